@@ -1,0 +1,161 @@
+//! Encodes a column's cells as they stream past.
+
+use crate::limits;
+use crate::table::{Cell, Decimal, Dictionary, Kind, Locale, is_null, is_placeholder, plain_number};
+use crate::time::{Instant, NEVER, Stamp};
+
+/// What a column is wanted for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Its exact text: ids, labels, and values that are typed together with another file's.
+    Text,
+    /// Its values, of whatever type they turn out to be.
+    Value,
+    /// The time of a write or a cutoff.
+    Time,
+}
+
+/// A code for each row. Code 0 is blank.
+#[derive(Debug, Clone)]
+pub struct TextColumn {
+    pub codes: Vec<u32>,
+    pub texts: Dictionary,
+}
+
+impl TextColumn {
+    fn new() -> Self {
+        Self { codes: Vec::new(), texts: [""].into_iter().collect() }
+    }
+
+    pub fn get(&self, row: usize) -> &str {
+        self.texts.get(self.codes[row])
+    }
+
+    /// The first row that holds `code`.
+    pub fn row_of(&self, code: u32) -> usize {
+        self.codes.iter().position(|&other| other == code).unwrap_or(0)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.texts.text_bytes() > limits::COLUMN_TEXT_BYTES
+    }
+
+    fn push(&mut self, text: &str, locale: &Locale) {
+        let code = match self.codes.last() {
+            // Exports are often sorted by id, and comparing is cheaper than hashing.
+            Some(&last) if self.texts.get(last) == text => last,
+            _ if is_null(text, locale) || self.is_full() => 0,
+            _ => self.texts.intern(text),
+        };
+        self.codes.push(code);
+    }
+}
+
+/// Times as they are read. Those that need the whole column to be understood wait as text.
+#[derive(Debug)]
+pub struct TimeColumn {
+    pub instants: Vec<Instant>,
+    pub waiting: TextColumn,
+    pub waiting_rows: Vec<u32>,
+    /// No time so far has been anything but a date, perhaps padded to midnight.
+    pub bare_days: bool,
+}
+
+impl TimeColumn {
+    fn push_stamp(&mut self, stamp: Stamp, locale: &Locale) -> Option<()> {
+        self.instants.push(stamp.write(None, &locale.zone)?);
+        self.bare_days &= stamp.is_bare_day();
+        Some(())
+    }
+
+    fn push(&mut self, text: &str, locale: &Locale) {
+        if Stamp::parse_in_time_column(text).and_then(|stamp| self.push_stamp(stamp, locale)).is_some() {
+            return;
+        }
+        if !is_null(text, locale) && !is_placeholder(text) {
+            self.waiting_rows.push(self.instants.len() as u32);
+            self.waiting.push(text, locale);
+        }
+        self.instants.push(NEVER);
+    }
+}
+
+#[derive(Debug)]
+pub enum Encoded {
+    Text(TextColumn),
+    /// Plain numbers skip the dictionary, which all-distinct measurements would swamp.
+    Numbers(Vec<Cell>),
+    /// So many rows of a column that began as numbers and then held text.
+    Spoiled(usize),
+    Times(TimeColumn),
+}
+
+pub struct Builder<'a> {
+    pub encoded: Encoded,
+    locale: &'a Locale,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(role: Role, decimal_habit: Option<Decimal>, locale: &'a Locale) -> Self {
+        let encoded = match role {
+            Role::Value if decimal_habit == Some(Decimal::Point) => Encoded::Numbers(Vec::new()),
+            Role::Text | Role::Value => Encoded::Text(TextColumn::new()),
+            Role::Time => Encoded::Times(TimeColumn {
+                instants: Vec::new(),
+                waiting: TextColumn::new(),
+                waiting_rows: Vec::new(),
+                bare_days: true,
+            }),
+        };
+        Self { encoded, locale }
+    }
+
+    pub fn rows(&self) -> usize {
+        match &self.encoded {
+            Encoded::Text(column) => column.codes.len(),
+            Encoded::Numbers(cells) => cells.len(),
+            Encoded::Spoiled(rows) => *rows,
+            Encoded::Times(column) => column.instants.len(),
+        }
+    }
+
+    pub fn extend<'t>(&mut self, texts: impl Iterator<Item = &'t str> + Clone) {
+        let locale = self.locale;
+        match &mut self.encoded {
+            Encoded::Text(column) => texts.for_each(|text| column.push(text, locale)),
+            Encoded::Times(column) => texts.for_each(|text| column.push(text, locale)),
+            Encoded::Spoiled(rows) => *rows += texts.count(),
+            Encoded::Numbers(cells) => {
+                let before = cells.len();
+                let cell = |text: &str| match plain_number(text) {
+                    Some(number) if locale.nulls.is_empty() => Some(Cell::new(number)),
+                    _ if is_null(text, locale) || is_placeholder(text) => Some(Cell::BLANK),
+                    number => number.map(Cell::new),
+                };
+                if texts.clone().try_for_each(|text| cell(text).map(|cell| cells.push(cell))).is_none() {
+                    self.encoded =
+                        if before == 0 { Encoded::Text(TextColumn::new()) } else { Encoded::Spoiled(before) };
+                    self.extend(texts);
+                }
+            }
+        }
+    }
+
+    /// Adds numbers from a typed file.
+    pub fn extend_numbers(&mut self, numbers: impl Iterator<Item = Cell>) {
+        match &mut self.encoded {
+            Encoded::Numbers(cells) => cells.extend(numbers),
+            _ => numbers.for_each(|cell| self.extend(std::iter::once(Kind::Number.show(cell).as_str()))),
+        }
+    }
+
+    /// Adds times from a typed file.
+    pub fn extend_stamps(&mut self, stamps: impl Iterator<Item = Option<Stamp>>) {
+        for stamp in stamps {
+            match (&mut self.encoded, stamp) {
+                (Encoded::Times(column), Some(stamp)) => drop(column.push_stamp(stamp, self.locale)),
+                _ => self.extend(std::iter::once(stamp.and_then(|s| s.show()).unwrap_or_default().as_str())),
+            }
+        }
+    }
+}

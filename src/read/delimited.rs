@@ -1,0 +1,219 @@
+//! Streams a CSV file as batches, splitting each block between threads.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use csv_core::ReadRecordResult;
+use encoding_rs::{Decoder, Encoding};
+use rayon::prelude::*;
+
+use super::batch::{Batch, Row};
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// Small enough for a piece to stay in cache while its columns are encoded.
+const BLOCK_BYTES: usize = 2 << 20;
+const PIECE_BYTES: usize = 512 << 10;
+/// The end of a file is always parsed with this much before it, so that a footer is seen whole.
+const TAIL_BYTES: usize = 64 << 10;
+const DELIMITERS: &[u8] = b",;\t|^";
+
+pub struct Delimited {
+    label: String,
+    input: BufReader<Box<dyn Read + Send>>,
+    /// Bytes that the input may still give.
+    allowance: u64,
+    /// Chosen by the first block that is not plain ASCII.
+    decoder: Option<Decoder>,
+    /// Text that is read and not yet parsed, and the line that it starts on.
+    pending: String,
+    line: usize,
+    lone_carriage_returns: bool,
+    exhausted: bool,
+    pub delimiter: u8,
+}
+
+impl Delimited {
+    pub fn open(path: &Path, label: &str, gzip: bool) -> Result<Self> {
+        let file = File::open(path).map_err(|e| Error::reading(path, e))?;
+        let size = file.metadata().map_err(|e| Error::reading(path, e))?.len();
+        let (input, allowance): (Box<dyn Read + Send>, u64) = match gzip {
+            true => (
+                Box::new(flate2::read::MultiGzDecoder::new(file)),
+                (size * limits::GZIP_RATIO).max(limits::GZIP_FLOOR_BYTES),
+            ),
+            false => (Box::new(file), u64::MAX),
+        };
+        let mut reader = Self {
+            label: label.into(),
+            input: BufReader::new(input),
+            allowance,
+            decoder: None,
+            pending: String::new(),
+            line: 1,
+            lone_carriage_returns: false,
+            exhausted: false,
+            delimiter: b',',
+        };
+        reader.read_block()?;
+        if reader.pending.starts_with('<') || reader.pending.bytes().take(1000).any(|byte| byte == 0) {
+            let problem = "it is not CSV, Parquet or a workbook (a Salesforce report's .xls is really a web page)";
+            return Err(Error::new(label, problem, "export or save it as CSV or .xlsx"));
+        }
+        reader.lone_carriage_returns = !reader.pending.trim_end_matches('\n').contains('\n');
+        reader.mend_line_ends();
+        reader.delimiter = sniff_delimiter(&reader.pending);
+        Ok(reader)
+    }
+
+    fn mend_line_ends(&mut self) {
+        if self.lone_carriage_returns {
+            self.pending = self.pending.replace("\r\n", "\n").replace('\r', "\n");
+        }
+    }
+
+    /// Appends a block that ends at a line end, so that detection never sees half a character.
+    fn read_block(&mut self) -> Result<()> {
+        let mut bytes = Vec::with_capacity(BLOCK_BYTES + 4096);
+        let line_end = if self.lone_carriage_returns { b'\r' } else { b'\n' };
+        let read = self.input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes).and_then(|_| {
+            self.input.by_ref().take(limits::CELL_BYTES as u64).read_until(line_end, &mut bytes)?;
+            Ok(self.input.fill_buf()?.is_empty())
+        });
+        self.exhausted = read.map_err(|e| Error::reading(Path::new(&self.label), e))?;
+        self.allowance = self.allowance.checked_sub(bytes.len() as u64).ok_or_else(|| {
+            let problem = format!("it unpacks to more than {} times its size", limits::GZIP_RATIO);
+            Error::new(&self.label, problem, "if it is a real export, unpack it first")
+        })?;
+        if self.decoder.is_none() && !bytes.is_ascii() {
+            let name = csv_nose::detect_encoding(&bytes).name;
+            self.decoder = Encoding::for_label(name.as_bytes()).map(Encoding::new_decoder);
+        }
+        let mut ascii = encoding_rs::UTF_8.new_decoder();
+        let decoder = self.decoder.as_mut().unwrap_or(&mut ascii);
+        self.pending.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+        let (outcome, _) = decoder.decode_to_string_without_replacement(&bytes, &mut self.pending, self.exhausted);
+        if outcome != encoding_rs::DecoderResult::InputEmpty {
+            return Err(Error::new(
+                format!("{}, line {}", self.label, self.line + count_lines(self.pending.as_bytes())),
+                format!("this line is not {}, as the lines before it are", decoder.encoding().name()),
+                "save the whole file as UTF-8",
+            ));
+        }
+        if self.exhausted {
+            self.pending.push('\n');
+        }
+        self.mend_line_ends();
+        Ok(())
+    }
+
+    /// Gives no more batches.
+    pub fn stop(&mut self) {
+        self.exhausted = true;
+        self.pending.clear();
+    }
+
+    /// Whether the last batch has been given.
+    pub fn is_finished(&self) -> bool {
+        self.exhausted && self.pending.is_empty()
+    }
+
+    /// The next rows, in order.
+    pub fn next_batches(&mut self) -> Result<Vec<Batch>> {
+        if !self.exhausted {
+            self.read_block()?;
+        }
+        let pieces = pieces(&self.pending, self.exhausted);
+        let parsed: Vec<(Batch, usize, usize)> = pieces.par_iter().map(|piece| parse(piece, self.delimiter)).collect();
+        let (mut batches, mut used) = (Vec::new(), 0);
+        for ((mut batch, bytes, lines), piece) in parsed.into_iter().zip(&pieces) {
+            batch.rows.iter_mut().for_each(|row| row.line += self.line);
+            batches.push(batch);
+            self.line += lines;
+            used += bytes;
+            // A piece that stops short was cut inside quotes, so the pieces after it began wrongly.
+            if bytes < piece.len() {
+                break;
+            }
+        }
+        self.pending.drain(..used);
+        if (self.exhausted && !self.pending.is_empty()) || self.pending.len() > limits::ROW_BYTES {
+            return Err(Error::new(
+                format!("{}, line {}", self.label, self.line),
+                format!(
+                    "a quote opens in this row and never closes, or the row is over {} MB",
+                    limits::ROW_BYTES >> 20
+                ),
+                "close the quote, or export the file again",
+            ));
+        }
+        Ok(batches)
+    }
+}
+
+/// `text`, cut at line ends. The last block of a file is left in one piece.
+fn pieces(text: &str, last: bool) -> Vec<&str> {
+    if last {
+        return vec![text];
+    }
+    let bytes = text.as_bytes();
+    let line_end_before = |end: usize| memchr::memrchr(b'\n', &bytes[..end]).map_or(0, |at| at + 1);
+    let stop = line_end_before(bytes.len().saturating_sub(TAIL_BYTES));
+    // Text piles up where cuts keep falling inside quotes; larger pieces then clear it.
+    let size = if stop > 3 * BLOCK_BYTES { stop } else { PIECE_BYTES };
+    let mut cuts: Vec<usize> = (0..stop).step_by(size).map(line_end_before).chain([stop]).collect();
+    cuts.dedup();
+    cuts.windows(2).map(|cut| &text[cut[0]..cut[1]]).collect()
+}
+
+fn count_lines(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
+
+fn sniff_delimiter(text: &str) -> u8 {
+    let mut bytes = 0;
+    let short_enough = |line: &&str| {
+        bytes += line.len();
+        bytes - line.len() < 16 << 10
+    };
+    let sample: String = text.split_inclusive('\n').take(40).take_while(short_enough).collect();
+    let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes()).map(|found| found.dialect.delimiter);
+    // A file of one column has no delimiter, and the sniffer then offers a space or a slash.
+    sniffed.ok().filter(|delimiter| DELIMITERS.contains(delimiter)).unwrap_or(b',')
+}
+
+/// The whole rows of `piece`, with lines counted from 0, and the bytes and lines that they take up.
+fn parse(piece: &str, delimiter: u8) -> (Batch, usize, usize) {
+    let input = piece.as_bytes();
+    let mut reader = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+    let mut text = vec![0; input.len()];
+    let separators = memchr::memchr_iter(delimiter, input).count() + count_lines(input);
+    let mut ends = vec![0; separators + memchr::memchr_iter(b'\r', input).count() + 1];
+    let mut rows = Vec::new();
+    let (mut read, mut start, mut first_cell, mut line) = (0, 0, 0, 0);
+    let mut line_after_last_row = 0;
+    loop {
+        // The reader would skip empty lines without saying so.
+        while let Some(&byte @ (b'\r' | b'\n')) = input.get(read) {
+            line += usize::from(byte == b'\n');
+            read += 1;
+        }
+        if read == input.len() {
+            break;
+        }
+        let lines_before = reader.line();
+        let (outcome, bytes, written, cells) =
+            reader.read_record(&input[read..], &mut text[start..], &mut ends[first_cell..]);
+        if outcome != ReadRecordResult::Record {
+            break;
+        }
+        rows.push(Row { start, first_cell, cells, line, after_gap: line > line_after_last_row });
+        line += (reader.line() - lines_before) as usize;
+        (read, start, first_cell) = (read + bytes, start + written, first_cell + cells);
+        line_after_last_row = line + usize::from(input[read - 1] == b'\r');
+    }
+    text.truncate(start);
+    let text = String::from_utf8(text).expect("removing ASCII quotes and delimiters leaves UTF-8 valid");
+    (Batch { text, ends, rows }, read, line)
+}

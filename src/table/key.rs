@@ -1,0 +1,101 @@
+//! Ids, which stay text, in the one spelling that joins.
+
+use std::borrow::Cow;
+
+const CHECK_LETTERS: &[u8; 32] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ012345";
+
+/// The spelling of an id that every file agrees on.
+pub fn canonical(id: &str) -> Cow<'_, str> {
+    // Spreadsheets are kept from reading an id as a number with `'123` or `="123"`.
+    let id = id.strip_prefix('\'').unwrap_or(id);
+    let id = id.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(id);
+    if let Some(whole) = id.strip_suffix(".0").filter(|whole| all_digits(whole)) {
+        return whole.into();
+    }
+    let bare = id.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(id);
+    if bare.len() == 36 && bare.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {
+        return bare.to_ascii_lowercase().into();
+    }
+    let id = id.strip_prefix("zcrm_").unwrap_or(id);
+    short_salesforce_id(id).unwrap_or(id.into())
+}
+
+fn all_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The 15 characters of an 18-character Salesforce id, whose last three record the case of the rest.
+pub fn short_salesforce_id(id: &str) -> Option<Cow<'_, str>> {
+    let bytes: &[u8; 18] = id.as_bytes().try_into().ok()?;
+    bytes.iter().all(u8::is_ascii_alphanumeric).then_some(())?;
+    let mut short = [0; 15];
+    for (group, check) in bytes[15..].iter().enumerate() {
+        let capitals = CHECK_LETTERS.iter().position(|&letter| letter == check.to_ascii_uppercase())?;
+        for bit in 0..5 {
+            let byte = bytes[group * 5 + bit];
+            short[group * 5 + bit] = match capitals >> bit & 1 {
+                1 => byte.is_ascii_alphabetic().then(|| byte.to_ascii_uppercase())?,
+                _ => byte.to_ascii_lowercase(),
+            };
+        }
+    }
+    if short == bytes[..15] {
+        return Some(id[..15].into());
+    }
+    let case_was_lost = !bytes.iter().any(u8::is_ascii_lowercase) || !bytes.iter().any(u8::is_ascii_uppercase);
+    case_was_lost.then(|| String::from_utf8_lossy(&short).into_owned().into())
+}
+
+/// Whether `text` has the shape of a Salesforce id, rather than of a name.
+pub fn looks_like_salesforce_id(text: &str) -> bool {
+    matches!(text.len(), 15 | 18) && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) && text.contains("00")
+}
+
+/// Whether a spreadsheet has rounded `id` to a form like `9.9E+15`, which loses its digits.
+pub fn is_ruined(id: &str) -> bool {
+    id.split_once(['E', 'e']).is_some_and(|(mantissa, exponent)| {
+        let digits = mantissa.replacen(['.', ','], "", 1);
+        let marked = digits.len() < mantissa.len() || exponent.starts_with('+');
+        marked && all_digits(&digits) && all_digits(exponent.trim_start_matches('+'))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::property_config;
+    use proptest::prelude::*;
+
+    #[test]
+    fn salesforce_forms_join_and_case_still_matters() {
+        for id in ["001Ab00000Xy1aB", "001Ab00000Xy1aBIAR", "001AB00000XY1ABIAR", "001ab00000xy1abiar"] {
+            assert_eq!(canonical(id), "001Ab00000Xy1aB");
+        }
+        assert_eq!(canonical("001Ab00000Xy1abIAB"), "001Ab00000Xy1ab");
+        assert_eq!(canonical("123456789012345000"), "123456789012345000");
+    }
+
+    #[test]
+    fn spreadsheet_guards_are_removed_and_zeros_kept() {
+        assert_eq!(["'0012", "=\"0012\"", "0012"].map(canonical), ["0012"; 3]);
+        assert_eq!(canonical("4711.0"), "4711");
+        assert_eq!(canonical("{3F2A9C10-5B1E-EE11-8F6D-000D3A000001}"), "3f2a9c10-5b1e-ee11-8f6d-000d3a000001");
+    }
+
+    #[test]
+    fn only_rounded_numbers_are_ruined() {
+        assert_eq!(
+            ["9.91214E+15", "1E+16", "9,9E+15", "1E10", "HALL-E+2"].map(is_ruined),
+            [true, true, true, false, false]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(property_config(3000))]
+        #[test]
+        fn never_panics(id in "\\PC{0,20}|[0-9a-cA-C]{18}|[0-9.E+'{}=\"é]{0,8}") {
+            prop_assert!(canonical(&id).len() <= id.len());
+            prop_assert!(!is_ruined(&id) || id.contains(['e', 'E']));
+        }
+    }
+}
