@@ -1,0 +1,187 @@
+//! The keys of `leakcheck.toml`. `docs/config.md` explains each.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::{Condition, Link, OneOrMany, Scalar};
+use crate::table::Decimal;
+use crate::time::DateOrder;
+
+pub type Where = IndexMap<String, Condition>;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub timezone: Option<chrono_tz::Tz>,
+    pub date_order: Option<DateOrder>,
+    pub decimal: Option<Decimal>,
+    #[serde(default)]
+    pub nulls: Vec<String>,
+    pub exported_at: Option<Scalar>,
+    pub rules: Option<String>,
+    /// The folder that `snapshot` writes to.
+    pub snapshots: Option<String>,
+    pub editions: Option<EditionSettings>,
+    pub outcomes: Option<OutcomeSettings>,
+    #[serde(default)]
+    pub tables: IndexMap<String, TableSettings>,
+    #[serde(default)]
+    pub features: IndexMap<String, FeatureSettings>,
+    pub model: Option<ModelSettings>,
+    pub money: Option<MoneySettings>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EditionSettings {
+    pub file: Option<String>,
+    pub sheet: Option<String>,
+    pub id: Option<String>,
+    pub show: Option<String>,
+    pub close: Option<String>,
+    pub renewal_start: Option<String>,
+    /// A short calendar, written in place of a file.
+    #[serde(default)]
+    pub list: Vec<InlineEdition>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InlineEdition {
+    pub id: Scalar,
+    pub show: Option<String>,
+    pub close: Scalar,
+    pub renewal_start: Option<Scalar>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutcomeSettings {
+    pub file: Option<String>,
+    pub sheet: Option<String>,
+    pub account: Option<String>,
+    pub edition: Option<String>,
+    /// A column, or one or more dates.
+    pub cutoff: Option<OneOrMany>,
+    pub churned: Option<String>,
+    /// The value of `churned` that means churn, where it is no usual word for true.
+    pub positive: Option<Scalar>,
+    pub decided: Option<String>,
+    pub treated: Option<String>,
+    pub from: Option<String>,
+    pub horizon_days: Option<i32>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableSettings {
+    pub file: String,
+    pub sheet: Option<String>,
+    pub id: Option<String>,
+    pub account: Link,
+    pub edition: Option<Link>,
+    pub created: Option<String>,
+    pub modified: Option<String>,
+    /// A flag on records in the recycle bin, which ceased to exist when last modified.
+    pub deleted: Option<String>,
+    #[serde(default)]
+    pub append_only: bool,
+    #[serde(default, rename = "where")]
+    pub filter: Where,
+    /// Columns that are not read.
+    #[serde(default)]
+    pub ignore: Vec<String>,
+    #[serde(default)]
+    pub history: Vec<HistorySettings>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HistorySettings {
+    pub file: String,
+    pub sheet: Option<String>,
+    pub id: String,
+    pub at: String,
+    pub until: Option<String>,
+    pub field: Option<String>,
+    /// Several columns where a log keeps text, numbers and dates apart.
+    pub old: Option<OneOrMany>,
+    pub new: Option<OneOrMany>,
+    pub tracked: Option<Vec<String>>,
+    pub since: Option<Scalar>,
+    /// The history's name for a field, and the table's, where they cannot be matched by spelling.
+    #[serde(default)]
+    pub rename: IndexMap<String, String>,
+    /// Versions were taken on a schedule, so a change is only known to lie between two of them.
+    #[serde(default)]
+    pub snapshots: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aggregate {
+    #[default]
+    Latest,
+    Count,
+    Sum,
+    Mean,
+    Min,
+    Max,
+    DaysSince,
+    Changes,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    Edition,
+    Previous,
+    Show,
+    #[default]
+    All,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FeatureSettings {
+    pub table: Option<String>,
+    pub column: Option<String>,
+    pub agg: Option<Aggregate>,
+    pub days: Option<i32>,
+    pub scope: Option<Scope>,
+    #[serde(default, rename = "where")]
+    pub filter: Where,
+    pub ratio: Option<[String; 2]>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelSettings {
+    pub file: Option<String>,
+    pub sheet: Option<String>,
+    pub account: Option<String>,
+    pub edition: Option<String>,
+    pub cutoff: Option<OneOrMany>,
+    pub target: Option<String>,
+    pub positive: Option<Scalar>,
+    #[serde(default)]
+    pub ignore: Vec<String>,
+    pub score: Option<String>,
+    /// The team's current risk list: a column of the training table or outcomes, a feature or a field.
+    pub baseline: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MoneySettings {
+    /// A number, or the name of a column, feature or field.
+    pub value: Scalar,
+    pub contact_cost: f64,
+    pub save_rate: f64,
+    #[serde(default = "top_decile")]
+    pub contact_share: f64,
+}
+
+fn top_decile() -> f64 {
+    0.1
+}

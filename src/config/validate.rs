@@ -1,0 +1,193 @@
+//! Settings that parse but cannot go together, refused before any file is read.
+
+use super::{Aggregate, Config, FeatureSettings, HistorySettings, OutcomeSettings, Scope, TableSettings};
+use crate::error::Result;
+use crate::{limits, names};
+
+/// Checks the settings under one key.
+struct Section<'a> {
+    config: &'a Config,
+    key: String,
+}
+
+pub fn check(config: &Config) -> Result<()> {
+    let settings = &config.settings;
+    let section = |key: String| Section { config, key };
+    section("tables".into()).refuse(
+        settings.tables.is_empty(),
+        "no table is declared",
+        "add a [tables.NAME] section, or use `leakcheck scan` for a flat file",
+    )?;
+    if let Some(editions) = &settings.editions {
+        let from_file = editions.file.is_some() && editions.id.is_some() && editions.close.is_some();
+        section("editions".into()).refuse(
+            from_file != editions.list.is_empty(),
+            "the calendar needs one source",
+            "give `file`, `id` and `close`, or `list = [{ id = \"Expo 2025\", close = 2025-03-14 }]`",
+        )?;
+    }
+    if let Some(outcomes) = &settings.outcomes {
+        section("outcomes".into()).outcomes(outcomes)?;
+    }
+    for (name, table) in &settings.tables {
+        section(format!("tables.{name}")).table(table)?;
+        table.history.iter().try_for_each(|history| section(format!("tables.{name}.history")).history(history))?;
+    }
+    for (name, feature) in &settings.features {
+        section(format!("features.{name}")).feature(feature)?;
+    }
+    if let Some(money) = &settings.money {
+        let in_range = (0.0..=1.0).contains(&money.save_rate)
+            && (f64::MIN_POSITIVE..=1.0).contains(&money.contact_share)
+            && (0.0..1e15).contains(&money.contact_cost)
+            && money.value.0.parse().ok().is_none_or(|value: f64| (0.0..1e15).contains(&value));
+        section("money".into()).refuse(
+            !in_range,
+            "a figure is out of range",
+            "write `save_rate` and `contact_share` as shares (0.3 for 30%), and amounts as positive numbers",
+        )?;
+    }
+    Ok(())
+}
+
+impl Section<'_> {
+    fn refuse(&self, wrong: bool, problem: &str, fix: &str) -> Result<()> {
+        if wrong { Err(self.config.error(&self.key, problem, fix)) } else { Ok(()) }
+    }
+
+    fn table_named(&self, name: &str) -> Result<&TableSettings> {
+        let tables = &self.config.settings.tables;
+        tables.get(name).ok_or_else(|| {
+            let known: Vec<&String> = tables.keys().collect();
+            self.config.error(&self.key, format!("there is no table `{name}`"), names::suggest(&known, name))
+        })
+    }
+
+    fn days(&self, days: Option<i32>) -> Result<()> {
+        let wrong = days.is_some_and(|days| !(1..=limits::DAYS).contains(&days));
+        self.refuse(wrong, "the number of days is out of range", &format!("use 1 to {}", limits::DAYS))
+    }
+
+    fn needs_calendar(&self, uses_editions: bool) -> Result<()> {
+        self.refuse(
+            uses_editions && self.config.settings.editions.is_none(),
+            "`edition` needs a calendar",
+            "add an [editions] section with the close of each edition",
+        )
+    }
+
+    fn outcomes(&self, outcomes: &OutcomeSettings) -> Result<()> {
+        self.days(outcomes.horizon_days)?;
+        self.needs_calendar(outcomes.edition.is_some())?;
+        let Some(from) = &outcomes.from else {
+            return self.refuse(
+                outcomes.file.is_none()
+                    || outcomes.account.is_none()
+                    || outcomes.churned.is_none()
+                    || outcomes.edition.is_some() == outcomes.cutoff.is_some()
+                    || outcomes.horizon_days.is_some(),
+                "the outcomes are not fully described",
+                "give `file`, `account`, `churned` and one of `edition` and `cutoff`; or derive them with `from`",
+            );
+        };
+        let table = self.table_named(from)?;
+        self.refuse(
+            outcomes.file.is_some() || outcomes.churned.is_some() || outcomes.decided.is_some(),
+            "`from` derives the outcomes, so no file is read",
+            "remove `from`, or remove `file`, `churned` and `decided`",
+        )?;
+        match (&outcomes.cutoff, outcomes.horizon_days) {
+            (None, None) => self.refuse(
+                table.edition.is_none(),
+                &format!("table `{from}` has no `edition`"),
+                "give it one, or set `cutoff` and `horizon_days`",
+            ),
+            (Some(_), Some(_)) => self.refuse(
+                table.created.is_none(),
+                &format!("table `{from}` has no `created`"),
+                "name its date column",
+            ),
+            _ => self.refuse(true, "`cutoff` and `horizon_days` go together", "give both"),
+        }
+    }
+
+    fn table(&self, table: &TableSettings) -> Result<()> {
+        self.refuse(
+            table.append_only && table.created.is_none(),
+            "`append_only` requires `created`",
+            "name the column that dates each row",
+        )?;
+        self.refuse(
+            !table.history.is_empty() && table.id.is_none(),
+            "a table with history requires `id`",
+            "name the column that identifies each record",
+        )?;
+        self.needs_calendar(table.edition.is_some())?;
+        for via in [Some(&table.account), table.edition.as_ref()].into_iter().flatten().filter_map(|l| l.via.as_ref()) {
+            let target = via.split_once('.');
+            self.refuse(
+                target.is_none(),
+                &format!("`via = \"{via}\"` names no column"),
+                "write it as \"table.column\"",
+            )?;
+            self.table_named(target.unwrap_or_default().0)?;
+        }
+        Ok(())
+    }
+
+    fn history(&self, history: &HistorySettings) -> Result<()> {
+        match history.field {
+            Some(_) => self.refuse(
+                history.until.is_some() || history.snapshots,
+                "`until` and `snapshots` describe whole versions, and `field` a change log",
+                "remove one or the other",
+            ),
+            None => self.refuse(
+                history.old.is_some() || history.new.is_some(),
+                "`old` and `new` need `field`",
+                "name the column that says which field changed",
+            ),
+        }
+    }
+
+    fn feature(&self, feature: &FeatureSettings) -> Result<()> {
+        let features = &self.config.settings.features;
+        if let Some(parts) = &feature.ratio {
+            let has_more = feature.table.is_some() || feature.column.is_some() || feature.agg.is_some();
+            self.refuse(
+                has_more || feature.days.is_some() || feature.scope.is_some() || !feature.filter.is_empty(),
+                "a ratio takes no other keys",
+                "put them on the two features that it divides",
+            )?;
+            let known: Vec<&String> = features.keys().collect();
+            return parts.iter().try_for_each(|part| {
+                self.refuse(
+                    !features.contains_key(part),
+                    &format!("there is no feature `{part}`"),
+                    &names::suggest(&known, part),
+                )
+            });
+        }
+        self.refuse(feature.table.is_none(), "it has no `table`", "give `table`, or `ratio`")?;
+        let table = self.table_named(feature.table.as_deref().unwrap_or_default())?;
+        let aggregate = feature.agg.unwrap_or_default();
+        self.days(feature.days)?;
+        self.refuse(
+            feature.column.is_none() && !matches!(aggregate, Aggregate::Count | Aggregate::DaysSince),
+            "it has no `column`",
+            "name one; only `count` and `days_since` do without",
+        )?;
+        let dates_rows = (feature.days.is_some() && aggregate != Aggregate::Changes)
+            || (aggregate == Aggregate::DaysSince && feature.column.is_none());
+        self.refuse(
+            dates_rows && table.created.is_none(),
+            "it needs to know when each row was written",
+            "give its table a `created`",
+        )?;
+        self.refuse(
+            feature.scope.unwrap_or_default() != Scope::All && table.edition.is_none(),
+            "`scope` needs to know which edition each row is for",
+            "give its table an `edition`",
+        )
+    }
+}

@@ -1,0 +1,128 @@
+//! Features made from the exports themselves.
+
+use super::{Feature, Measure};
+use crate::config::{Aggregate, Scope};
+use crate::error::{Error, Result};
+use crate::table::{Cell, Kind};
+use crate::timeline::{Exports, Field, Filter, Table};
+use crate::{limits, text};
+
+/// The windows that people usually count over.
+const COMMON_WINDOWS: [i32; 12] = [7, 14, 28, 30, 45, 60, 90, 120, 180, 270, 365, 730];
+/// A text column with this few levels is a likely `where`.
+const FILTER_LEVELS: usize = 6;
+
+fn named<'a>(measure: Measure<'a>, suffix: &str) -> Feature<'a> {
+    let column = measure.column.map(|column| format!(".{}", column.name)).unwrap_or_default();
+    Feature::of(format!("{}{column}{suffix}", measure.table.name), measure)
+}
+
+fn data(table: &Table) -> impl Iterator<Item = &Field> {
+    table.fields.iter().filter(|field| field.is_data())
+}
+
+/// Each field as a current-state join reads it, and each table's rows as `table.*`.
+pub fn fields(exports: &Exports) -> Vec<Feature<'_>> {
+    let of_table = |table| {
+        let rows = named(Measure::new(exports, table, None, Aggregate::Count), ".*");
+        let columns =
+            data(table).map(move |field| named(Measure::new(exports, table, Some(field), Aggregate::Latest), ""));
+        std::iter::once(rows).chain(columns)
+    };
+    exports.tables.iter().flat_map(of_table).collect()
+}
+
+/// The features of an audit that declares none.
+pub fn generated(exports: &Exports, by_edition: bool) -> Result<Vec<Feature<'_>>> {
+    let mut features = Vec::new();
+    for table in &exports.tables {
+        let measure = |column, aggregate| Measure::new(exports, table, column, aggregate);
+        features.push(named(measure(None, Aggregate::Count), ".count"));
+        if !table.own_rows && table.has_created() {
+            features.push(named(measure(None, Aggregate::Count).within(Some(90), Scope::All), ".count_90d"));
+        }
+        if table.has_created() {
+            features.push(named(measure(None, Aggregate::DaysSince), ".days_since"));
+        }
+        for field in data(table) {
+            features.push(named(measure(Some(field), Aggregate::Latest), ""));
+            match field.kind {
+                Kind::Number if table.has_editions() && by_edition => {
+                    features
+                        .push(named(measure(Some(field), Aggregate::Sum).within(None, Scope::Edition), ".edition_sum"));
+                }
+                Kind::Number if !table.own_rows => features.push(named(measure(Some(field), Aggregate::Sum), ".sum")),
+                _ => {}
+            }
+        }
+    }
+    if features.len() > limits::GENERATED_FEATURES {
+        let (found, limit) = (text::count(features.len()), text::count(limits::GENERATED_FEATURES));
+        let problem = format!("they would give {found} features, over the limit of {limit}");
+        return Err(Error::new("[tables]", problem, "declare [features], or list unused columns under `ignore`"));
+    }
+    Ok(features)
+}
+
+/// Everything that a training column may plausibly have been computed as, simplest first.
+pub fn traceable(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
+    let mut measures = Vec::new();
+    for table in &exports.tables {
+        let measure = |column, aggregate| Measure::new(exports, table, column, aggregate);
+        let scopes: &[Scope] = match table.has_editions() && by_edition {
+            true => &[Scope::All, Scope::Edition, Scope::Show, Scope::Previous],
+            false => &[Scope::All],
+        };
+        let windows = COMMON_WINDOWS.iter().map(|&days| Some(days));
+        let row_windows = windows.clone().filter(|_| table.has_created() && !table.own_rows);
+        let reaches =
+            || scopes.iter().map(|&scope| (None, scope)).chain(row_windows.clone().map(|days| (days, Scope::All)));
+        let numbers =
+            || data(table).filter(|field| matches!(field.kind, Kind::Number | Kind::Boolean) && !table.own_rows);
+        for field in &table.fields {
+            measures.extend(scopes.iter().map(|&scope| measure(Some(field), Aggregate::Latest).within(None, scope)));
+            if (field.kind.is_temporal() && (field.is_data() || field.is_stamp())) || field.history.exists() {
+                measures.push(measure(Some(field), Aggregate::DaysSince));
+            }
+            if field.history.exists() {
+                let spans = [None].into_iter().chain(windows.clone());
+                measures.extend(spans.map(|days| measure(Some(field), Aggregate::Changes).within(days, Scope::All)));
+            }
+        }
+        measures.extend(reaches().map(|(days, scope)| measure(None, Aggregate::Count).within(days, scope)));
+        if table.has_created() {
+            measures.extend(scopes.iter().map(|&scope| measure(None, Aggregate::DaysSince).within(None, scope)));
+        }
+        for field in numbers() {
+            measures.extend(reaches().map(|(days, scope)| measure(Some(field), Aggregate::Sum).within(days, scope)));
+            for aggregate in [Aggregate::Mean, Aggregate::Max, Aggregate::Min] {
+                measures.extend(scopes.iter().map(|&scope| measure(Some(field), aggregate).within(None, scope)));
+            }
+        }
+        for filter in likely_filters(table) {
+            let counts = reaches().map(|(days, scope)| measure(None, Aggregate::Count).within(days, scope));
+            let sums = numbers().take(3).map(|field| measure(Some(field), Aggregate::Sum));
+            measures.extend(counts.chain(sums).map(|measure| measure.filtered(vec![filter.clone()])));
+        }
+    }
+    measures.into_iter().map(|measure| Feature::of(measure.describe(), measure)).collect()
+}
+
+fn likely_filters(table: &Table) -> Vec<Filter> {
+    const MOST_FILTERS: usize = 24;
+    let levels = |field: &Field| match &field.kind {
+        Kind::Text(levels) if (2..=FILTER_LEVELS).contains(&levels.labels.len()) && !table.own_rows => {
+            levels.labels.len()
+        }
+        _ => 0,
+    };
+    let filters = table.fields.iter().enumerate().flat_map(|(position, field)| {
+        (0..levels(field)).map(move |code| Filter {
+            field: position,
+            cells: vec![Cell::new(code as f64)],
+            negated: false,
+            absent: Vec::new(),
+        })
+    });
+    filters.take(MOST_FILTERS).collect()
+}

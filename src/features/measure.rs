@@ -1,0 +1,342 @@
+//! The time-aware join: one aggregate over the records that an account had at an instant.
+
+use std::ops::Range;
+
+use super::{Case, Lens, Rows};
+use crate::config::{Aggregate, FieldRule, Scope};
+use crate::table::{Cell, Kind};
+use crate::time::{ALWAYS, DAY, Instant, NEVER};
+use crate::timeline::{Exports, Field, Filter, Nature, Sight, Table, UNLISTED_EDITION};
+
+/// On-site rebooking happens during the show, so a row that is this much older is plain history.
+const UNLISTED_MARGIN: i64 = 30 * DAY;
+
+#[derive(Clone)]
+pub struct Measure<'a> {
+    pub exports: &'a Exports,
+    pub table: &'a Table,
+    pub column: Option<&'a Field>,
+    pub aggregate: Aggregate,
+    pub days: Option<i32>,
+    pub scope: Scope,
+    /// The table's own `where`, then the feature's.
+    pub filters: Vec<Filter>,
+    /// It reads a renewal field, so up to the cutoff it is rebuilt at the start of renewal.
+    pub renewal: bool,
+    /// That rests on the user's rule, and not on a built-in one alone.
+    pub renewal_by_user: bool,
+    /// A rule vouches for the feature by name.
+    pub vouched: bool,
+}
+
+/// The stretch of time that one evaluation sees.
+#[derive(Clone, Copy)]
+struct View {
+    lens: Lens,
+    /// Writes before this are known.
+    known_by: Instant,
+    window_start: Instant,
+    /// Rows for later editions are held back.
+    guarding: bool,
+}
+
+impl<'a> Measure<'a> {
+    pub fn new(exports: &'a Exports, table: &'a Table, column: Option<&'a Field>, aggregate: Aggregate) -> Self {
+        let filters = table.filters.clone();
+        let (days, scope, [renewal, renewal_by_user, vouched]) = (None, Scope::All, [false; 3]);
+        Self { exports, table, column, aggregate, days, scope, filters, renewal, renewal_by_user, vouched }
+            .filtered(Vec::new())
+    }
+
+    pub fn within(self, days: Option<i32>, scope: Scope) -> Self {
+        Self { days, scope, ..self }
+    }
+
+    pub fn filtered(mut self, filters: Vec<Filter>) -> Self {
+        self.filters.extend(filters);
+        // A built-in rule is only a name, so it moves the instant only where history shows the writes.
+        let by_name =
+            self.fields().any(|field| field.history.exists() && field.rule.as_ref().is_some_and(FieldRule::accuses));
+        self.renewal_by_user = self.rule().is_some_and(|rule| rule.accuses() && !rule.built_in);
+        self.renewal = self.renewal_by_user || by_name;
+        self
+    }
+
+    /// Applies a rule that names the feature itself.
+    pub fn under(mut self, rule: Option<&FieldRule>) -> Self {
+        self.renewal_by_user |= rule.is_some_and(|rule| rule.accuses() && !rule.built_in);
+        self.renewal |= self.renewal_by_user;
+        self.vouched = rule.is_some_and(FieldRule::vouches);
+        self
+    }
+
+    /// The column, and those that filters test.
+    pub fn fields(&self) -> impl Iterator<Item = &'a Field> + use<'a, '_> {
+        self.column.into_iter().chain(self.filters.iter().map(|filter| &self.table.fields[filter.field]))
+    }
+
+    /// The rule for what it reads: an accusing one first, and the user's before a built-in one.
+    pub fn rule(&self) -> Option<&'a FieldRule> {
+        let own = self.column.map_or(self.table.rule.as_ref(), |column| column.rule.as_ref());
+        let tested = self.fields().filter_map(|field| field.rule.as_ref()).filter(|rule| rule.accuses());
+        tested.chain(own).max_by_key(|rule| (rule.accuses() && !rule.built_in, !rule.built_in, rule.accuses()))
+    }
+
+    pub fn sources(&self) -> Vec<String> {
+        let rows = self.column.is_none().then_some("*");
+        let columns = rows.into_iter().chain(self.fields().map(|field| field.name.as_str()));
+        columns.map(|column| format!("{}.{column}", self.table.name)).collect()
+    }
+
+    pub fn kind(&self) -> Kind {
+        match (self.aggregate, self.column) {
+            (Aggregate::Latest | Aggregate::Min | Aggregate::Max, Some(column)) => column.kind.clone(),
+            _ => Kind::Number,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let subject = self.sources().swap_remove(0);
+        let verb = match self.aggregate {
+            Aggregate::Latest if self.table.own_rows => "",
+            Aggregate::Latest => "latest ",
+            Aggregate::Count => "count of ",
+            Aggregate::Sum => "sum of ",
+            Aggregate::Mean => "mean of ",
+            Aggregate::Min => "minimum of ",
+            Aggregate::Max => "maximum of ",
+            Aggregate::DaysSince => "days since ",
+            Aggregate::Changes => "changes to ",
+        };
+        let window = self.days.map(|days| format!(" in {days} days")).unwrap_or_default();
+        let scope = match self.scope {
+            Scope::Edition => " for this edition",
+            Scope::Previous => " for the previous edition",
+            Scope::Show => " for this show",
+            Scope::All => "",
+        };
+        let condition = |filter: &Filter| {
+            let field = &self.table.fields[filter.field];
+            let values: Vec<String> = filter.cells.iter().map(|&cell| field.kind.describe(cell)).collect();
+            format!(" where {} is {}{}", field.name, if filter.negated { "not " } else { "" }, values.join(" or "))
+        };
+        let conditions: String = self.filters[self.table.filters.len()..].iter().map(condition).collect();
+        format!("{verb}{subject}{window}{scope}{conditions}")
+    }
+
+    fn view(&self, case: &Case, at: Instant, lens: Lens) -> View {
+        let seen_to = if lens.blind_after_cutoff { at.min(case.cutoff) } else { at };
+        let guarding = lens.rows == Rows::Guarded && seen_to <= case.cutoff;
+        let (at, known_by) = match guarding && self.renewal && case.renewal_start < seen_to {
+            true => (case.renewal_start, case.renewal_start),
+            false => (at, seen_to),
+        };
+        let window_start = self.days.map_or(ALWAYS, |days| self.exports.zone.shift(at, -days));
+        let lens =
+            if self.vouched && lens.sight == Sight::Known { Lens { sight: Sight::Vouched, ..lens } } else { lens };
+        View { lens, known_by, window_start, guarding }
+    }
+
+    pub(super) fn in_scope(&self, case: &Case, record: usize) -> bool {
+        let (calendar, edition) = (&self.exports.calendar, self.table.edition(record));
+        match self.scope {
+            Scope::All => true,
+            Scope::Edition => edition == case.edition,
+            Scope::Previous => calendar.get(case.edition).is_some_and(|scored| scored.previous == Some(edition)),
+            Scope::Show => calendar.get(case.edition).zip(calendar.get(edition)).is_some_and(|(a, b)| a.show == b.show),
+        }
+    }
+
+    /// Whether a record is for a later edition of the show being scored, and not older than its renewal.
+    pub fn belongs_to_renewal(&self, case: &Case, record: usize) -> bool {
+        let (calendar, created) = (&self.exports.calendar, self.table.created(record));
+        let scored = calendar.get(case.edition);
+        match calendar.get(self.table.edition(record)) {
+            Some(edition) => {
+                let later =
+                    scored.map_or(edition.close > case.cutoff, |s| s.show == edition.show && s.close < edition.close);
+                later && scored.and_then(|scored| scored.renewal_start).is_none_or(|start| created >= start)
+            }
+            None => {
+                self.table.edition(record) == UNLISTED_EDITION
+                    && created >= case.renewal_start.min(case.cutoff - UNLISTED_MARGIN)
+            }
+        }
+    }
+
+    /// Whether a record existed; `None` if nothing shows either way.
+    fn existed(&self, case: &Case, record: usize, view: View) -> Option<bool> {
+        let (table, at) = (self.table, view.known_by);
+        if view.lens.rows == Rows::Exported {
+            return Some(table.deleted(record) == NEVER);
+        }
+        let dated = table.created(record) != NEVER;
+        let held_back = (view.guarding || !dated) && table.has_editions() && self.belongs_to_renewal(case, record);
+        if held_back || table.deleted(record) < at {
+            return Some(false);
+        }
+        if dated {
+            return Some(table.created(record) < at);
+        }
+        let edition = self.exports.calendar.get(table.edition(record));
+        let shown = table.first_seen(record).min(table.modified(record)) < at;
+        match edition {
+            _ if shown || table.own_rows => Some(true),
+            Some(edition) => Some(edition.close <= case.cutoff),
+            None if table.versioned_from < at && table.first_seen(record) != NEVER => Some(false),
+            // Leaving the row out would let later edits decide which rows count, so it is unknown.
+            None => view.lens.sight.assumes(&table.rule).then_some(true),
+        }
+    }
+
+    /// Whether a record counts; `None` if that cannot be known.
+    fn counts(&self, case: &Case, record: usize, view: View) -> Option<bool> {
+        let existed = if self.in_scope(case, record) { self.existed(case, record, view) } else { Some(false) };
+        let in_window = match self.table.created(record) {
+            _ if self.days.is_none() || self.aggregate == Aggregate::Changes => Some(true),
+            NEVER => (view.lens.sight >= Sight::Guessed).then_some(false),
+            created => Some(created >= view.window_start),
+        };
+        if existed == Some(false) || in_window == Some(false) {
+            return Some(false);
+        }
+        match self.table.passes(&self.filters, record, view.known_by, view.lens.sight) {
+            Some(true) => existed.and(in_window),
+            other => other,
+        }
+    }
+
+    fn candidates(&self, case: &Case, view: View) -> Range<usize> {
+        let from = if self.aggregate == Aggregate::Changes { ALWAYS } else { view.window_start };
+        self.table.records_between(
+            case.account,
+            from,
+            if view.lens.rows == Rows::Exported { NEVER } else { view.known_by },
+        )
+    }
+
+    /// The aggregate, except that `days_since` gives the time that it counts from. See [`Self::finish`].
+    pub fn raw(&self, case: &Case, at: Instant, lens: Lens) -> Cell {
+        let view = self.view(case, at, lens);
+        let records = self.candidates(case, view);
+        let table = self.table;
+        let value =
+            |record| self.column.map_or(Cell::new(1.0), |c| c.value(table, record, view.known_by, view.lens.sight));
+        let all_count = table.all_dated && self.filters.is_empty() && !table.has_editions() && !table.has_deletions();
+        let counts = |record| if all_count { Some(true) } else { self.counts(case, record, view) };
+        // Each record that counts gives a cell; one that may or may not count gives an unknown.
+        let cells = |cell: &dyn Fn(usize) -> Cell, total: &mut Total| {
+            for record in records.clone() {
+                total.add(
+                    counts(record).map_or(Cell::UNKNOWN, |counts| if counts { cell(record) } else { Cell::BLANK }),
+                );
+            }
+        };
+        let mut total = Total::default();
+        match (self.aggregate, self.column) {
+            (Aggregate::Count, None) if all_count => return Cell::new(records.len() as f64),
+            (Aggregate::Latest, _) => return self.latest(records, counts, value),
+            (Aggregate::DaysSince, None) => {
+                return self.latest(records, counts, |record| self.days_at(table.created(record)));
+            }
+            (Aggregate::DaysSince, Some(column)) => match column.kind {
+                // Like a write with no time, a date lasts to the end of its day.
+                Kind::Date => cells(&|record| value(record).map(|day| day + 1.0), &mut total),
+                Kind::Time => cells(&value, &mut total),
+                _ => cells(&|record| self.writes_to(column, record, view).1, &mut total),
+            },
+            (Aggregate::Changes, Some(column)) => cells(&|record| self.writes_to(column, record, view).0, &mut total),
+            _ => cells(&value, &mut total),
+        }
+        total.finish(self.aggregate)
+    }
+
+    /// Turns what [`Self::raw`] gave into the feature's value at `at`.
+    pub fn finish(&self, raw: Cell, at: Instant) -> Cell {
+        match self.aggregate {
+            Aggregate::DaysSince => self.elapsed(raw, at).map(f64::floor),
+            _ => raw,
+        }
+    }
+
+    /// The days, with their fraction, from the time that `days_since` counts from up to `at`.
+    pub fn elapsed(&self, raw: Cell, at: Instant) -> Cell {
+        raw.map(|since| self.exports.zone.clock(at) as f64 / DAY as f64 - since)
+    }
+
+    fn days_at(&self, instant: Instant) -> Cell {
+        if instant == NEVER { Cell::UNKNOWN } else { Cell::new(self.exports.zone.clock(instant) as f64 / DAY as f64) }
+    }
+
+    fn latest(
+        &self,
+        records: Range<usize>,
+        counts: impl Fn(usize) -> Option<bool>,
+        value: impl Fn(usize) -> Cell,
+    ) -> Cell {
+        let Some(newest) = records.clone().rfind(|&record| counts(record) != Some(false)) else { return Cell::BLANK };
+        let tied = (records.start..newest).rev().take_while(|&record| self.table.tied(record, newest));
+        let cells = tied.filter(|&record| counts(record) != Some(false)).chain([newest]);
+        let cells = cells.map(|record| counts(record).map_or(Cell::UNKNOWN, |_| value(record)));
+        cells.max_by_key(|&cell| (!cell.is_blank(), cell)).unwrap_or(Cell::BLANK)
+    }
+
+    /// How many times a record's `column` was changed within the view, and when last.
+    fn writes_to(&self, column: &Field, record: usize, view: View) -> (Cell, Cell) {
+        let (history, table) = (&column.history, self.table);
+        let end = if view.lens.sight == Sight::Exported { NEVER } else { view.known_by };
+        let window_start = if self.aggregate == Aggregate::Changes { view.window_start } else { ALWAYS };
+        let begins_late = |since: Instant| self.days.is_some() && since > window_start && since > table.created(record);
+        let incomplete = history.complete_from > end || history.stated_from.is_some_and(begins_late);
+        if view.lens.sight < Sight::Guessed && incomplete && !table.append_only {
+            return (Cell::UNKNOWN, Cell::UNKNOWN);
+        }
+        let changes = column.changes(table, record);
+        let changes = &changes[..changes.partition_point(|change| change.at < end)];
+        let changes = &changes[changes.partition_point(|change| change.at < window_start)..];
+        let mut writes = changes.iter().filter(|change| change.nature == Nature::Write);
+        let count = Cell::new(writes.clone().count() as f64);
+        (count, writes.next_back().map_or(Cell::BLANK, |last| self.days_at(last.at)))
+    }
+}
+
+/// A sum of decimals as the decimal that it is: 0.1 and 0.2 make 0.3.
+fn tidy(sum: f64) -> f64 {
+    let rounded = (sum * 1e6).round() / 1e6;
+    if (rounded - sum).abs() <= 4.0 * f64::EPSILON * sum.abs() { rounded } else { sum }
+}
+
+/// Every aggregate of some cells at once.
+#[derive(Default)]
+struct Total {
+    unknown: bool,
+    count: usize,
+    sum: f64,
+    /// What rounding lost from `sum`; adding it back makes the order of tied rows irrelevant.
+    lost: f64,
+    range: Option<(f64, f64)>,
+}
+
+impl Total {
+    fn add(&mut self, cell: Cell) {
+        self.unknown |= cell.is_unknown();
+        let Some(value) = cell.value() else { return };
+        let sum = self.sum + value;
+        self.lost += if self.sum.abs() >= value.abs() { (self.sum - sum) + value } else { (value - sum) + self.sum };
+        self.sum = sum;
+        self.count += 1;
+        self.range = Some(self.range.map_or((value, value), |(low, high)| (low.min(value), high.max(value))));
+    }
+
+    fn finish(self, aggregate: Aggregate) -> Cell {
+        let (low, high) = self.range.unwrap_or((f64::NAN, f64::NAN));
+        match aggregate {
+            _ if self.unknown => Cell::UNKNOWN,
+            Aggregate::Count => Cell::new(self.count as f64),
+            Aggregate::Sum | Aggregate::Changes => Cell::new(tidy(self.sum + self.lost)),
+            Aggregate::Mean => Cell::new((self.sum + self.lost) / self.count as f64),
+            Aggregate::Min => Cell::new(low),
+            Aggregate::Max | Aggregate::DaysSince | Aggregate::Latest => Cell::new(high),
+        }
+    }
+}

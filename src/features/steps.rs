@@ -1,0 +1,80 @@
+//! A feature as a step function of time, for one row.
+
+use super::{Case, Feature, Lens, Recipe};
+use crate::config::Aggregate;
+use crate::table::Cell;
+use crate::time::{DAY, Instant, NEVER};
+
+/// Past this many steps, a row keeps only the last of each day.
+const MOST_EXACT_STEPS: usize = 512;
+
+/// Each step's first instant, and the value from then on. `days_since` steps hold the time counted from.
+pub struct Steps(pub Vec<(Instant, Cell)>);
+
+impl Steps {
+    pub fn at(&self, instant: Instant) -> Cell {
+        self.0[self.0.partition_point(|step| step.0 <= instant).saturating_sub(1)].1
+    }
+
+    /// Each step's first and last instants, and its value.
+    pub fn spans(&self) -> impl Iterator<Item = (Instant, Instant, Cell)> {
+        let ends = self.0.iter().skip(1).map(|next| next.0 - 1).chain([NEVER]);
+        self.0.iter().zip(ends).map(|(&(from, cell), to)| (from, to, cell))
+    }
+}
+
+impl Feature<'_> {
+    /// Whether its value grows with the clock, between steps too.
+    pub fn counts_days(&self) -> bool {
+        matches!(&self.recipe, Recipe::Measure(measure) if measure.aggregate == Aggregate::DaysSince)
+    }
+
+    /// The value that [`Steps`] hold at an instant.
+    pub fn step(&self, case: &Case, at: Instant, lens: Lens) -> Cell {
+        match &self.recipe {
+            Recipe::Measure(measure) => measure.raw(case, at, lens),
+            ratio => ratio.cell(case, at, lens),
+        }
+    }
+
+    /// A step's value as seen from `at`: for `days_since`, days with their fraction.
+    pub fn seen_from(&self, step: Cell, at: Instant) -> Cell {
+        match &self.recipe {
+            Recipe::Measure(measure) if self.counts_days() => measure.elapsed(step, at),
+            _ => step,
+        }
+    }
+
+    /// The steps from `from` to `to`, both included.
+    pub fn steps(&self, case: &Case, from: Instant, to: Instant, lens: Lens) -> Steps {
+        let zone = &self.exports.zone;
+        let mut points = vec![from];
+        for measure in self.recipe.measures() {
+            let reach = measure.days.map_or(from, |days| zone.shift(from, -days - 1));
+            // A write is known from the instant after it, and leaves a window as long after that.
+            measure.writes(case, reach, to, &mut |write| {
+                points.push(write.at + 1);
+                points.extend(measure.days.map(|days| zone.shift(write.at + 1, days)));
+            });
+            if !measure.table.all_dated {
+                let (table, records) = (measure.table, measure.table.records(case.account));
+                let shown = records.map(|record| table.first_seen(record).min(table.modified(record)));
+                points.extend(shown.chain([table.versioned_from]).map(|time| time.saturating_add(1)));
+            }
+            points.extend([case.renewal_start + 1, case.cutoff + 1].iter().filter(|_| self.is_guarded()));
+            if measure.aggregate == Aggregate::DaysSince && !self.counts_days() {
+                points.extend((zone.day(from)..=zone.day(to)).map(|day| zone.midnight(day)));
+            }
+        }
+        points.retain(|point| (from..=to).contains(point));
+        points.sort_unstable();
+        points.dedup();
+        if points.len() > MOST_EXACT_STEPS {
+            let days = points[1..].chunk_by(|a, b| (zone.clock(*a) - 1) / DAY == (zone.clock(*b) - 1) / DAY);
+            points = [from].into_iter().chain(days.filter_map(|day| day.last().copied())).collect();
+        }
+        let mut steps: Vec<(Instant, Cell)> = points.into_iter().map(|at| (at, self.step(case, at, lens))).collect();
+        steps.dedup_by_key(|step| step.1);
+        Steps(steps)
+    }
+}

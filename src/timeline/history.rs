@@ -1,0 +1,230 @@
+//! One history file: which of its rows speak of which record and field.
+
+use super::NONE;
+use crate::config::{Config, HistorySettings, OneOrMany};
+use crate::error::Result;
+use crate::read::{Frame, Role, Slot, Source, TextColumn};
+use crate::report::Input;
+use crate::table::key;
+use crate::time::{Instant, NEVER};
+use crate::{names, text};
+
+pub struct History<'a> {
+    pub settings: HistorySettings,
+    pub frame: Frame<'a>,
+    pub id: Slot,
+    at: Slot,
+    pub until: Option<Slot>,
+    pub shape: Shape,
+    pub since: Option<Instant>,
+    /// For each loaded field, whether `tracked` lists it.
+    pub tracked: Option<Vec<bool>>,
+    /// It logs many objects in one file, so it may have no row for this table.
+    is_shared: bool,
+    /// The column of the history's own row ids, which orders ties and is read only if there are any.
+    row_id: Option<String>,
+    pub row_ids: Option<TextColumn>,
+    /// The table's row for each distinct id, or [`NONE`].
+    rows: Vec<u32>,
+}
+
+pub enum Shape {
+    /// Each row is one change to the field that it names.
+    Log { field: Slot, old: Vec<Slot>, new: Vec<Slot>, meanings: Vec<Meaning> },
+    /// Each row holds a whole record: here, the column of each loaded field.
+    Versions(Vec<Option<Slot>>),
+}
+
+/// What a name in a log's field column stands for.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Meaning {
+    /// These loaded fields. A lookup can be in the table twice, as an id and as a name.
+    Fields(Vec<usize>),
+    /// A column that this run does not need.
+    Unread,
+    Creation,
+    /// An event such as `locked`, or a field that the table lacks.
+    Other,
+}
+
+/// The columns of `header` that a history's `name` for a field can mean.
+fn columns_meant(name: &str, table: &str, header: &[String], settings: &HistorySettings) -> Vec<usize> {
+    let name = settings.rename.get(name).map_or(name, String::as_str);
+    let folded = names::fold(name);
+    let bare = ["account", "opportunity", "property", &names::fold(table)]
+        .iter()
+        .find_map(|prefix| folded.strip_prefix(prefix).filter(|rest| !rest.is_empty()))
+        .unwrap_or(&folded);
+    let alias = match bare {
+        "stage" | "tostage" => "stagename",
+        "stagename" => "stage",
+        "textname" => "name",
+        "ownerassignment" | "owneraccepted" => "owner",
+        other => other,
+    };
+    let with_id = |stem: &str| -> Vec<usize> {
+        [stem.to_string(), format!("{stem}id")].iter().filter_map(|name| names::position(header, name)).collect()
+    };
+    let mut exact = with_id(&folded);
+    exact.extend(names::position(header, name).filter(|column| !exact.contains(column)));
+    // Fivetran writes `Health__c` as `health_c`, and puts `property_` before HubSpot's names.
+    let stems =
+        [format!("{folded}c"), format!("property{folded}"), alias.into(), format!("{}{alias}", names::fold(table))];
+    let loose = stems.iter().filter(|stem| *stem != "id").map(|stem| with_id(stem));
+    std::iter::once(exact).chain(loose).find(|columns| !columns.is_empty()).unwrap_or_default()
+}
+
+impl<'a> History<'a> {
+    /// Reads a history of `table`, whose file has `header`, for the loaded `fields`.
+    pub fn read(
+        config: &'a Config,
+        table: &str,
+        settings: HistorySettings,
+        header: &[String],
+        fields: &[String],
+    ) -> Result<Self> {
+        let key = |setting: &str| format!("tables.{table}.history.{setting}");
+        let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), &config.locale)?;
+        let loaded: Vec<Option<usize>> = header.iter().map(|name| fields.iter().position(|f| f == name)).collect();
+        let fields_meant = |name: &str| {
+            let columns = columns_meant(name, table, header, &settings);
+            (!columns.is_empty()).then(|| columns.iter().filter_map(|&column| loaded[column]).collect::<Vec<_>>())
+        };
+        let id = source.want(&settings.id, Role::Text, &key("id"))?;
+        let at = source.want(&settings.at, Role::Time, &key("at"))?;
+        let until = source.want_if(settings.until.as_ref(), Role::Time, &key("until"))?;
+        let own_columns: Vec<String> = [Some(&settings.id), Some(&settings.at), settings.until.as_ref()]
+            .into_iter()
+            .flatten()
+            .map(|name| source.resolve(name, ""))
+            .collect::<Result<_>>()?;
+        let row_id = source.resolve("Id", "").ok().filter(|name| !own_columns.contains(name));
+        let is_shared = ["ParentSobjectType", "FieldHistoryType"].iter().any(|name| source.resolve(name, "").is_ok());
+        let mut shape = match &settings.field {
+            Some(field) => {
+                let mut want = |columns: &Option<OneOrMany>, setting| {
+                    let columns = columns.iter().flat_map(|columns| &columns.0);
+                    columns.map(|name| source.want(name, Role::Text, &key(setting))).collect::<Result<Vec<_>>>()
+                };
+                let (old, new) = (want(&settings.old, "old")?, want(&settings.new, "new")?);
+                Shape::Log { field: source.want(field, Role::Text, &key("field"))?, old, new, meanings: Vec::new() }
+            }
+            None => {
+                let mut columns = vec![None; fields.len()];
+                // In a table with ids of its own, these describe the history row and not the record.
+                let describes_row = |name: &String| {
+                    let audit_column =
+                        ["id", "isdeleted", "createdbyid", "systemmodstamp"].contains(&names::fold(name).as_str());
+                    own_columns.contains(name) || (row_id.is_some() && audit_column)
+                };
+                for name in source.names().to_vec().iter().filter(|name| !describes_row(name)) {
+                    let exact = names::position(header, name).map(|column| loaded[column]);
+                    match exact.unwrap_or_else(|| fields_meant(name)?.first().copied()) {
+                        Some(field) if exact.is_some() || columns[field].is_none() => {
+                            columns[field] = Some(source.want_exactly(name, Role::Text));
+                        }
+                        _ => {}
+                    }
+                }
+                Shape::Versions(columns)
+            }
+        };
+        let frame = source.read()?;
+        frame.full_times(at)?;
+        if let Shape::Log { field, meanings, .. } = &mut shape {
+            let meaning = |name: &str| match (names::fold(name), fields_meant(name)) {
+                (event, _) if is_creation(&event) => Meaning::Creation,
+                (_, Some(fields)) if fields.is_empty() => Meaning::Unread,
+                (_, fields) => fields.map_or(Meaning::Other, Meaning::Fields),
+            };
+            *meanings = frame.text(*field).texts.iter().map(meaning).collect();
+        }
+        let mut tracked = settings.tracked.as_ref().map(|_| vec![false; fields.len()]);
+        for name in settings.tracked.iter().flatten() {
+            let unknown = || {
+                config.error(&key("tracked"), format!("the table has no column `{name}`"), names::suggest(header, name))
+            };
+            for field in fields_meant(name).ok_or_else(unknown)? {
+                tracked.iter_mut().for_each(|tracked| tracked[field] = true);
+            }
+        }
+        // A log that is complete from a date is complete from the start of that day.
+        let zone = &config.locale.zone;
+        let opening = |time| if crate::time::is_date_only(time) { zone.midnight(zone.day(time)) } else { time };
+        let since = settings.since.as_ref().map(|since| config.time(&since.0, &key("since"))).transpose()?.map(opening);
+        Ok(Self { settings, frame, id, at, until, shape, since, tracked, is_shared, row_id, row_ids: None, rows: Vec::new() })
+    }
+
+    pub fn times(&self) -> &[Instant] {
+        self.frame.times(self.at)
+    }
+
+    pub fn oldest(&self) -> Instant {
+        self.times().iter().copied().min().unwrap_or(NEVER)
+    }
+
+    /// The table's row that a history row speaks of, or [`NONE`].
+    pub fn table_row(&self, row: usize) -> u32 {
+        self.rows[self.frame.text(self.id).codes[row] as usize]
+    }
+
+    /// Finds each id in the table, whose own ids are like `examples`.
+    pub fn join(&mut self, row_of: impl Fn(&str) -> u32, examples: &[&str]) -> Result<()> {
+        let ids = self.frame.keys(self.id)?;
+        self.rows = ids.texts.iter().map(|id| row_of(&key::canonical(id))).collect();
+        if ids.texts.len() > 1 && !self.is_shared && !examples.is_empty() && self.rows.iter().all(|&row| row == NONE) {
+            let ours: Vec<&str> = ids.texts.iter().skip(1).take(3).collect();
+            let problem = format!(
+                "no id joins the table: these are like {}, and its own like {}",
+                text::list(&ours, 3),
+                text::list(examples, 3)
+            );
+            return Err(self.frame.error(
+                self.id,
+                ids.row_of(1),
+                problem,
+                "set the history's `id` to the column that names the record",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Reads the history's own row ids, and says whether it has any.
+    pub fn read_row_ids(&mut self) -> Result<bool> {
+        let Some(name) = &self.row_id else { return Ok(false) };
+        let mut source = Source::open(self.frame.location(), self.frame.locale())?;
+        let slot = source.want_exactly(name, Role::Text);
+        self.row_ids = Some(source.read()?.text(slot).clone());
+        Ok(true)
+    }
+
+    pub fn meaning(&self, row: usize) -> Option<&Meaning> {
+        match &self.shape {
+            Shape::Log { field, meanings, .. } => Some(&meanings[self.frame.text(*field).codes[row] as usize]),
+            Shape::Versions(_) => None,
+        }
+    }
+
+    /// Accounts for every row.
+    pub fn input(&self, table: &str) -> Input {
+        let mut input = Input::new(&format!("history of {table}"), &self.frame.origin);
+        let joined = || (0..self.frame.rows()).filter(|&row| self.table_row(row) != NONE);
+        input.leave_out(
+            "its record is not in the table (deleted, merged or of another object)",
+            self.frame.rows() - joined().count(),
+        );
+        if let Shape::Log { field, meanings, .. } = &self.shape {
+            let names = self.frame.text(*field).texts.iter().zip(meanings).skip(1);
+            let mut others: Vec<&str> =
+                names.filter(|(_, meaning)| **meaning == Meaning::Other).map(|(name, _)| name).collect();
+            others.sort_unstable();
+            let rows = joined().filter(|&row| self.meaning(row) == Some(&Meaning::Other)).count();
+            input.leave_out(&format!("an event, or no column of the table ({})", text::list(&others, 6)), rows);
+        }
+        input
+    }
+}
+
+fn is_creation(event: &str) -> bool {
+    matches!(event, "created" | "createtext" | "createdbyleadconvert") || event.ends_with("createdfromlead")
+}
