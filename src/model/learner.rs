@@ -1,0 +1,107 @@
+//! The two learners: smartcore's logistic regression and forust's boosted trees.
+
+use forust_ml::gradientbooster::GradientBooster;
+use smartcore::linalg::basic::arrays::Array;
+use smartcore::linalg::basic::matrix::DenseMatrix;
+use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
+
+use crate::error::{Error, Result};
+
+/// The kind of stand-in model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Learner {
+    /// Logistic regression on binned features.
+    #[default]
+    Logistic,
+    /// Gradient-boosted trees.
+    Boosted,
+}
+
+/// Without a penalty, a leak that separates the outcomes has no finite fit.
+const RIDGE: f64 = 1.0;
+
+pub enum Fitted {
+    Linear { weights: Vec<f64>, intercept: f64 },
+    Trees(Box<GradientBooster>),
+}
+
+impl Learner {
+    /// Its name in a report.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Logistic => "logistic regression on binned features",
+            Self::Boosted => "gradient-boosted trees",
+        }
+    }
+
+    /// `matrix` holds one column after another.
+    pub(crate) fn fit(self, matrix: &[f64], positive: &[bool]) -> Result<Fitted> {
+        let rows = positive.len();
+        let positives = positive.iter().filter(|&&positive| positive).count();
+        if matrix.is_empty() || positives == 0 || positives == rows {
+            let intercept = ((positives as f64 + 0.5) / ((rows - positives) as f64 + 0.5)).ln();
+            return Ok(Fitted::Linear { weights: Vec::new(), intercept });
+        }
+        let fit = || match self {
+            Self::Logistic => logistic(matrix, positive),
+            Self::Boosted => boosted(matrix, positive),
+        };
+        // smartcore's line search can panic.
+        std::panic::catch_unwind(fit).unwrap_or_else(|_| Err("it did not converge".into())).map_err(|cause| {
+            Error::new(self.describe(), format!("the model could not be fitted: {cause}"), "try another --model")
+        })
+    }
+}
+
+fn logistic(matrix: &[f64], positive: &[bool]) -> std::result::Result<Fitted, String> {
+    let (rows, columns) = (positive.len(), matrix.len() / positive.len());
+    // smartcore walks row by row.
+    let by_row = (0..rows).flat_map(|row| (0..columns).map(move |column| matrix[column * rows + row])).collect();
+    let inputs = DenseMatrix::new(rows, columns, by_row, false).map_err(|e| e.to_string())?;
+    let labels: Vec<i32> = positive.iter().map(|&positive| i32::from(positive)).collect();
+    let parameters = LogisticRegressionParameters::default().with_alpha(RIDGE);
+    let fit = LogisticRegression::fit(&inputs, &labels, parameters).map_err(|e| e.to_string())?;
+    Ok(Fitted::Linear {
+        weights: fit.coefficients().iterator(0).copied().collect(),
+        intercept: *fit.intercept().get((0, 0)),
+    })
+}
+
+fn boosted(matrix: &[f64], positive: &[bool]) -> std::result::Result<Fitted, String> {
+    let rows = positive.len();
+    let labels: Vec<f64> = positive.iter().map(|&positive| f64::from(positive)).collect();
+    // Small tables get shallow trees. One thread each keeps the result the same on any machine.
+    let mut booster = GradientBooster::default()
+        .set_iterations(120)
+        .set_learning_rate(0.1)
+        .set_max_depth((rows.ilog2() as usize).saturating_sub(8).clamp(3, 7))
+        .set_nbins(128)
+        .set_min_leaf_weight(1.0)
+        .set_parallel(false);
+    let inputs = forust_ml::Matrix::new(matrix, rows, matrix.len() / rows);
+    booster.fit_unweighted(&inputs, &labels, None).map_err(|e| e.to_string())?;
+    Ok(Fitted::Trees(Box::new(booster)))
+}
+
+impl Fitted {
+    pub fn shift(&mut self, log_odds: f64) {
+        if let Self::Linear { intercept, .. } = self {
+            *intercept += log_odds;
+        }
+    }
+
+    /// The prediction for each of the `rows` of `matrix`.
+    pub fn log_odds(&self, matrix: &[f64], rows: usize) -> Vec<f64> {
+        match self {
+            _ if rows == 0 => Vec::new(),
+            Self::Trees(booster) => booster.predict(&forust_ml::Matrix::new(matrix, rows, matrix.len() / rows), false),
+            Self::Linear { weights, intercept } => {
+                let mut scores = vec![*intercept; rows];
+                for (weight, column) in weights.iter().zip(matrix.chunks(rows)) {
+                    scores.iter_mut().zip(column).for_each(|(score, input)| *score += weight * input);
+                }
+                scores
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! AUC with the variance of DeLong et al. (1988), extended to several rows per account as in
+//! Obuchowski (1997).
+
+use super::Estimate;
+
+/// Each score's position among the distinct scores.
+pub fn dense_ranks(scores: &[f64]) -> Vec<u32> {
+    // Flipping these bits makes integers sort as the floats do, which is faster than comparing them.
+    let key = |score: f64| {
+        let bits = (score + 0.0).to_bits();
+        bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
+    };
+    let mut order: Vec<(u64, u32)> = scores.iter().map(|&score| key(score)).zip(0..).collect();
+    order.sort_unstable_by_key(|entry| entry.0);
+    let mut ranks = vec![0; scores.len()];
+    for (rank, tied) in (0..).zip(order.chunk_by(|a, b| a.0 == b.0)) {
+        tied.iter().for_each(|entry| ranks[entry.1 as usize] = rank);
+    }
+    ranks
+}
+
+/// The negatives and positives at each rank.
+pub fn tally(ranks: &[u32], positive: &[bool]) -> Vec<[u32; 2]> {
+    let mut counts = vec![[0; 2]; ranks.iter().max().map_or(0, |&top| top as usize + 1)];
+    ranks.iter().zip(positive).for_each(|(&rank, &positive)| counts[rank as usize][usize::from(positive)] += 1);
+    counts
+}
+
+/// An AUC, and how much each account moves it.
+#[derive(Debug, Clone)]
+pub struct Auc {
+    pub value: f64,
+    influence: Vec<f64>,
+}
+
+impl Auc {
+    /// `accounts` is sorted. With a single class the AUC is 0.5.
+    pub fn of_scores(scores: &[f64], positive: &[bool], accounts: &[u32]) -> Self {
+        Self::of_ranks(&dense_ranks(scores), positive, accounts)
+    }
+
+    pub fn of_ranks(ranks: &[u32], positive: &[bool], accounts: &[u32]) -> Self {
+        let counts = tally(ranks, positive);
+        let [negatives, positives] =
+            [0, 1].map(|class| counts.iter().map(|count| f64::from(count[class])).sum::<f64>());
+        if negatives == 0.0 || positives == 0.0 {
+            return Self { value: 0.5, influence: Vec::new() };
+        }
+        // A row's placement is the share of the other class that it is ordered correctly against.
+        let mut below = [0.0; 2];
+        let placement = |count: &[u32; 2]| {
+            let count = count.map(f64::from);
+            let placed = [1.0 - (below[1] + count[1] / 2.0) / positives, (below[0] + count[0] / 2.0) / negatives];
+            below = [below[0] + count[0], below[1] + count[1]];
+            placed
+        };
+        let placements: Vec<[f64; 2]> = counts.iter().map(placement).collect();
+        let value = placements.iter().zip(&counts).map(|(placed, count)| placed[1] * f64::from(count[1])).sum::<f64>()
+            / positives;
+        let weights = [negatives, positives].map(|rows| 1.0 / (rows * (rows - 1.0).max(1.0)).sqrt());
+        let mut influence: Vec<f64> = Vec::new();
+        for (row, (&rank, &positive)) in ranks.iter().zip(positive).enumerate() {
+            let class = usize::from(positive);
+            let own = (placements[rank as usize][class] - value) * weights[class];
+            match influence.last_mut() {
+                Some(sum) if accounts[row] == accounts[row - 1] => *sum += own,
+                _ => influence.push(own),
+            }
+        }
+        Self { value, influence }
+    }
+
+    pub fn standard_error(&self) -> f64 {
+        self.influence.iter().map(|own| own * own).sum::<f64>().sqrt()
+    }
+
+    pub fn estimate(&self) -> Estimate {
+        let Estimate { value, low, high } = Estimate::normal(self.value, self.standard_error());
+        Estimate { value, low: low.max(0.0), high: high.min(1.0) }
+    }
+
+    /// This AUC less another on the same rows, and the standard error of that.
+    pub fn minus(&self, other: &Self) -> (f64, f64) {
+        let squares = self.influence.iter().zip(&other.influence).map(|(ours, theirs)| (ours - theirs).powi(2));
+        (self.value - other.value, squares.sum::<f64>().sqrt())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::reference;
+
+    #[test]
+    fn matches_scikit_learn_and_delong() {
+        let case = &reference()["auc"];
+        let numbers = |key: &str| serde_json::from_value::<Vec<f64>>(case[key].clone()).unwrap();
+        let positive: Vec<bool> = numbers("label").iter().map(|&label| label == 1.0).collect();
+        let accounts: Vec<u32> = (0..positive.len() as u32).collect();
+        let [first, second] = ["first", "second"].map(|key| Auc::of_scores(&numbers(key), &positive, &accounts));
+        let (difference, standard_error) = first.minus(&second);
+        let ours =
+            [first.value, second.value, first.estimate().low, first.estimate().high, difference / standard_error];
+        for (ours, theirs) in ours.iter().zip(numbers("expected")) {
+            assert!((ours - theirs).abs() < 1e-9, "{ours} against {theirs}");
+        }
+    }
+
+    #[test]
+    fn repeating_an_accounts_rows_does_not_narrow_the_interval() {
+        let scores: Vec<f64> = (0..200).map(|row| f64::from(row * 37 % 101)).collect();
+        let positive: Vec<bool> = (0..200).map(|row| row % 3 == 0).collect();
+        let once = Auc::of_scores(&scores, &positive, &(0..200).collect::<Vec<_>>());
+        let rows: Vec<u32> = (0..800).map(|row| row / 4).collect();
+        let repeated =
+            Auc::of_scores(&super::super::pick(&scores, &rows), &super::super::pick(&positive, &rows), &rows);
+        assert!((repeated.standard_error() / once.standard_error() - 1.0).abs() < 0.02);
+    }
+}

@@ -1,0 +1,251 @@
+//! Compares one training column with one feature, on every row.
+
+use super::Probe;
+use super::mapping::{Mapping, Pairing, mode};
+use super::scan::{Horizon, Peak, Scan};
+use crate::config::Aggregate;
+use crate::features::{Cohort, Feature, Lens, When};
+use crate::report::Matching;
+use crate::stats::{pick, rows_where, spread};
+use crate::table::{Cell, Values};
+use crate::text;
+use crate::time::DAY;
+
+/// Days are searched on this many rows. The verdict then checks every row.
+const ROWS_SEARCHED: usize = 1500;
+/// Rows that no reading explains are ignored up to this share of all rows ...
+const STRAY_SHARE: f64 = 0.01;
+/// ... and of the rows that differ from the column's commonest value.
+const STRAY_SHARE_OF_SIGNAL: f64 = 0.05;
+/// Each edition may have been read at its own time, but more readings than this could fit anything.
+const MOST_READINGS: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    /// It holds what the honest join gives, at the cutoff or earlier.
+    Honest,
+    /// It holds values that the honest join does not see.
+    Late,
+    /// It matches at no instant.
+    Unmatched,
+}
+
+pub struct Dating {
+    pub outcome: Outcome,
+    /// The share of the column's variation that the readings explain.
+    pub fidelity: f64,
+    /// The honest reading that fits best.
+    pub honest: When,
+    /// For each row, whether it holds a later value ...
+    pub late: Vec<bool>,
+    /// ... and how many of those came before the cutoff, as part of the renewal.
+    pub on_site_rows: usize,
+    /// The rows that no reading explains.
+    pub strays: Vec<u32>,
+    pub read_between: [Option<i32>; 2],
+    pub matching: Matching,
+}
+
+struct Comparison<'a> {
+    feature: &'a Feature<'a>,
+    cohort: &'a Cohort,
+    column: &'a [Cell],
+    horizon: Horizon,
+    mapping: Mapping,
+    fitted_at: When,
+}
+
+pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
+    let (cells, horizon) = (&column.cells, Horizon::new(feature, cohort));
+    let pairing = Pairing::new(&feature.kind(), feature.counts_days(), column);
+    let sample = spread(&rows_where(cohort.len(), |_| true), ROWS_SEARCHED);
+    let scan = Scan::new(feature, horizon, cohort, cells, &sample);
+    let (settled, mapping) = scan.settle(&pairing);
+    let peaks = scan.peaks(&mapping, settled.when);
+    let honest = if settled.is_honest() { settled } else { peaks[0].probe };
+
+    let accounts: Vec<u32> = cohort.cases.iter().map(|case| case.account).collect();
+    let fit = |probe: Probe| (probe, pairing.fit(&probe.read_all(feature, &cohort.cases), cells, &accounts));
+    let (best, mapping) = [Some(honest), Some(settled).filter(|&probe| probe != honest)]
+        .into_iter()
+        .flatten()
+        .map(fit)
+        .reduce(|first, second| if second.1.cost() < first.1.cost() { second } else { first })
+        .unwrap_or((settled, mapping));
+    // A table that fits a later instant best says nothing about an earlier one, so the cutoff stands in.
+    let honest = if best == honest { honest } else { Probe::CUTOFF };
+    Comparison { feature, cohort, column: cells, horizon, mapping, fitted_at: best.when }.explain(honest, best, &sample)
+}
+
+impl Comparison<'_> {
+    fn accepts(&self, probe: Probe, row: u32) -> bool {
+        self.mapping.accepts(probe.read(self.feature, &self.cohort.cases[row as usize]), self.column[row as usize])
+    }
+
+    fn misses(&self, probe: Probe) -> Vec<u32> {
+        let read = probe.read_all(self.feature, &self.cohort.cases);
+        rows_where(read.len(), |row| !self.mapping.accepts(read[row], self.column[row]))
+    }
+
+    fn peaks(&self, rows: &[u32]) -> Vec<Peak> {
+        Scan::new(self.feature, self.horizon, self.cohort, self.column, rows).peaks(&self.mapping, self.fitted_at)
+    }
+
+    /// Whether a row matches at some moment within two days of the honest reading, and by the cutoff.
+    /// A table built the night before was built at some hour, and windows are counted in several ways.
+    fn matches_nearby(&self, honest: Probe, row: u32) -> bool {
+        let case = &self.cohort.cases[row as usize];
+        let at = honest.when.instant(case, &self.feature.exports.zone);
+        let steps = self.feature.steps(case, at - 2 * DAY, at + 2 * DAY, honest.blinded().lens);
+        steps.0.iter().any(|step| self.mapping.accepts(self.feature.seen_from(step.1, at), self.column[row as usize]))
+    }
+
+    /// The fewest rows that make a later instant credible when it fits only them. A count that is
+    /// off by one matches on some later day by chance, and a sliding one more easily still.
+    fn fewest_credible_rows(&self, saw_near_misses: bool) -> usize {
+        let measures = self.feature.recipe.measures();
+        let counts = measures.iter().any(|m| matches!(m.aggregate, Aggregate::Count | Aggregate::Changes));
+        match (counts, saw_near_misses) {
+            (false, _) => 1,
+            (true, false) => 3,
+            (true, true) => 12,
+        }
+    }
+
+    fn explain(&self, honest: Probe, best: Probe, sample: &[u32]) -> Dating {
+        let rows = self.cohort.len();
+        let known = self.feature.values(&self.cohort.cases, honest.when, Lens::HONEST).cells;
+        let is_known = |row: &u32| !known[*row as usize].is_unknown();
+        let missed = self.misses(honest);
+        let mut open = missed.clone();
+        if best == honest {
+            open.retain(|&row| !self.matches_nearby(honest, row));
+        }
+        let fewest = self.fewest_credible_rows(open.len() < missed.len());
+        let mut late = vec![false; rows];
+        let mut late_reading: Option<(Probe, Vec<u32>)> = None;
+        for round in 0..MOST_READINGS {
+            let fits_all = round == 0 && best != honest;
+            let reading = if fits_all || open.is_empty() {
+                best
+            } else {
+                strongest(&self.peaks(&spread(&open, ROWS_SEARCHED))).probe
+            };
+            let (explained, rest): (Vec<u32>, Vec<u32>) = open.iter().partition(|&&row| self.accepts(reading, row));
+            if !fits_all && (explained.len() < fewest || explained.len() * 5 < open.len() * 2) {
+                break;
+            }
+            // Rows that differ only because a window moved hold nothing from after the cutoff.
+            let mut later: Vec<u32> =
+                explained.into_iter().filter(|&row| !self.accepts(reading.blinded(), row)).collect();
+            if !self.follows_where_unknown(reading, honest, &known) {
+                later.retain(is_known);
+            }
+            open = rest.into_iter().filter(|&row| !self.accepts(reading.blinded(), row)).collect();
+            later.iter().for_each(|&row| late[row as usize] = true);
+            if late_reading.is_none() && !later.is_empty() {
+                late_reading = Some((reading, later));
+            }
+        }
+
+        let signal = rows - mode(self.column.to_vec()).map_or(0, |mode| mode.1);
+        // Where the value at the cutoff is unknown, a column that differs may be the one that is right.
+        let strays: Vec<u32> = open.iter().copied().filter(is_known).collect();
+        let unexplained = if known.iter().all(|cell| cell.is_unknown()) { open.len() } else { strays.len() };
+        let is_supported = self.mapping.name == "same" || signal > 2 * self.mapping.fitted_rows;
+        let fidelity = if is_supported { 1.0 - text::share(open.len(), signal.max(1)) } else { 0.0 };
+        let is_close = unexplained as f64 <= (STRAY_SHARE * rows as f64).min(STRAY_SHARE_OF_SIGNAL * signal as f64);
+        let outcome = match late_reading {
+            Some(_) if fidelity >= 0.5 => Outcome::Late,
+            _ if is_supported && (is_close || (strays.is_empty() && fidelity >= 0.5)) => Outcome::Honest,
+            _ => Outcome::Unmatched,
+        };
+
+        let (reading, witnesses) = match late_reading.filter(|_| outcome == Outcome::Late) {
+            Some((reading, later)) if reading == best => (reading, [sample, &spread(&later, ROWS_SEARCHED)].concat()),
+            Some((reading, later)) => (reading, spread(&later, ROWS_SEARCHED)),
+            None => (honest, sample.to_vec()),
+        };
+        let peaks = self.peaks(&witnesses);
+        let peak = if outcome == Outcome::Honest { peaks[0] } else { strongest(&peaks) };
+        let whole = reading == best || outcome != Outcome::Late;
+        let on_site = Probe { when: When::CUTOFF, lens: Lens::DATED };
+        let is_on_site = |&row: &u32| {
+            let case = &self.cohort.cases[row as usize];
+            late[row as usize] && on_site.read(self.feature, case) != Probe::CUTOFF.read(self.feature, case)
+        };
+        let share_matching = |probe: Probe| 1.0 - text::share(self.misses(probe).len(), rows);
+        let (first, last) = self.horizon.cutoff_days;
+        let zone = &self.feature.exports.zone;
+        let is_fixed = matches!(peak.probe.when, When::Day(_));
+        let day = |day: Option<i32>, end: i32| zone.show_day(zone.midnight(day.unwrap_or(end)));
+        let matching = Matching {
+            best: self.phrase(peak, &peaks),
+            share_at_best: if whole {
+                share_matching(peak.probe)
+            } else {
+                text::share(late.iter().filter(|&&l| l).count(), rows)
+            },
+            share_at_cutoff: share_matching(Probe::CUTOFF),
+            fixed_date: is_fixed
+                .then(|| [day(peak.span[0], self.horizon.first_day), day(peak.span[1], self.horizon.last_day)]),
+            transform: self.mapping.name.into(),
+        };
+        Dating {
+            outcome,
+            fidelity,
+            honest: honest.when,
+            on_site_rows: missed.iter().filter(|row| self.feature.is_guarded() && is_on_site(row)).count(),
+            read_between: if is_fixed {
+                [peak.span[0].map(|day| day - last), peak.span[1].map(|day| day - first)]
+            } else {
+                peak.span
+            },
+            late,
+            strays,
+            matching,
+        }
+    }
+
+    /// Whether the column follows a later reading where the value at the cutoff is unknown. Single
+    /// rows may do so by chance, when history is incomplete; nearly all of them cannot.
+    fn follows_where_unknown(&self, reading: Probe, honest: Probe, known: &[Cell]) -> bool {
+        let unknown = spread(&rows_where(known.len(), |row| known[row].is_unknown()), 20 * ROWS_SEARCHED);
+        let cases = pick(&self.cohort.cases, &unknown);
+        let (then, later) = (honest.read_all(self.feature, &cases), reading.read_all(self.feature, &cases));
+        let differing = (0..unknown.len()).filter(|&i| {
+            let value = self.column[unknown[i] as usize];
+            then[i] != later[i] && !(self.mapping.accepts(then[i], value) && self.mapping.accepts(later[i], value))
+        });
+        let follows: Vec<bool> =
+            differing.map(|i| self.mapping.accepts(later[i], self.column[unknown[i] as usize])).collect();
+        follows.len() >= 5 && crate::stats::rate(follows) >= 0.9
+    }
+
+    fn phrase(&self, peak: Peak, peaks: &[Peak]) -> String {
+        let as_exported = peaks.iter().any(|other| other.probe == Probe::EXPORTED && other.matches == peak.matches);
+        let zone = &self.feature.exports.zone;
+        let middle = match peak.span {
+            [Some(from), Some(to)] => Some((from + to).div_euclid(2)),
+            _ => None,
+        };
+        match peak.probe.when {
+            _ if peak.probe == Probe::REWRITTEN => "with today's values in the rows that existed at close".into(),
+            When::Offset(0) if peak.probe.lens == Lens::PRESUMED => "at close".into(),
+            _ if as_exported && !peak.probe.is_honest() => "as exported".into(),
+            When::Offset(0) => "at close with the renewal's own rows and writes".into(),
+            When::Offset(days @ ..0) => format!("at close − {}", text::counted(days.unsigned_abs() as usize, "day")),
+            When::Offset(days) => format!("at close + {}", text::counted(middle.unwrap_or(days) as usize, "day")),
+            When::Day(day) => format!("on {} for all rows", zone.show_day(zone.midnight(middle.unwrap_or(day)))),
+        }
+    }
+}
+
+/// The first of the peaks that match most rows.
+fn strongest(peaks: &[Peak]) -> Peak {
+    peaks
+        .iter()
+        .copied()
+        .reduce(|best, peak| if peak.matches > best.matches { peak } else { best })
+        .expect("there are peaks")
+}

@@ -1,0 +1,224 @@
+//! How a training column's values follow from a feature's: as they are, rescaled, or relabelled.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::table::{Cell, Kind, Values, key};
+
+/// Numbers that went through 32-bit floats agree to this share of their size.
+const FLOAT_NOISE: f64 = 2e-7;
+
+/// A feature's kind and a column's, and what it takes for their values to be the same.
+pub struct Pairing {
+    ordered: bool,
+    sameness: Shape,
+    /// How far a feature's value may be off: a day, where days can be counted in several ways.
+    slack: f64,
+}
+
+#[derive(Clone)]
+enum Shape {
+    /// Equal within this much.
+    Same(f64),
+    /// A monotone curve through these points; the column is negated if it falls.
+    Curve { points: Vec<(f64, f64)>, sign: f64 },
+    /// The column's value for each of the feature's.
+    Table(Arc<HashMap<Cell, Cell>>),
+}
+
+#[derive(Clone)]
+pub struct Mapping {
+    shape: Shape,
+    /// What the column holds where the feature is blank.
+    blank: Cell,
+    slack: f64,
+    /// `same`, `rescaled` or `relabelled`.
+    pub name: &'static str,
+    pub misses: usize,
+    /// The rows that match only because the mapping was fitted to them.
+    pub fitted_rows: usize,
+}
+
+impl Pairing {
+    pub fn new(feature: &Kind, counts_days: bool, column: &Values) -> Self {
+        let slack = if counts_days { 1.0 } else { 0.0 };
+        let sameness = match (feature, &column.kind) {
+            (Kind::Text(_), _) | (_, Kind::Text(_)) => Shape::Table(Arc::new(by_label(feature, column))),
+            (Kind::Time, Kind::Date) | (Kind::Date, Kind::Time) => Shape::Same(1.0 - 1e-9),
+            (Kind::Time, Kind::Time) => Shape::Same(1.0 / 1440.0),
+            _ if counts_days => Shape::Same(1.05),
+            _ => Shape::Same(rounding(&column.cells)),
+        };
+        Self { ordered: !feature.is_text() && !column.kind.is_text(), sameness, slack }
+    }
+
+    /// The simplest mapping that explains most rows. `accounts` is sorted.
+    pub fn fit(&self, feature: &[Cell], column: &[Cell], accounts: &[u32]) -> Mapping {
+        let pairs = || feature.iter().copied().zip(column.iter().copied());
+        let blank =
+            mode(pairs().filter(|(x, _)| x.is_blank()).map(|(_, v)| v).collect()).map_or(Cell::BLANK, |mode| mode.0);
+        let mapping = |shape, name, fitted_rows| {
+            let mut mapping = Mapping { shape, blank, slack: self.slack, name, misses: 0, fitted_rows };
+            mapping.misses = pairs().filter(|&(x, v)| !mapping.accepts(x, v)).count();
+            mapping
+        };
+        let mut best = mapping(self.sameness.clone(), "same", 0);
+        if best.misses == pairs().filter(|&(x, v)| x.value().is_none() && !best.accepts(x, v)).count() {
+            return best;
+        }
+        let mut rows: Vec<(Cell, Cell, u32)> = pairs()
+            .zip(accounts)
+            .filter(|((x, _), _)| x.value().is_some())
+            .map(|((x, v), &account)| (x, v, account))
+            .collect();
+        rows.sort_unstable();
+        // Each distinct value of the feature, with the column's commonest value for it and those rows.
+        let modes: Vec<&[(Cell, Cell, u32)]> = (rows.chunk_by(|a, b| a.0 == b.0))
+            .filter_map(|same| same.chunk_by(|a, b| a.1 == b.1).max_by_key(|run| run.len()))
+            .collect();
+        let usual = mode(column.to_vec()).map(|mode| mode.0);
+        // One account is enough to fix a level's label, so its rows prove nothing.
+        let first_account = |run: &&[(Cell, Cell, u32)]| run.iter().take_while(|row| row.2 == run[0].2).count();
+        let fitted_rows = modes.iter().filter(|run| Some(run[0].1) != usual).map(first_account).sum();
+        let mut rivals = Vec::new();
+        if self.ordered {
+            let points: Vec<_> =
+                modes.iter().filter_map(|run| Some((run[0].0.value()?, run[0].1.value()?, run.len()))).collect();
+            let (points, sign) = [1.0, -1.0]
+                .map(|sign| (heaviest_chain(&points, sign), sign))
+                .into_iter()
+                .max_by_key(|((_, weight), _)| *weight)
+                .map(|((points, _), sign)| (points, sign))
+                .unwrap_or_default();
+            rivals.push(mapping(Shape::Curve { points, sign }, "rescaled", 1));
+        }
+        if modes.len() * 2 <= rows.len() {
+            let table = modes.iter().map(|run| (run[0].0, run[0].1)).collect();
+            rivals.push(mapping(Shape::Table(Arc::new(table)), "relabelled", fitted_rows));
+        }
+        for rival in rivals {
+            if rival.cost() < best.cost() {
+                best = rival;
+            }
+        }
+        best
+    }
+}
+
+impl Mapping {
+    /// Lower is better. A miss costs more than a row that the mapping was bent to fit.
+    pub fn cost(&self) -> usize {
+        self.misses * 4 + self.fitted_rows * 3
+    }
+
+    /// Whether a column's value is what the feature's value maps to.
+    pub fn accepts(&self, feature: Cell, column: Cell) -> bool {
+        let Some(x) = feature.value() else { return feature.is_blank() && column == self.blank };
+        match (&self.shape, column.value()) {
+            (Shape::Table(table), _) => table.get(&feature) == Some(&column),
+            (_, None) => false,
+            (Shape::Same(within), Some(v)) => (x - v).abs() <= within + FLOAT_NOISE * x.abs(),
+            (Shape::Curve { points, sign }, Some(v)) => {
+                // A value between two points of the curve must lie between their heights.
+                let reach = self.slack - 1e-12 * x.abs();
+                let below = points[..points.partition_point(|point| point.0 <= x - reach)].last();
+                let above = points.get(points.partition_point(|point| point.0 < x + reach));
+                let (v, noise) = (v * sign, 1e-9 * v.abs());
+                below.is_none_or(|point| point.1 <= v + noise)
+                    && above.is_none_or(|point| v - noise <= point.1)
+                    && !points.is_empty()
+            }
+        }
+    }
+}
+
+/// The commonest cell, and how often it occurs.
+pub fn mode(mut cells: Vec<Cell>) -> Option<(Cell, usize)> {
+    cells.sort_unstable();
+    cells.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map(|run| (run[0], run.len()))
+}
+
+/// Half of the last decimal place that any of the cells uses.
+fn rounding(cells: &[Cell]) -> f64 {
+    let fits = |scale: f64| {
+        cells.iter().filter_map(|cell| cell.value()).all(|v| (v * scale - (v * scale).round()).abs() < 1e-6)
+    };
+    (0..9).map(|places| 10f64.powi(places)).find(|&scale| fits(scale)).map_or(1e-9, |scale| 0.500_001 / scale)
+}
+
+/// Pairs the values that are spelled the same, where one side or both is text.
+fn by_label(feature: &Kind, column: &Values) -> HashMap<Cell, Cell> {
+    let Kind::Text(levels) = feature else { return HashMap::default() };
+    let fold = |label: &str| match key::looks_like_salesforce_id(label) {
+        true => key::canonical(label).into_owned(),
+        false => label.to_lowercase(),
+    };
+    let mut distinct = column.cells.clone();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let theirs: HashMap<String, Cell> =
+        distinct.into_iter().map(|cell| (fold(&column.kind.show(cell)), cell)).collect();
+    let paired = |(code, label): (u32, &str)| Some((Cell::new(code.into()), *theirs.get(&fold(label))?));
+    (0..).zip(levels.labels.iter()).filter_map(paired).collect()
+}
+
+/// Of `points` sorted by x, the never-falling chain of `sign * y` that holds most rows, and how many.
+fn heaviest_chain(points: &[(f64, f64, usize)], sign: f64) -> (Vec<(f64, f64)>, usize) {
+    let heights: Vec<f64> = points.iter().map(|point| point.1 * sign).collect();
+    let ranks = crate::stats::auc::dense_ranks(&heights);
+    // A Fenwick tree of the heaviest chain that ends at or below each height, and its last point.
+    let mut tree = vec![(0, usize::MAX); points.len() + 1];
+    let mut previous = Vec::with_capacity(points.len());
+    let mut best = (0, usize::MAX);
+    for (index, &rank) in ranks.iter().enumerate() {
+        let downwards =
+            std::iter::successors(Some(rank as usize + 1), |&node| Some(node & (node - 1)).filter(|&n| n > 0));
+        let (weight, last) = downwards.map(|node| tree[node]).max().unwrap_or_default();
+        previous.push(last);
+        let chain = (weight + points[index].2, index);
+        best = best.max(chain);
+        let mut node = rank as usize + 1;
+        while node < tree.len() {
+            tree[node] = tree[node].max(chain);
+            node += node & node.wrapping_neg();
+        }
+    }
+    let is_point = |index: &usize| *index != usize::MAX;
+    let links = std::iter::successors(Some(best.1).filter(is_point), |&index| Some(previous[index]).filter(is_point));
+    let mut chain: Vec<(f64, f64)> = links.map(|index| (points[index].0, heights[index])).collect();
+    chain.reverse();
+    (chain, best.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fit(transform: impl Fn(usize, f64) -> f64) -> (&'static str, usize) {
+        let feature: Vec<Cell> =
+            (0..600).map(|i| if i % 10 == 0 { Cell::BLANK } else { Cell::new(f64::from(i % 37) * 1.234) }).collect();
+        let cells = feature
+            .iter()
+            .enumerate()
+            .map(|(i, cell)| Cell::new(cell.value().map_or(-1.0, |x| transform(i, x))))
+            .collect();
+        let column = Values { kind: Kind::Number, cells };
+        let mapping =
+            Pairing::new(&Kind::Number, false, &column).fit(&feature, &column.cells, &(0..600).collect::<Vec<_>>());
+        (mapping.name, mapping.misses)
+    }
+
+    #[test]
+    fn sees_through_the_usual_transforms() {
+        assert_eq!(fit(|_, x| (x * 10.0).round() / 10.0), ("same", 0));
+        assert_eq!(fit(|_, x| x.ln_1p()), ("rescaled", 0));
+        assert_eq!(fit(|_, x| (20.0 - x) / 7.0), ("rescaled", 0));
+        assert_eq!(fit(|_, x| (x * 1000.0).round() % 7.0), ("relabelled", 0));
+    }
+
+    #[test]
+    fn a_few_changed_rows_stay_visible() {
+        assert_eq!(fit(|i, x| (if i % 100 == 1 { x + 5.0 } else { x }).ln_1p()), ("rescaled", 6));
+    }
+}

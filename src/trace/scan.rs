@@ -1,0 +1,197 @@
+//! Counts, for every day at once, how many of some rows a feature matched a column on.
+
+use super::Probe;
+use super::mapping::{Mapping, Pairing};
+use crate::features::{Case, Cohort, Feature, Lens, Steps, When};
+use crate::stats::pick;
+use crate::table::Cell;
+use crate::time::{DAY, Instant};
+
+/// How many days before the earliest cutoff are searched.
+const DAYS_BEFORE: i32 = 400;
+/// Where the search for an unknown transform starts.
+const FIRST_OFFSETS: [i32; 13] = [-90, -30, -7, 7, 14, 21, 30, 45, 60, 90, 120, 180, 365];
+
+/// The offsets and days that are searched.
+#[derive(Clone, Copy)]
+pub struct Horizon {
+    pub last_offset: i32,
+    pub first_day: i32,
+    pub last_day: i32,
+    /// The days of the earliest and latest cutoffs.
+    pub cutoff_days: (i32, i32),
+}
+
+impl Horizon {
+    pub fn new(feature: &Feature, cohort: &Cohort) -> Self {
+        let zone = &feature.exports.zone;
+        let cutoffs = || cohort.cases.iter().map(|case| case.cutoff);
+        let cutoff_days = (zone.day(cutoffs().min().unwrap_or(0)), zone.day(cutoffs().max().unwrap_or(0)));
+        let exported = feature.exports.exported_at.map_or(cutoff_days.1, |exported| zone.day(exported));
+        let last_day = exported.clamp(cutoff_days.1, cutoff_days.1 + 3650) + 2;
+        Self { last_offset: last_day - cutoff_days.0, first_day: cutoff_days.0 - DAYS_BEFORE, last_day, cutoff_days }
+    }
+
+    /// Dates on which a late snapshot may have been taken.
+    pub fn likely_days(&self) -> impl Iterator<Item = i32> + use<> {
+        let (last_cutoff, last_day) = (self.cutoff_days.1, self.last_day);
+        [0, 45, 120, 240]
+            .into_iter()
+            .map(move |days| last_cutoff + days)
+            .filter(move |&day| day < last_day)
+            .chain([last_day - 1])
+    }
+}
+
+/// The best of a family of probes, and the run of days around it that do as well.
+#[derive(Debug, Clone, Copy)]
+pub struct Peak {
+    pub probe: Probe,
+    pub matches: usize,
+    /// Offsets, or days for a fixed date. `None` is the end of the search.
+    pub span: [Option<i32>; 2],
+}
+
+/// Some rows, with the feature's steps for each.
+pub struct Scan<'a> {
+    feature: &'a Feature<'a>,
+    horizon: Horizon,
+    cases: Vec<Case>,
+    column: Vec<Cell>,
+    guarded: Vec<Steps>,
+    /// Empty where a plain date filter sees the same.
+    dated: Vec<Steps>,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(feature: &'a Feature, horizon: Horizon, cohort: &Cohort, column: &[Cell], rows: &[u32]) -> Self {
+        let zone = &feature.exports.zone;
+        let cases = pick(&cohort.cases, rows);
+        let steps = |lens| {
+            let of_case = |case: &Case| {
+                feature.steps(
+                    case,
+                    zone.midnight(horizon.first_day),
+                    zone.shift(case.cutoff, horizon.last_offset),
+                    lens,
+                )
+            };
+            cases.iter().map(of_case).collect()
+        };
+        let dated = if feature.is_guarded() { steps(Lens::DATED) } else { Vec::new() };
+        Self { feature, horizon, guarded: steps(Lens::PRESUMED), dated, column: pick(column, rows), cases }
+    }
+
+    fn steps(&self, lens: Lens) -> &[Steps] {
+        if lens == Lens::DATED && !self.dated.is_empty() { &self.dated } else { &self.guarded }
+    }
+
+    fn instant(&self, when: When, row: usize) -> Instant {
+        when.instant(&self.cases[row], &self.feature.exports.zone)
+    }
+
+    fn read(&self, probe: Probe) -> Vec<Cell> {
+        if ![Lens::PRESUMED, Lens::DATED].contains(&probe.lens) {
+            return probe.read_all(self.feature, &self.cases);
+        }
+        let cell = |(row, steps): (usize, &Steps)| {
+            let at = self.instant(probe.when, row);
+            self.feature.seen_from(steps.at(at), at)
+        };
+        self.steps(probe.lens).iter().enumerate().map(cell).collect()
+    }
+
+    /// The probe and mapping that explain the column best. Each is refined given the other.
+    pub fn settle(&self, pairing: &Pairing) -> (Probe, Mapping) {
+        let accounts: Vec<u32> = self.cases.iter().map(|case| case.account).collect();
+        let fit = |probe| (probe, pairing.fit(&self.read(probe), &self.column, &accounts));
+        let mut best = fit(Probe::CUTOFF);
+        let consider = |probe, best: &mut (Probe, Mapping)| {
+            let better =
+                Some(probe).filter(|_| best.1.misses > 0).map(fit).filter(|rival| rival.1.cost() < best.1.cost());
+            better.map(|better| *best = better).is_some()
+        };
+        let offsets = FIRST_OFFSETS.into_iter().filter(|&days| days <= self.horizon.last_offset).map(Probe::offset);
+        for probe in
+            offsets.chain([Probe::EXPORTED, Probe::REWRITTEN]).chain(self.horizon.likely_days().map(Probe::day))
+        {
+            consider(probe, &mut best);
+        }
+        for _ in 0..12 {
+            let (current, mut improved) = (best.0, false);
+            let nearby = [-4, -1, 1, 4].map(|days| match current.when {
+                When::Day(day) => Probe { when: When::Day(day + days), ..current },
+                When::Offset(offset) => Probe { when: When::Offset(offset + days), ..current },
+            });
+            let peaks = self.peaks(&best.1, current.when).into_iter().map(|peak| peak.probe);
+            let is_dated = current != Probe::EXPORTED && current != Probe::REWRITTEN;
+            for probe in peaks.chain(nearby.into_iter().filter(|_| is_dated)) {
+                improved |= consider(probe, &mut best);
+            }
+            if !improved {
+                break;
+            }
+        }
+        best
+    }
+
+    /// The best probe of each family, the more innocent first: up to the cutoff, any offset, a plain
+    /// date filter, today's values, and one date for all. Elapsed days are counted to `fitted_at`.
+    pub fn peaks(&self, mapping: &Mapping, fitted_at: When) -> Vec<Peak> {
+        let horizon = self.horizon;
+        let by_offset = |lens| self.matches_by_day(mapping, fitted_at, lens, true);
+        let peak = |counts: &[usize], first: i32, until: i32, probe: &dyn Fn(i32) -> Probe| {
+            let index = |day: i32| (day - first) as usize;
+            let best = (first..=until).max_by_key(|&day| (counts[index(day)], -day.abs())).unwrap_or(first);
+            let differs = |day: &i32| counts[index(*day)] != counts[index(best)];
+            let last = first + counts.len() as i32 - 1;
+            let span =
+                [(first..best).rev().find(differs).map(|day| day + 1), (best..=last).find(differs).map(|day| day - 1)];
+            Peak { probe: probe(best), matches: counts[index(best)], span }
+        };
+        let guarded = by_offset(Lens::PRESUMED);
+        let mut peaks =
+            [0, horizon.last_offset].map(|until| peak(&guarded, -DAYS_BEFORE, until, &Probe::offset)).to_vec();
+        if !self.dated.is_empty() {
+            let probe = |days| Probe { when: When::Offset(days), lens: Lens::DATED };
+            peaks.push(peak(&by_offset(Lens::DATED), -DAYS_BEFORE, horizon.last_offset, &probe));
+        }
+        for probe in [Probe::EXPORTED, Probe::REWRITTEN] {
+            let matches = self.read(probe).iter().zip(&self.column).filter(|(x, v)| mapping.accepts(**x, **v)).count();
+            peaks.push(Peak { probe, matches, span: [Some(horizon.last_day - horizon.cutoff_days.1 - 1), None] });
+        }
+        let by_date = self.matches_by_day(mapping, fitted_at, Lens::DATED, false);
+        peaks.push(peak(&by_date, horizon.first_day, horizon.last_day, &Probe::day));
+        peaks
+    }
+
+    /// The rows that match at each offset, or on each day, of the horizon.
+    fn matches_by_day(&self, mapping: &Mapping, fitted_at: When, lens: Lens, by_offset: bool) -> Vec<usize> {
+        let (zone, horizon) = (&self.feature.exports.zone, self.horizon);
+        let (first, last) =
+            if by_offset { (-DAYS_BEFORE, horizon.last_offset) } else { (horizon.first_day, horizon.last_day) };
+        let (first, last) = (i64::from(first), i64::from(last));
+        let mut rises = vec![0i64; (last - first + 2) as usize];
+        for (row, steps) in self.steps(lens).iter().enumerate() {
+            let origin = if by_offset { zone.clock(self.cases[row].cutoff) } else { 0 };
+            let seen_from = self.instant(fitted_at, row);
+            for (from, to, step) in steps.spans() {
+                if mapping.accepts(self.feature.seen_from(step, seen_from), self.column[row]) {
+                    let from = ((zone.clock(from) - origin - 1).div_euclid(DAY) + 1).max(first);
+                    let to =
+                        if to == Instant::MAX { last } else { (zone.clock(to) - origin).div_euclid(DAY).min(last) };
+                    if from <= to {
+                        rises[(from - first) as usize] += 1;
+                        rises[(to - first + 1) as usize] -= 1;
+                    }
+                }
+            }
+        }
+        rises.pop();
+        let running = rises.iter().scan(0, |sum, rise| {
+            *sum += rise;
+            Some(*sum as usize)
+        });
+        running.collect()
+    }
+}

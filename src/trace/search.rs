@@ -1,0 +1,156 @@
+//! Finds the source of a column that no `[features]` entry describes, by its values alone.
+
+use rayon::prelude::*;
+
+use super::Probe;
+use super::dating::{Dating, Outcome};
+use super::mapping::{Pairing, mode};
+use super::scan::Horizon;
+use crate::features::{Case, Cohort, Feature, Lens};
+use crate::names;
+use crate::stats::auc::dense_ranks;
+use crate::stats::{Standardised, pick, rows_where, spread};
+use crate::table::{Cell, Values};
+
+/// Candidates are screened on this many rows.
+const ROWS_SCREENED: usize = 2000;
+/// This many of the likeliest are tried at the cutoff, and this many are dated in full.
+const SHORTLIST: usize = 16;
+const DATED_IN_FULL: usize = 5;
+/// A column that is less like a candidate than this is not worth dating.
+const LEAST_LIKENESS: f64 = 0.5;
+/// With no declaration to go by, only a near-perfect match identifies a source.
+const LEAST_FIDELITY: f64 = 0.95;
+/// A match on fewer unusual values than this may be chance, among so many candidates.
+const LEAST_SIGNAL_ROWS: usize = 5;
+
+/// Every feature that a column may be, sketched at a few instants.
+pub struct Catalogue<'a> {
+    features: Vec<Feature<'a>>,
+    sketches: Vec<Vec<Sketch>>,
+    cohort: &'a Cohort,
+    rows: Vec<u32>,
+}
+
+/// What survives any transform of some values: their order, and which are equal.
+struct Sketch {
+    ranks: Standardised,
+    /// Rows of different accounts that hold the same value.
+    equal_pairs: Vec<(u16, u16)>,
+}
+
+fn ranks(cells: &[Cell]) -> Standardised {
+    let filled = rows_where(cells.len(), |row| cells[row].value().is_some());
+    let dense = dense_ranks(&cells.iter().filter_map(|cell| cell.value()).collect::<Vec<_>>());
+    // Blanks may have been filled with anything, so they sit in the middle and pull neither way.
+    let mut ranks =
+        vec![crate::stats::mean(&dense.iter().map(|&rank| f64::from(rank)).collect::<Vec<_>>()); cells.len()];
+    filled.iter().zip(dense).for_each(|(&row, rank)| ranks[row as usize] = f64::from(rank));
+    Standardised::new(&ranks)
+}
+
+impl Sketch {
+    fn new(cells: &[Cell], cases: &[Case]) -> Self {
+        let mut order: Vec<(Cell, u16)> = cells.iter().copied().zip(0..).collect();
+        order.sort_unstable();
+        // An account's rows lie together, so pairing the two halves of a run avoids them.
+        let pairs = order.chunk_by(|a, b| a.0 == b.0).flat_map(|run| run.iter().zip(&run[run.len().div_ceil(2)..]));
+        let differ = |&(a, b): &(u16, u16)| cases[usize::from(a)].account != cases[usize::from(b)].account;
+        Self { ranks: ranks(cells), equal_pairs: pairs.map(|(a, b)| (a.1, b.1)).filter(differ).collect() }
+    }
+
+    /// Near 1 if the column is a function of these values. `variety` is the chance that two of its rows differ.
+    fn likeness(&self, column: &[Cell], column_ranks: &Standardised, variety: f64) -> f64 {
+        let expected = variety * self.equal_pairs.len() as f64;
+        let differing =
+            self.equal_pairs.iter().filter(|&&(a, b)| column[usize::from(a)] != column[usize::from(b)]).count();
+        let follows = 1.0 - (differing as f64 + 1.0) / (expected + 1.0);
+        let correlation = self.ranks.correlation(column_ranks).abs();
+        follows.max(correlation) + 0.1 * follows.min(correlation).max(0.0)
+    }
+}
+
+impl<'a> Catalogue<'a> {
+    pub fn new(features: Vec<Feature<'a>>, cohort: &'a Cohort) -> Self {
+        let rows = spread(&rows_where(cohort.len(), |_| true), ROWS_SCREENED);
+        let cases = pick(&cohort.cases, &rows);
+        let days: Vec<i32> =
+            features.first().map(|any| Horizon::new(any, cohort).likely_days().collect()).unwrap_or_default();
+        let sketch = |feature: &Feature| {
+            let mut readings = [Probe::CUTOFF, Probe::EXPORTED].map(|probe| probe.read_all(feature, &cases)).to_vec();
+            let slides =
+                feature.counts_days() || feature.recipe.measures().iter().any(|measure| measure.days.is_some());
+            if slides || readings[0] != readings[1] {
+                let dates = days.iter().skip(1).step_by(2).map(|&day| Probe::day(day)).filter(|_| slides);
+                readings.extend(
+                    [-30, 30, 75].map(Probe::offset).into_iter().chain(dates).map(|p| p.read_all(feature, &cases)),
+                );
+            }
+            readings.dedup();
+            readings.iter().map(|cells| Sketch::new(cells, &cases)).collect()
+        };
+        Self { sketches: features.par_iter().map(sketch).collect(), features, cohort, rows }
+    }
+
+    /// The feature that explains a column best, preferring an honest explanation to a late one.
+    pub fn trace(
+        &self,
+        name: &str,
+        column: &Values,
+        date: impl Fn(&Feature<'a>) -> (Feature<'a>, Dating),
+    ) -> Option<(Feature<'a>, Dating)> {
+        let cohort = self.cohort;
+        if cohort.len() - mode(column.cells.clone())?.1 < LEAST_SIGNAL_ROWS {
+            return None;
+        }
+        let sample = column.pick(&self.rows);
+        let mut shortlist = self.shortlist(name, &sample.cells);
+        let cases = pick(&cohort.cases, &self.rows);
+        let accounts: Vec<u32> = cases.iter().map(|case| case.account).collect();
+        // Of those that match at the cutoff, one that is known then comes before one that is only presumed.
+        shortlist.sort_by_cached_key(|feature| {
+            let read = Probe::CUTOFF.read_all(feature, &cases);
+            let mapping =
+                Pairing::new(&feature.kind(), feature.counts_days(), &sample).fit(&read, &sample.cells, &accounts);
+            let is_unknown = || feature.values(&cases, Probe::CUTOFF.when, Lens::HONEST).cells.contains(&Cell::UNKNOWN);
+            if mapping.misses == 0 && mapping.fitted_rows * 4 < cases.len() {
+                (false, is_unknown(), mapping.cost())
+            } else {
+                (true, true, 0)
+            }
+        });
+        let mut best: Option<(Feature, Dating)> = None;
+        for feature in shortlist.into_iter().take(DATED_IN_FULL) {
+            let (feature, dating) = date(feature);
+            let rank = |dating: &Dating| (-dating.fidelity, dating.outcome);
+            if dating.outcome != Outcome::Unmatched && best.as_ref().is_none_or(|best| rank(&dating) < rank(&best.1)) {
+                best = Some((feature, dating));
+            }
+            if best.as_ref().is_some_and(|(_, dating)| dating.fidelity == 1.0 && dating.matching.share_at_best == 1.0) {
+                break;
+            }
+        }
+        best.filter(|(_, dating)| dating.fidelity >= LEAST_FIDELITY)
+    }
+
+    fn shortlist(&self, name: &str, column: &[Cell]) -> Vec<&Feature<'a>> {
+        let column_ranks = ranks(column);
+        let mut sorted = column.to_vec();
+        sorted.sort_unstable();
+        let variety = 1.0
+            - sorted.chunk_by(|a, b| a == b).map(|run| (run.len() as f64 / column.len() as f64).powi(2)).sum::<f64>();
+        let name = names::fold(name);
+        let likeness = |(feature, sketches): (&Feature, &Vec<Sketch>)| {
+            let is_named =
+                feature.recipe.measures()[0].column.is_some_and(|field| name.contains(&names::fold(&field.name)));
+            let best =
+                sketches.iter().map(|sketch| sketch.likeness(column, &column_ranks, variety)).fold(0.0, f64::max);
+            best + if is_named { 0.02 } else { 0.0 }
+        };
+        let scores = self.features.iter().zip(&self.sketches).map(likeness);
+        let mut scored: Vec<(f64, &Feature)> =
+            scores.zip(&self.features).filter(|(score, _)| *score >= LEAST_LIKENESS).collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        scored.into_iter().take(SHORTLIST).map(|(_, feature)| feature).collect()
+    }
+}
