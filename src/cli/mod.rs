@@ -1,0 +1,169 @@
+//! The command line: parses arguments, calls the library, and picks the exit status.
+
+mod arguments;
+mod progress;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::checks::explanations;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::report::Report;
+use crate::text::{self, printable};
+use crate::{commands, demo, init, names, output, render, snapshot};
+use arguments::{Arguments, Command, Outputs};
+use progress::Progress;
+
+const PASSED: u8 = 0;
+const GATE_FAILED: u8 = 1;
+const COULD_NOT_AUDIT: u8 = 2;
+
+/// Runs the command that the process's arguments give.
+pub fn run() -> ExitCode {
+    let status = execute(Arguments::parse().command).unwrap_or_else(|error| {
+        warn(&format!("error: {}: {}", error.place, error.problem));
+        warn(&format!("  fix: {}", error.fix));
+        COULD_NOT_AUDIT
+    });
+    ExitCode::from(status)
+}
+
+fn warn(line: &str) {
+    // With nowhere to say it, there is nothing more to do.
+    let _ = writeln!(std::io::stderr(), "{}", printable(line));
+}
+
+fn print(text: &str) -> Result<()> {
+    output::write_text(Path::new("-"), text)
+}
+
+fn say(lines: impl IntoIterator<Item = String>) -> Result<()> {
+    print(&lines.into_iter().map(|line| printable(&line) + "\n").collect::<String>())
+}
+
+/// Prints a summary, out of the way of any report on standard output.
+fn summarise(summary: &str, outputs: &[&Path]) -> Result<()> {
+    if outputs.iter().any(|path| output::is_stdout(path)) {
+        summary.lines().for_each(warn);
+        return Ok(());
+    }
+    print(summary)
+}
+
+fn execute(command: Command) -> Result<u8> {
+    match command {
+        Command::Audit { config, options, outputs } => {
+            let config = commands::load_config(&config, &options)?;
+            let audit = |progress: &Progress| commands::audit_config(&config, &options, &|stage| progress.begin(stage));
+            return gate(&outputs, options.gate.record.as_deref(), &config.inputs(), audit);
+        }
+        Command::Scan { file, options, outputs } => {
+            return gate(&outputs, options.gate.record.as_deref(), &options.table.inputs(&file), |_| {
+                commands::scan(&file, &options)
+            });
+        }
+        Command::Build { config, options } => {
+            let built = Progress::during("building", |_| commands::build(&config, &options))?;
+            built.messages.iter().for_each(|message| warn(message));
+            let size =
+                format!("{} and {}", text::counted(built.rows, "row"), text::counted(built.features.len(), "feature"));
+            warn(&format!("Wrote {size} to {}.", options.output.display()));
+        }
+        Command::Init { folder, force } => {
+            say(Progress::during("reading the exports", |_| init::write(&folder, force))?)?
+        }
+        Command::Snapshot { config, at } => take_snapshot(&Config::load(&config)?, at.as_deref())?,
+        Command::Uplift { file, options, json, html } => {
+            let (inputs, mut outputs) = options.files(&file);
+            outputs.extend(json.iter().chain(&html).map(PathBuf::as_path));
+            output::check(&outputs, &inputs)?;
+            let report = Progress::during("fitting both arms", |_| commands::uplift(&file, &options))?;
+            json.iter().try_for_each(|path| output::write_text(path, &render::json(&report)))?;
+            html.iter().try_for_each(|path| output::write_text(path, &render::uplift_html(&report)))?;
+            summarise(&render::uplift_terminal(&report), &outputs)?;
+        }
+        Command::Explain { rule } => explain(rule.as_deref())?,
+        Command::Demo { folder, accounts, seed, trial, force } => {
+            let write = if trial { demo::write_trial } else { demo::write };
+            write(&folder, accounts.unwrap_or(if trial { 20_000 } else { 2400 }) as usize, seed, force)?;
+            let folder = folder.display();
+            let next = if trial {
+                format!("uplift {folder}/trial.csv --target churned --treatment offered")
+            } else {
+                format!("audit {folder}")
+            };
+            say([format!("Wrote {folder}. Next: leakcheck {next}")])?;
+        }
+        Command::Schema { uplift } => print(&render::schema(uplift))?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "leakcheck", &mut script);
+            print(&String::from_utf8_lossy(&script))?;
+        }
+    }
+    Ok(PASSED)
+}
+
+/// Runs an audit or a scan, and writes it in every format asked for.
+fn gate(
+    outputs: &Outputs,
+    record: Option<&Path>,
+    inputs: &[PathBuf],
+    run: impl FnOnce(&Progress) -> Result<Report>,
+) -> Result<u8> {
+    let formats = outputs.formats();
+    let paths: Vec<&Path> = formats.iter().map(|format| format.0).chain(record).collect();
+    output::check(&paths, inputs)?;
+    let report = Progress::during("reading", run)?;
+    formats.iter().try_for_each(|(path, render)| output::write_text(path, &render(&report)))?;
+    summarise(&render::terminal(&report, outputs.all), &paths)?;
+    if report.gate.inconclusive {
+        let fix = "give the tables `history`, `created` or `modified`; run `leakcheck snapshot` at each close; or vouch for fields with a rule";
+        return Err(Error::new(&report.subject, "nothing can be shown about any feature", fix));
+    }
+    Ok(if report.passed { PASSED } else { GATE_FAILED })
+}
+
+fn take_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
+    let now = chrono::Utc::now().timestamp() * crate::time::SECOND;
+    let at = at.map(|at| config.time(at, "").map_err(|error| Error { place: "--at".into(), ..error })).transpose()?;
+    let stored = Progress::during("storing the tables", |_| snapshot::take(config, at.unwrap_or(now)))?;
+    let line = |(name, rows, has_id): &(String, usize, bool)| {
+        format!(
+            "  {name}: {}{}",
+            text::counted(*rows, "row"),
+            if *has_id { "" } else { " (it needs an `id` to be read as history)" }
+        )
+    };
+    say([format!("Stored {}.", stored.folder.display())].into_iter().chain(stored.tables.iter().map(line)))
+}
+
+fn explain(rule: Option<&str>) -> Result<()> {
+    let all = explanations();
+    let Some(rule) = rule else { return say(all.iter().map(|entry| format!("{:<24}{}", entry.id, entry.title))) };
+    let ids: Vec<&str> = all.iter().map(|entry| entry.id.as_str()).collect();
+    let unknown = || {
+        Error::new(
+            "explain",
+            format!("there is no rule `{rule}`"),
+            format!("{} `leakcheck explain` lists them all", names::suggest(&ids, rule)),
+        )
+    };
+    let entry = &all[names::position(&ids, rule).ok_or_else(unknown)?];
+    let parts = [
+        ("What it detects", &entry.detects),
+        ("Why it matters", &entry.why),
+        ("How to fix it", &entry.fix),
+        ("False alarms", &entry.false_alarms),
+    ];
+    print(&format!(
+        "{}: {}\n{}",
+        entry.id,
+        entry.title,
+        parts.map(|(heading, text)| format!("\n{heading}\n  {text}\n")).concat()
+    ))
+}

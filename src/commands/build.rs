@@ -1,0 +1,209 @@
+//! `build`: the point-in-time feature table.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::conclude;
+use super::examine::Plan;
+use crate::checks::{Check, Subject, history};
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::features::{self, Cohort, Dataset, Feature, Lens, When};
+use crate::model::Learner;
+use crate::render::table::{Content, Table};
+use crate::report::{Input, Item, Ledger, NoteKind, Remedy};
+use crate::time::as_cutoff;
+use crate::timeline::{Exports, Needs, Pending};
+use crate::{limits, output, text};
+
+/// How to run [`build`].
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct BuildOptions {
+    /// The table to write: Parquet if it ends in .parquet, else CSV (- is standard output)
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Move every cutoff by this many days
+    #[arg(long, value_name = "DAYS", default_value_t = 0, allow_negative_numbers = true)]
+    pub offset: i32,
+    /// Write one row per account at this instant, for scoring; a date means the end of that day
+    #[arg(long, value_name = "INSTANT")]
+    pub at: Option<String>,
+}
+
+/// What [`build`] wrote.
+#[derive(Debug, Clone)]
+pub struct Built {
+    /// Its rows.
+    pub rows: usize,
+    /// Its features.
+    pub features: Vec<String>,
+    /// What was left out, and why.
+    pub messages: Vec<String>,
+}
+
+/// Writes each declared feature as it stood at the cutoff, or else the generated ones that survive an audit.
+pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
+    let mut config = Config::load(path.as_ref())?;
+    output::check(&[&options.output], &config.inputs())?;
+    if options.offset.unsigned_abs() > limits::DAYS as u32 {
+        return Err(Error::new("--offset", "it is too far", format!("stay within {} days", limits::DAYS)));
+    }
+    let at = options
+        .at
+        .as_ref()
+        .map(|at| config.time(at, "").map_err(|error| Error { place: "--at".into(), ..error }))
+        .transpose()?;
+    if config.settings.outcomes.is_some() {
+        config.settings.model = None;
+    }
+    let is_declared = !config.settings.features.is_empty();
+    let needs = if is_declared { Needs::Declared } else { Needs::Everything };
+    let mut ledger = Ledger::default();
+    // Scoring needs no outcomes, but where there are some it keeps the same generated features as training.
+    let has_outcomes = config.settings.outcomes.is_some() || config.settings.model.is_some();
+    if let Some(at) = at.filter(|_| is_declared || !has_outcomes) {
+        let exports = Pending::read(&config, needs)?.assemble(std::iter::empty())?;
+        let features = match is_declared {
+            true => features::declared(&config, &exports, &mut ledger)?,
+            false => features::generated(&exports, !exports.calendar.editions.is_empty())?,
+        };
+        return for_scoring(&config, &exports, as_cutoff(at), &features, options, ledger);
+    }
+    let mut dataset = features::load(&config, needs, false)?;
+    let labelled = dataset.training.take().or(dataset.outcomes.take());
+    let features = if is_declared {
+        features::declared(&config, &dataset.exports, &mut ledger)?
+    } else {
+        survivors(&config, &dataset, &mut ledger)?
+    };
+    let Dataset { exports, cohort, key_names, .. } = &dataset;
+    if let Some(at) = at {
+        return for_scoring(&config, exports, as_cutoff(at), &features, options, ledger);
+    }
+
+    let cutoffs: Vec<String> = match dataset.is_by_edition() || key_names[1].is_none() {
+        true => Vec::new(),
+        false => cohort.cases.par_iter().map(|case| exports.zone.show_cutoff(case.cutoff)).collect(),
+    };
+    let timing = |row: usize| cutoffs.get(row).unwrap_or(&cohort.periods[cohort.period_of[row] as usize].name).as_str();
+    let label = |row: usize| match labelled.as_ref().and_then(|joined| Some((joined, joined.roster.label?))) {
+        Some((joined, slot)) => joined.roster.frame.text(slot).get(joined.rows[row] as usize),
+        None => ["0", "1"][usize::from(cohort.churned[row])],
+    };
+    let account = |row: usize| exports.accounts.label(cohort.cases[row].account);
+    let rows = || 0..cohort.len();
+    let keys = [rows().map(account).collect(), rows().map(timing).collect(), rows().map(label).collect()];
+    let keys =
+        key_names.iter().zip(keys).filter_map(|(name, texts)| Some((name.clone()?, Content::Text(texts)))).collect();
+    write(exports, cohort, keys, &features, options, ledger)
+}
+
+fn for_scoring(
+    config: &Config,
+    exports: &Exports,
+    at: i64,
+    features: &[Feature],
+    options: &BuildOptions,
+    ledger: Ledger,
+) -> Result<Built> {
+    let mut cohort = features::cohort_at(exports, at);
+    if cohort.len() == 0 {
+        return Err(Error::new("--at", "no account existed at that instant", "choose a later one"));
+    }
+    cohort.merge_periods(exports.zone.show_cutoff(at));
+    let named = exports.tables.iter().find(|table| table.own_rows).unwrap_or(&exports.tables[0]);
+    let name = config
+        .settings
+        .outcomes
+        .as_ref()
+        .and_then(|outcomes| outcomes.account.as_ref())
+        .unwrap_or(&named.link_names.0)
+        .clone();
+    let accounts = cohort.cases.iter().map(|case| exports.accounts.label(case.account)).collect();
+    write(exports, &cohort, vec![(name, Content::Text(accounts))], features, options, ledger)
+}
+
+/// The generated features that an audit would keep or rebuild.
+fn survivors<'a>(config: &'a Config, dataset: &'a Dataset, ledger: &mut Ledger) -> Result<Vec<Feature<'a>>> {
+    let plan = Plan::new(config, dataset, Learner::default(), ledger)?;
+    let context = plan.context();
+    let (_, subjects) = plan.examine(&context, ledger)?;
+    let is_dropped = |(subject, item): &(&Subject, Item)| {
+        item.remedy == Remedy::Drop || subject.flags.iter().any(|flag| flag.check == Check::PurgedRows)
+    };
+    let judged = subjects.iter().zip(conclude::items(&subjects, &context, true));
+    let dropped: Vec<String> = judged.filter(is_dropped).map(|(_, item)| item.name).collect();
+    if !dropped.is_empty() {
+        ledger.note(NoteKind::LeftOut, format!("Left out as leaks: {}.", text::list(&dropped, 40)));
+    }
+    let mut features = features::generated(&dataset.exports, dataset.is_by_edition())?;
+    features.retain(|feature| !dropped.contains(&feature.name));
+    Ok(features)
+}
+
+fn write<'a>(
+    exports: &Exports,
+    cohort: &Cohort,
+    mut columns: Vec<(String, Content<'a>)>,
+    features: &[Feature],
+    options: &BuildOptions,
+    ledger: Ledger,
+) -> Result<Built> {
+    if let Some(feature) = features.iter().find(|feature| columns.iter().any(|(key, _)| *key == feature.name)) {
+        return Err(Error::new(
+            format!("features.{}", feature.name),
+            "it has the name of a key column",
+            "rename the feature",
+        ));
+    }
+    let rebuild = |feature: &Feature| {
+        let mut values = feature.values(&cohort.cases, When::Offset(options.offset), Lens::HONEST);
+        let hidden = cohort.unknown_periods(&values);
+        let unknown = values.cells.iter().filter(|cell| cell.is_unknown()).count();
+        cohort.hide(&mut values, &hidden);
+        (values, hidden, unknown)
+    };
+    let rebuilt: Vec<_> = features.par_iter().map(rebuild).collect();
+    let mut built = Built { rows: cohort.len(), features: Vec::new(), messages: Vec::new() };
+    let mut unrecoverable = Vec::new();
+    for (Feature { name, .. }, (values, hidden, unknown)) in features.iter().zip(rebuilt) {
+        if !hidden.contains(&false) {
+            unrecoverable.push(name.as_str());
+            continue;
+        } else if hidden.contains(&true) {
+            let editions = text::list(&cohort.period_names(&hidden), 8);
+            built
+                .messages
+                .push(format!("{name} is blank for {editions}: its value at the cutoff cannot be recovered there."));
+        } else if unknown > 0 {
+            built
+                .messages
+                .push(format!("{name} is blank in {} where its value is unknown.", text::counted(unknown, "row")));
+        }
+        built.features.push(name.clone());
+        columns.push((name.clone(), Content::Typed(values)));
+    }
+    if !unrecoverable.is_empty() {
+        let names = text::list(&unrecoverable, 200);
+        built.messages.push(format!("Left out, as no history shows the value at the cutoff: {names}. Run `leakcheck snapshot` at each close, or vouch with a rule."));
+    }
+    let early = features.iter().filter(|feature| feature.recipe.measures().iter().any(|measure| measure.renewal));
+    let early: Vec<&str> = early.map(|feature| feature.name.as_str()).collect();
+    if options.offset <= 0 && !early.is_empty() && cohort.cases.iter().any(|case| case.renewal_start < case.cutoff) {
+        built
+            .messages
+            .push(format!("Read at the start of renewal, as rules put them in it: {}.", text::list(&early, 20)));
+    }
+    built.messages.extend(history::renewal_rows(exports, cohort).filter(|_| options.offset <= 0));
+    built.messages.extend(history::gaps(exports));
+    let rows_left_out = |input: &Input| {
+        let reasons: Vec<String> =
+            input.left_out.iter().map(|out| format!("{}, {}", text::count(out.rows), out.reason)).collect();
+        (!reasons.is_empty()).then(|| format!("Rows of {} not used: {}.", input.file, reasons.join("; ")))
+    };
+    built.messages.extend(exports.ledger.inputs.iter().filter_map(rows_left_out));
+    built.messages.extend(exports.ledger.notes.iter().chain(&ledger.notes).map(|note| note.text.clone()));
+    Table { rows: cohort.len(), columns }.save(&options.output)?;
+    Ok(built)
+}

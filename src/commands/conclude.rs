@@ -1,0 +1,119 @@
+//! The last steps of an audit or a scan: the gate, the report, and the record.
+
+use std::path::{Path, PathBuf};
+
+use super::compare::{Bench, Comparison};
+use super::money::Ranking;
+use super::{GateOptions, today};
+use crate::checks::gate::{self, Policy};
+use crate::checks::{Context, Flag, Subject, verdict};
+use crate::error::Result;
+use crate::report::{Aucs, Estimate, Item, Judged, Ledger, Money, NoteKind, Report, SCHEMA};
+use crate::stats::{pick, rate};
+use crate::{record, text};
+
+/// Each subject as it will be reported.
+pub fn items(subjects: &[Subject], context: &Context, has_exports: bool) -> Vec<Item> {
+    subjects
+        .iter()
+        .map(|subject| verdict::item(subject, &verdict::rule_on(subject, has_exports), &context.period_names))
+        .collect()
+}
+
+/// The stand-in's scores as given, and honest, for rows of the population.
+pub fn rankings(bench: Bench, comparison: &Comparison) -> [Ranking; 2] {
+    [&comparison.given, &comparison.honest]
+        .map(|trial| Ranking { rows: pick(&bench.study.rows, &bench.split.tested), scores: trial.scores.clone() })
+}
+
+/// A run whose checks and models are done.
+pub struct Conclusion<'a> {
+    pub subject: &'a Path,
+    pub context: &'a Context<'a>,
+    pub bench: Bench<'a>,
+    pub validation: String,
+    pub comparison: &'a Comparison,
+    /// The AUC of the user's own scores.
+    pub own_auc: Option<Estimate>,
+    pub judged: Judged,
+    /// `None` in a scan.
+    pub fields: Option<(&'a [Subject<'a>], Vec<Item>)>,
+    pub features: (&'a [Subject<'a>], Vec<Item>),
+    pub general: Vec<Flag>,
+    pub money: Money,
+    pub ledger: Ledger,
+}
+
+impl Conclusion<'_> {
+    /// The report, less the parts that only an audit has.
+    pub fn report(mut self, options: &GateOptions) -> Report {
+        let has_exports = self.fields.is_some();
+        let waivers = &self.context.rules.waivers;
+        let policy =
+            Policy { fail_on: options.fail_on, judged: self.judged, needs_proof: has_exports, waivers, today: today() };
+        let sets = [Some(&mut self.features), self.fields.as_mut()].into_iter().flatten();
+        let mut examined: Vec<(&Subject, &mut Item)> =
+            sets.flat_map(|(subjects, items)| subjects.iter().zip(items)).collect();
+        let (gate, findings) = policy.apply(&mut examined, self.general);
+
+        let population = self.context.population;
+        let (rows, studied) = (population.churned.len(), self.bench.study.len());
+        if studied < rows {
+            let (studied, rows) = (text::count(studied), text::count(rows));
+            let note = format!(
+                "Models and AUCs use a seeded sample of {studied} of the {rows} rows. Timestamps, deciles and groups cover every row."
+            );
+            self.ledger.note(NoteKind::Assumed, note);
+        }
+        let (stand_in, honest) = (self.comparison.given.auc.estimate(), self.comparison.honest.auc.estimate());
+        let given = self.own_auc.unwrap_or(stand_in);
+        let mut report = Report {
+            schema: SCHEMA,
+            version: env!("CARGO_PKG_VERSION").into(),
+            command: if has_exports { "audit" } else { "scan" }.into(),
+            subject: self.subject.to_string_lossy().into(),
+            date: policy.today.to_string(),
+            passed: gate.failing.is_empty() && !gate.inconclusive,
+            summary: String::new(),
+            gate,
+            rows,
+            accounts: population.accounts.chunk_by(|a, b| a == b).count(),
+            churn_rate: rate(population.churned.iter().copied()),
+            editions: Vec::new(),
+            auc: Aucs {
+                as_given: given.value,
+                honest: honest.value,
+                as_given_interval: [given.low, given.high],
+                honest_interval: [honest.low, honest.high],
+                stand_in: self.own_auc.is_none(),
+                stand_in_as_given: self.own_auc.map(|_| stand_in.value),
+                model: self.bench.learner.describe().into(),
+                validation: self.validation,
+                honest_features: self.comparison.honest_features,
+            },
+            drift: None,
+            drift_causes: Vec::new(),
+            fields: self.fields.map(|fields| fields.1),
+            features: self.features.1,
+            findings,
+            money: self.money,
+            baselines: Vec::new(),
+            treatment: None,
+            inputs: self.ledger.inputs,
+            notes: self.ledger.notes,
+            record: Vec::new(),
+        };
+        report.summary = gate::summary(&report.gate, report.judged(), has_exports);
+        if options.redact {
+            report.redact();
+        }
+        report
+    }
+}
+
+/// Adds the run to the record, if one is kept.
+pub fn keep_record(report: &mut Report, options: &GateOptions, inputs: &[PathBuf], base: &Path) -> Result<()> {
+    let Some(path) = &options.record else { return Ok(()) };
+    crate::output::check(&[path], inputs)?;
+    record::append(path, report, inputs, base)
+}

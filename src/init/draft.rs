@@ -1,0 +1,280 @@
+//! Writes a plan as a commented `leakcheck.toml`.
+
+use super::roles::{History, Labelled, Link, Plan, Table};
+use super::survey::{Column, File};
+use super::words::{self, Words};
+use crate::names;
+use crate::read::SOURCE_COLUMN;
+use crate::text::{self, printable};
+use crate::time::naive;
+
+/// The config, and what to tell the user about it.
+#[derive(Default)]
+pub struct Draft {
+    pub text: String,
+    pub found: Vec<String>,
+    pub open: Vec<String>,
+}
+
+/// A TOML string on one line, so that it can stand in a comment too.
+pub fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
+}
+
+fn list<'a>(texts: impl Iterator<Item = &'a str>) -> String {
+    format!("[{}]", texts.map(quoted).collect::<Vec<_>>().join(", "))
+}
+
+impl Draft {
+    fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend([line.as_ref(), "\n"]);
+    }
+
+    fn set(&mut self, key: &str, column: Option<&Column>) {
+        column.iter().for_each(|column| self.line(format!("{key} = {}", quoted(&column.name))));
+    }
+
+    /// A line for the analyst to confirm by removing its `#`.
+    fn offer(&mut self, setting: &str, when: &str) {
+        self.line(format!("# {setting}   # {}", printable(when)));
+    }
+
+    fn section(&mut self, header: &str, file: &File, role: &str) {
+        self.line(format!("\n{header}\nfile = {}", quoted(&file.location.file)));
+        file.location.sheet.iter().for_each(|sheet| self.line(format!("sheet = {}", quoted(sheet))));
+        self.found.push(format!("{}: {role}, {}", file.label(), text::counted(file.rows, "row")));
+    }
+
+    fn link(&mut self, key: &str, (column, via, split): &Link) {
+        let extras = via
+            .iter()
+            .map(|via| format!(", via = {}", quoted(via)))
+            .chain(split.map(|split| format!(", split = {}", quoted(split))));
+        match extras.collect::<String>() {
+            extras if extras.is_empty() => self.line(format!("{key} = {}", quoted(column))),
+            extras => self.line(format!("{key} = {{ column = {}{extras} }}", quoted(column))),
+        }
+    }
+}
+
+pub fn config(plan: &Plan) -> Draft {
+    let mut draft = Draft::default();
+    draft.line("# Written by `leakcheck init`. Check each guess; lines with a `#` are for you to confirm.\n");
+    draft
+        .offer("timezone = \"Europe/London\"", "for times with no offset, and for when a day ends; the default is UTC");
+    draft.line(format!("rules = {}", quoted(super::RULES_FILE)));
+    calendar(&mut draft, plan);
+    outcomes(&mut draft, plan);
+    plan.tables.iter().for_each(|each| table(&mut draft, each));
+    if !plan.training.is_empty() {
+        draft.line("");
+    }
+    for training in plan.training.iter().skip(usize::from(plan.outcomes.is_none())) {
+        draft.line(format!(
+            "# To gate a model on {0}, run: leakcheck audit --train {0}",
+            printable(&training.file.location.file)
+        ));
+        draft.found.push(format!("{}: a training table, to pass with --train", training.file.label()));
+    }
+    draft.open.extend(plan.unplaced.iter().map(|(file, why)| format!("{} is not used: {why}.", file.label())));
+    draft
+}
+
+fn calendar(draft: &mut Draft, plan: &Plan) {
+    if let Some(calendar) = &plan.calendar {
+        draft.section("[editions]", calendar.file, "the calendar");
+        draft.set("id", Some(calendar.id));
+        draft.set("show", calendar.file.find(words::SHOW).filter(|show| show.name != calendar.id.name));
+        draft.set("close", Some(calendar.close));
+        return draft.set("renewal_start", calendar.file.find_time(words::RENEWAL_START));
+    }
+    let labelled = plan.outcomes.iter().chain(&plan.training).map(|labelled| labelled.file);
+    let named = plan
+        .tables
+        .iter()
+        .map(|table| table.file)
+        .chain(labelled)
+        .filter_map(|file| file.find(words::EDITION))
+        .flat_map(|c| &c.sample);
+    let mut editions: Vec<&String> =
+        named.chain(plan.tables.iter().filter(|t| t.file.parts.len() > 1).flat_map(|t| &t.file.parts)).collect();
+    editions.sort();
+    editions.dedup();
+    if !editions.is_empty() {
+        draft.line("\n# [editions]\n# list = [");
+        editions
+            .iter()
+            .take(60)
+            .for_each(|id| draft.line(format!("#   {{ id = {}, show = \"\", close = YYYY-MM-DD }},", quoted(id))));
+        draft.line("# ]");
+        draft.open.push(
+            "When each show closed. Fill in the dates under [editions] and uncomment it, with each `edition` line."
+                .into(),
+        );
+    }
+}
+
+/// Says when the rows of a labelled file are scored.
+fn labelled(draft: &mut Draft, header: &str, role: &str, label_key: &str, labelled: &Labelled) {
+    let file = labelled.file;
+    draft.section(header, file, role);
+    draft.set("account", Some(labelled.account));
+    match (labelled.edition, file.find_time(words::CUTOFF), file.find(words::EDITION)) {
+        (Some(edition), ..) => draft.set("edition", Some(edition)),
+        (None, Some(cutoff), _) => draft.set("cutoff", Some(cutoff)),
+        (None, None, Some(edition)) => {
+            draft.offer(&format!("edition = {}", quoted(&edition.name)), "once [editions] is filled in")
+        }
+        (None, None, None) => {
+            draft
+                .offer("cutoff = YYYY-MM-DD", "the day on which these accounts were scored, or a column that holds it");
+            draft.open.push(format!("When the accounts in {} were scored. Set `cutoff` under {header}.", file.label()));
+        }
+    }
+    draft.set(label_key, Some(labelled.label));
+    if labelled.label.is_among(words::RENEWED) {
+        draft.line("positive = false   # the column says who stayed");
+    }
+}
+
+fn outcomes(draft: &mut Draft, plan: &Plan) {
+    let floor_plan = plan.tables.iter().find(|table| table.file.find(words::OF_FLOOR_PLANS).is_some());
+    match (&plan.outcomes, plan.training.first(), floor_plan) {
+        (Some(outcomes), ..) => {
+            labelled(draft, "[outcomes]", "the outcomes", "churned", outcomes);
+            draft.set("decided", outcomes.file.find_time(words::DECIDED));
+            draft.set("treated", outcomes.file.find(words::TREATED));
+        }
+        (None, Some(training), _) => labelled(draft, "[model]", "the training table", "target", training),
+        (None, None, Some(table)) => {
+            let comment = if table.edition.is_some() { "" } else { "# " };
+            draft.line(format!(
+                "\n{comment}[outcomes]\n{comment}from = {}   # churned: no stand at the show's next edition",
+                quoted(&table.name)
+            ));
+        }
+        (None, None, None) => {
+            let events = plan.tables.iter().rev().find(|table| created(table).is_some()).unwrap_or(&plan.tables[0]);
+            draft.line(format!(
+                "\n# [outcomes]\n# from = {}\n# cutoff = YYYY-MM-DD\n# horizon_days = 365",
+                quoted(&events.name)
+            ));
+            draft.open.push("Who churned. Add a file with an account, an edition or cutoff, and a Churned column, and run init again; or fill in [outcomes].".into());
+        }
+    }
+}
+
+/// A creation time by its name or, in a table of events, the only time that could be one.
+fn created<'a>(table: &Table<'a>) -> Option<&'a Column> {
+    let file = table.file;
+    let could_be = |column: &&Column| {
+        let name = names::fold(&column.name);
+        let is_other = [words::MODIFIED, words::SNAPSHOT_TIME, words::VERSION_START, words::VERSION_END]
+            .iter()
+            .any(|words| column.is_among(words));
+        column.is_time && !is_other && !words::NOT_WRITES.iter().any(|word| name.contains(word))
+    };
+    let times: Vec<&Column> = file.columns.iter().filter(could_be).collect();
+    let is_event = table.id.is_none_or(|id| id.name != table.account.0) && table.histories.is_empty();
+    file.find_time(words::CREATED).or(times.first().copied().filter(|_| times.len() == 1 && is_event))
+}
+
+/// The columns that describe the export rather than the record.
+pub fn ignored<'a>(table: &Table<'a>) -> impl Iterator<Item = &'a Column> + use<'a> {
+    let (file, used) = (table.file, [table.file.find_time(words::MODIFIED), table.file.find(words::DELETED)]);
+    let is_versioning =
+        |column: &Column| [words::VERSION_START, words::VERSION_END].iter().any(|words| column.is_among(words));
+    file.columns.iter().filter(move |column| {
+        let is_loaders =
+            ["_fivetran", "dbt_", "_airbyte"].iter().any(|prefix| column.name.to_lowercase().starts_with(prefix));
+        let is_spare =
+            column.is_among(words::BOOKKEEPING) || (column.is_among(words::MODIFIED) && column.is_time) || is_loaders;
+        is_spare && !is_versioning(column) && !used.iter().flatten().any(|used| used.name == column.name)
+    })
+}
+
+fn table(draft: &mut Draft, table: &Table) {
+    let (file, name) = (table.file, &table.name);
+    draft.section(&format!("[tables.{name}]"), file, &format!("table {name}"));
+    draft.set("id", table.id);
+    draft.link("account", &table.account);
+    match (&table.edition, file.find(words::EDITION)) {
+        (Some(edition), _) => draft.link("edition", edition),
+        (None, Some(edition)) => {
+            draft.offer(&format!("edition = {}", quoted(&edition.name)), "once [editions] lists these")
+        }
+        (None, None) if file.parts.len() > 1 => draft
+            .offer(&format!("edition = {}", quoted(SOURCE_COLUMN)), "if each file or sheet is named for an edition"),
+        (None, None) => {}
+    }
+    let (created, modified) = (created(table), file.find_time(words::MODIFIED));
+    draft.set("created", created);
+    draft.set("modified", modified);
+    draft.set("deleted", file.find(words::DELETED));
+    let status = file.find(words::STATUS).filter(|_| file.find(words::OF_FLOOR_PLANS).is_some());
+    if let Some(status) = status {
+        let cancelled: Vec<&str> = status
+            .sample
+            .iter()
+            .map(String::as_str)
+            .filter(|value| value.to_lowercase().starts_with("cancel"))
+            .collect();
+        if !cancelled.is_empty() {
+            draft.line(format!("where = {{ {} = {{ not = {} }} }}", quoted(&status.name), list(cancelled.into_iter())));
+        }
+    }
+    if ignored(table).next().is_some() {
+        draft.line(format!("ignore = {}", list(ignored(table).map(|column| column.name.as_str()))));
+    }
+    match (created, modified, table.histories.is_empty() && file.dated_copies.is_none()) {
+        (Some(_), None, true) => draft.offer("append_only = true", "if rows are never edited after they are created"),
+        (None, None, true) if table.edition.is_none() => draft.open.push(format!(
+            "When the rows of {name} were written: it has no dates and no history. `leakcheck snapshot` starts one."
+        )),
+        _ => {}
+    }
+    if let Some((pattern, id)) = file.dated_copies.as_ref().zip(table.id) {
+        draft.line(format!(
+            "\n[[tables.{name}.history]]\nfile = {}\nid = {}\nat = {}\nsnapshots = true",
+            quoted(pattern),
+            quoted(&id.name),
+            quoted(SOURCE_COLUMN)
+        ));
+        draft.found.push(format!("{pattern}: dated snapshots of {name}"));
+    }
+    table.histories.iter().for_each(|each| history(draft, name, each));
+}
+
+fn history(draft: &mut Draft, table: &str, history: &History) {
+    let file = history.file;
+    let shape = if history.field.is_some() { "change log" } else { "versions" };
+    draft.section(&format!("[[tables.{table}.history]]"), file, &format!("{shape} of {table}"));
+    draft.set("id", Some(history.id));
+    draft.set("at", Some(history.at));
+    draft.set("field", history.field);
+    // The weekly export keeps text, numbers and dates in columns of their own.
+    let mut values = |key: &str, words: Words, typed: Words| match file.find(words) {
+        None if file.find(typed).is_some() => {
+            draft.line(format!(
+                "{key} = {}",
+                list(file.columns.iter().filter(|c| c.is_among(typed)).map(|c| c.name.as_str()))
+            ));
+        }
+        column => draft.set(key, column),
+    };
+    if history.field.is_some() {
+        values("old", words::LOG_OLD, &["oldvalstring", "oldvalnumber", "oldvaldate"]);
+        values("new", words::LOG_NEW, &["newvalstring", "newvalnumber", "newvaldate"]);
+    } else if history.at.is_among(words::SNAPSHOT_TIME) {
+        return draft.line("snapshots = true");
+    } else {
+        draft.set("until", file.find_time(words::VERSION_END));
+    }
+    if let Some(oldest) = history.at.oldest.and_then(|stamp| stamp.day(stamp.proves())) {
+        let date = naive(i64::from(oldest) * crate::time::DAY).date();
+        draft.offer(
+            &format!("since = {date}"),
+            "if every field in it has been tracked since then, or give the day that tracking began",
+        );
+    }
+}

@@ -1,0 +1,234 @@
+//! Looks at every file in a folder: its header, which columns hold times, and the keys in the others.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::words::{self, Words};
+use crate::error::{Error, Result};
+use crate::names;
+use crate::read::{self, Location, Role, Source, TextColumn};
+use crate::table::{Dictionary, Locale, key, plain_number};
+use crate::time::Stamp;
+
+const EXTENSIONS: [&str; 10] = ["csv", "tsv", "txt", "gz", "parquet", "xlsx", "xlsm", "xls", "ods", "psv"];
+const DEEPEST_FOLDER: usize = 2;
+/// Columns are typed from this many of their distinct values.
+const TEXTS_TYPED: usize = 200;
+/// A wide file's keys are looked for among this many columns.
+const MOST_KEY_COLUMNS: usize = 24;
+
+pub struct Column {
+    pub name: String,
+    folded: String,
+    pub is_time: bool,
+    /// The earliest time near the top of the file.
+    pub oldest: Option<Stamp>,
+    /// Its distinct values near the top of the file.
+    pub sample: Vec<String>,
+    /// All its distinct values, as ids, if it could be a key.
+    pub keys: Option<Dictionary>,
+    /// No two rows share a value, and most have one.
+    pub is_unique: bool,
+}
+
+/// A file or sheet, or several with one header that a pattern names.
+pub struct File {
+    pub location: Location,
+    pub rows: usize,
+    pub columns: Vec<Column>,
+    /// The stem of each file, or the name of each sheet.
+    pub parts: Vec<String>,
+    /// The pattern for all of a run of dated copies, of which `location` is the latest.
+    pub dated_copies: Option<String>,
+}
+
+impl Column {
+    pub fn is_among(&self, words: Words) -> bool {
+        words.contains(&self.folded.as_str())
+    }
+
+    pub fn is_named_like_a_key(&self) -> bool {
+        names::words(self.name.trim_end_matches("__c"))
+            .last()
+            .is_some_and(|word| words::KEY_ENDINGS.contains(&word.as_str()))
+            || self.is_among(words::ACCOUNT)
+            || self.is_among(words::ID)
+            || self.is_among(words::EDITION)
+            || self.folded.ends_with("id")
+    }
+}
+
+impl File {
+    /// The column with the first of these names.
+    pub fn find(&self, words: Words) -> Option<&Column> {
+        words.iter().find_map(|word| self.columns.iter().find(|column| column.folded == *word))
+    }
+
+    /// [`Self::find`] among columns of times.
+    pub fn find_time(&self, words: Words) -> Option<&Column> {
+        words.iter().find_map(|word| self.columns.iter().find(|column| column.folded == *word && column.is_time))
+    }
+
+    pub fn label(&self) -> String {
+        self.location
+            .sheet
+            .as_ref()
+            .map_or(self.location.file.clone(), |sheet| format!("{} [{sheet}]", self.location.file))
+    }
+}
+
+fn data_files(folder: &Path, relative: &Path, found: &mut Vec<PathBuf>) -> std::io::Result<()> {
+    for entry in std::fs::read_dir(folder.join(relative))? {
+        let name = entry?.file_name();
+        let (path, hidden) = (relative.join(&name), name.to_string_lossy().starts_with(['.', '~']));
+        let is_data = path
+            .extension()
+            .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)));
+        match folder.join(&path) {
+            _ if hidden => {}
+            // `snapshot`'s own folders are picked up without being listed.
+            full if full.is_dir()
+                && path.iter().count() <= DEEPEST_FOLDER
+                && !full.join(crate::snapshot::MANIFEST).exists() =>
+            {
+                data_files(folder, &path, found)?
+            }
+            full if full.is_file() && is_data => found.push(path),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Every table in the folder, and what to say about the files that could not be read.
+pub fn folder(folder: &Path) -> Result<(Vec<File>, Vec<String>)> {
+    let mut paths = Vec::new();
+    data_files(folder, Path::new(""), &mut paths).map_err(|e| Error::reading(folder, e))?;
+    paths.sort();
+    let locale = Locale::default();
+    let headers = |path: &PathBuf| -> Result<Vec<(Location, Vec<String>)>> {
+        let whole = Location {
+            base: folder.into(),
+            file: path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            sheet: None,
+        };
+        let sheets = Some(read::sheet_names(&whole)?).filter(|sheets| sheets.len() > 1);
+        let locations = sheets.map_or(vec![whole.clone()], |sheets| {
+            sheets.into_iter().map(|s| Location { sheet: Some(s), ..whole.clone() }).collect()
+        });
+        let header = |location: Location| {
+            Ok((location.clone(), Source::open(&location, &locale)?.names().iter().map(|n| names::fold(n)).collect()))
+        };
+        locations.into_iter().map(header).collect()
+    };
+    let mut unread = Vec::new();
+    let mut note = |error: Error| unread.push(format!("{}: {}; {}.", error.place, error.problem, error.fix));
+    let mut alike: Vec<(Vec<String>, Vec<Location>)> = Vec::new();
+    for (location, mut header) in paths
+        .par_iter()
+        .map(headers)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .filter_map(|found| found.map_err(&mut note).ok())
+        .flatten()
+    {
+        header.sort();
+        match alike.iter_mut().find(|(other, _)| *other == header) {
+            Some((_, locations)) => locations.push(location),
+            None => alike.push((header, vec![location])),
+        }
+    }
+    let groups: Vec<Group> = alike.into_iter().flat_map(|(_, locations)| group(locations)).collect();
+    let files: Vec<Result<File>> = groups.into_par_iter().map(|group| look_at(group, &locale)).collect();
+    Ok((files.into_iter().filter_map(|file| file.map_err(&mut note).ok()).collect(), unread))
+}
+
+/// A location, the names of its parts, and the pattern of its dated copies.
+type Group = (Location, Vec<String>, Option<String>);
+
+/// Files or sheets with one header are parts of one table, or dated copies of it, if a pattern names just them.
+fn group(locations: Vec<Location>) -> Vec<Group> {
+    let in_one_book = locations.iter().all(|location| location.file == locations[0].file);
+    let name = |location: &Location| location.sheet.clone().filter(|_| in_one_book).unwrap_or(location.file.clone());
+    let stem = |location: &Location| location.sheet.clone().unwrap_or_else(|| read::stem(Path::new(&location.file)));
+    let all: Vec<String> = locations.iter().map(name).collect();
+    let shared = |each: Vec<Vec<char>>| -> Vec<char> {
+        let length =
+            (0..each[0].len()).take_while(|&i| each.iter().all(|other| other.get(i) == each[0].get(i))).count();
+        // Digits are left to the pattern, so that next year's file matches too.
+        each[0][..length].iter().copied().take_while(|c| !c.is_ascii_digit()).collect()
+    };
+    let start: String = shared(all.iter().map(|name| name.chars().collect()).collect()).into_iter().collect();
+    let end: String = shared(all.iter().map(|name| name[start.len()..].chars().rev().collect()).collect())
+        .into_iter()
+        .rev()
+        .collect();
+    let pattern = format!("{start}*{end}");
+    let whole = match in_one_book {
+        true => Location { sheet: Some(pattern.clone()), ..locations[0].clone() },
+        false => Location { file: pattern.clone(), ..locations[0].clone() },
+    };
+    let matched = if in_one_book { read::sheet_names(&whole) } else { whole.files() };
+    let is_series = locations.iter().all(|location| name(location).contains(|c: char| c.is_ascii_digit()));
+    let is_exact = matched.is_ok_and(|matched| matched.len() == all.len());
+    if locations.len() == 1 || !is_series || !is_exact {
+        return locations.iter().map(|location| (location.clone(), vec![stem(location)], None)).collect();
+    }
+    let dates: Option<Vec<_>> = locations.iter().map(|location| Stamp::find_in(&stem(location))?.day(None)).collect();
+    match dates.filter(|_| !in_one_book).and_then(|dates| dates.into_iter().zip(&locations).max_by_key(|dated| dated.0))
+    {
+        Some((_, latest)) => vec![(latest.clone(), vec![stem(latest)], Some(pattern))],
+        None => vec![(whole, locations.iter().map(stem).collect(), None)],
+    }
+}
+
+fn look_at((location, parts, dated_copies): Group, locale: &Locale) -> Result<File> {
+    let read = |sample: bool, wanted: &[String]| -> Result<Vec<TextColumn>> {
+        let source = Source::open(&location, locale)?;
+        let mut source = if sample { source.sample() } else { source };
+        let header = if sample { source.names().to_vec() } else { wanted.to_vec() };
+        let slots: Vec<_> = header.iter().map(|name| source.want_exactly(name, Role::Text)).collect();
+        let frame = source.read()?;
+        Ok(slots.into_iter().map(|slot| frame.text(slot).clone()).collect())
+    };
+    let header = Source::open(&location, locale)?.names().to_vec();
+    let describe = |(name, texts): (&String, TextColumn)| {
+        let sample: Vec<String> = texts.texts.iter().skip(1).take(TEXTS_TYPED).map(String::from).collect();
+        let folded = names::fold(name);
+        // Bare numbers are times only under a name that says so.
+        let is_named_as_time = [words::CREATED, words::MODIFIED, words::LOG_TIME, words::CLOSE]
+            .iter()
+            .any(|words| words.contains(&folded.as_str()));
+        let parse = if is_named_as_time { Stamp::parse_in_time_column } else { Stamp::parse };
+        let times = sample.iter().filter(|text| parse(text).is_some()).count();
+        let is_time =
+            times * 10 > sample.len() * 8 || (sample.is_empty() && words::VERSION_END.contains(&folded.as_str()));
+        let stamps = texts.texts.iter().filter(|_| is_time).filter_map(parse);
+        let oldest =
+            stamps.filter(|stamp| stamp.day(stamp.proves()).is_some()).min_by_key(|stamp| stamp.day(stamp.proves()));
+        Column { name: name.clone(), folded, is_time, oldest, sample, keys: None, is_unique: false }
+    };
+    let mut columns: Vec<Column> = header.iter().zip(read(true, &[])?).map(describe).collect();
+    let may_be_key = |column: &Column| {
+        let is_code = |text: &String| text.len() <= 60 && plain_number(text).is_none();
+        let is_value = [words::LOG_OLD, words::LOG_NEW].iter().any(|words| column.is_among(words));
+        !column.is_time
+            && !is_value
+            && !column.sample.is_empty()
+            && (column.is_named_like_a_key() || column.sample.iter().all(is_code))
+    };
+    let mut candidates: Vec<usize> = (0..columns.len()).filter(|&index| may_be_key(&columns[index])).collect();
+    candidates.sort_by_key(|&index| !columns[index].is_named_like_a_key());
+    candidates.truncate(MOST_KEY_COLUMNS);
+    let wanted: Vec<String> = candidates.iter().chain([&0]).map(|&index| header[index].clone()).collect();
+    let whole = read(false, &wanted)?;
+    let rows = whole[0].codes.len();
+    for (&index, texts) in candidates.iter().zip(&whole) {
+        let keys: Dictionary = texts.texts.iter().skip(1).map(key::canonical).collect();
+        let filled = texts.codes.iter().filter(|&&code| code != 0).count();
+        columns[index].is_unique = keys.len() == filled && filled * 2 > rows;
+        columns[index].keys = Some(keys);
+    }
+    Ok(File { location, rows, columns, parts, dated_copies })
+}

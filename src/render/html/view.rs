@@ -1,0 +1,210 @@
+//! A report, arranged as the page shows it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::chart::{Chart, Series, round_ticks};
+use crate::checks::{Explanation, explanations};
+use crate::render::words;
+use crate::report::{
+    CurvePoint, DriftPoint, Item, Judged, Programme, QiniPoint, Remedy, Report, UpliftReport, Verdict,
+};
+use crate::text;
+
+const TIMED_FIELDS: usize = 14;
+const IMPORTANT_FEATURES: usize = 8;
+
+#[derive(Serialize)]
+pub struct Page<'a> {
+    report: &'a Report,
+    /// The last parts of the path: the page is mailed to people who have no use for the rest.
+    subject: String,
+    rows: Vec<Row<'a>>,
+    steps: Vec<Step<'a>>,
+    drift: Option<Chart>,
+    renewal_start: Option<i32>,
+    profit: Chart,
+    timed: Vec<Timed<'a>>,
+    /// The features that matter most as given, and in the honest model.
+    important: [Vec<(&'a Item, f64)>; 2],
+    advantages: Vec<&'static str>,
+    treatment: Option<String>,
+    checks: BTreeMap<String, Explanation>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    item: &'a Item,
+    among: &'static str,
+    severity: usize,
+    drift: Option<Chart>,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    remedy: Remedy,
+    names: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Timed<'a> {
+    item: &'a Item,
+    peak: f64,
+}
+
+fn subject(path: &str) -> String {
+    let parts: Vec<_> = std::path::Path::new(path)
+        .iter()
+        .filter(|part| !["/", ".", ".."].contains(&&*part.to_string_lossy()))
+        .collect();
+    parts[parts.len().saturating_sub(2)..].iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+fn drift_chart(curve: &[DriftPoint], renewal_start: Option<i32>, full: bool) -> Option<Chart> {
+    let (first, last) = (f64::from(curve.first()?.offset), f64::from(curve.last()?.offset));
+    let start = renewal_start.map(f64::from);
+    let (from, to) = (start.map_or(first, |start| first.min(start)), start.map_or(last, |start| last.max(start)));
+    let margin = (to - from).max(10.0) * 0.05;
+    let lowest = curve.iter().map(|point| point.low).fold(0.5, f64::min);
+    let every = curve.len().div_ceil(9);
+    let x_ticks = curve
+        .iter()
+        .step_by(every)
+        .map(|point| (point.offset.into(), format!("{:+}", point.offset).replace("+0", "0")))
+        .collect();
+    let y_ticks = if full { round_ticks(lowest, 1.0, 6.0) } else { vec![0.4, 0.6, 0.8, 1.0] };
+    let chart = Chart::new((from - margin, to + margin), x_ticks, &y_ticks, |y| format!("{y:.1}"))
+        .band(&curve.iter().map(|point| (point.offset.into(), point.low, point.high)).collect::<Vec<_>>())
+        .line(Series {
+            class: "honest",
+            points: curve.iter().map(|point| (point.offset.into(), point.auc)).collect(),
+            labelled: every == 1,
+        });
+    let chart =
+        if full { chart.mark(0.0, if start.is_some() { "cutoff" } else { "cutoff; renewal starts" }) } else { chart };
+    Some(start.into_iter().fold(chart, |chart, start| chart.mark(start, "renewal starts")))
+}
+
+fn share_ticks() -> Vec<(f64, String)> {
+    (0..=5).map(|fifth| (f64::from(fifth) / 5.0, format!("{}%", fifth * 20))).collect()
+}
+
+/// Net value against the share contacted or, with no money, the share of churners reached.
+fn profit_chart(report: &Report) -> Chart {
+    let money = &report.money;
+    let height = |point: &CurvePoint| point.net.map_or(point.churners, |net| net as f64);
+    let line = |class, programme: &Programme| Series {
+        class,
+        points: programme.curve.iter().map(|p| (p.share, height(p))).collect(),
+        labelled: false,
+    };
+    let heights = || money.as_given.curve.iter().chain(&money.honest.curve).map(height);
+    let ticks = round_ticks(heights().fold(0.0, f64::min), heights().fold(1.0, f64::max), 5.0);
+    let label = |y| if money.assumptions.is_some() { text::amount(y) } else { text::percent(y) };
+    let chart = Chart::new((0.0, 1.0), share_ticks(), &ticks, label)
+        .line(line("given", &money.as_given))
+        .line(line("honest", &money.honest));
+    chart.mark(money.contact_share, "contacted")
+}
+
+impl<'a> Page<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        let fields = report.fields.as_deref().unwrap_or_default();
+        let rows = |items: &'a [Item], among: Judged| {
+            words::by_severity(items).into_iter().map(move |item| {
+                let drift = item
+                    .drift
+                    .as_ref()
+                    .filter(|curve| curve.len() > 1)
+                    .and_then(|curve| drift_chart(curve, None, false));
+                Row { item, among: among.noun(), severity: item.verdict as usize, drift }
+            })
+        };
+        let mut rows: Vec<Row> = rows(&report.features, Judged::Features).chain(rows(fields, Judged::Fields)).collect();
+        rows.sort_by_key(|row| row.among != report.gate.judged.noun());
+        let judged = words::by_severity(report.judged());
+        let step = |remedy| {
+            let names = judged
+                .iter()
+                .filter(|item| item.remedy == remedy && item.waived.is_none())
+                .map(|item| item.name.as_str());
+            Step { remedy, names: names.collect() }
+        };
+        let mut starts: Vec<i32> = report.editions.iter().map(|edition| edition.renewal_start).collect();
+        starts.sort_unstable();
+        let renewal_start = starts.get(starts.len() / 2).copied().filter(|&start| start != 0);
+        let top = |importance: fn(&Item) -> Option<f64>| {
+            let mut ranked: Vec<_> = report
+                .features
+                .iter()
+                .filter_map(|item| Some((item, importance(item).filter(|&lost| lost >= 0.0005)?)))
+                .collect();
+            ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+            ranked.truncate(IMPORTANT_FEATURES);
+            ranked
+        };
+        let is_used = |check: &Explanation| report.findings.iter().any(|finding| finding.rule == check.id);
+        Self {
+            report,
+            subject: subject(&report.subject),
+            rows,
+            steps: [Remedy::Drop, Remedy::Rebuild, Remedy::Snapshot]
+                .map(step)
+                .into_iter()
+                .filter(|step| !step.names.is_empty())
+                .collect(),
+            drift: report.drift.as_ref().and_then(|curve| drift_chart(curve, renewal_start, true)),
+            renewal_start,
+            profit: profit_chart(report),
+            timed: timed(fields),
+            important: [top(|item| item.importance), top(|item| item.importance_honest)],
+            advantages: report.baselines.iter().map(words::advantage).collect(),
+            treatment: report.treatment.as_ref().map(words::treatment),
+            checks: explanations().into_iter().filter(is_used).map(|check| (check.id.clone(), check)).collect(),
+        }
+    }
+}
+
+/// The fields whose writes differ most between outcomes, then a few that do not, for contrast.
+fn timed(fields: &[Item]) -> Vec<Timed<'_>> {
+    let mut ranked: Vec<(f64, Timed)> = Vec::new();
+    for (item, timing) in fields.iter().filter_map(|item| Some((item, item.timing.as_ref()?))) {
+        // A column with no history of its own is written with its row, which `table.*` already shows.
+        if !ranked.iter().any(|(_, other)| {
+            other.item.timing.as_ref().is_some_and(|t| (&t.churned, &t.renewed) == (&timing.churned, &timing.renewed))
+        }) {
+            let difference = timing.churned.iter().zip(&timing.renewed).map(|(a, b)| (a - b).abs()).sum::<f64>();
+            let peak = timing.churned.iter().chain(&timing.renewed).copied().fold(0.02, f64::max);
+            ranked.push((difference + f64::from(item.verdict == Verdict::Leak), Timed { item, peak }));
+        }
+    }
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().take(TIMED_FIELDS).map(|(_, timed)| timed).collect()
+}
+
+#[derive(Serialize)]
+pub struct UpliftPage<'a> {
+    report: &'a UpliftReport,
+    subject: String,
+    qini: Option<Chart>,
+}
+
+impl<'a> UpliftPage<'a> {
+    pub fn new(report: &'a UpliftReport) -> Self {
+        let qini = report.qini.as_ref().map(|qini| {
+            let heights = || qini.curve.iter().flat_map(|point| [point.effect, point.risk]);
+            let ticks = round_ticks(heights().fold(0.0, f64::min), heights().fold(5.0, f64::max), 5.0);
+            let line = |class, y: fn(&QiniPoint) -> f64| Series {
+                class,
+                points: qini.curve.iter().map(|p| (p.share, y(p))).collect(),
+                labelled: false,
+            };
+            Chart::new((0.0, 1.0), share_ticks(), &ticks, text::amount)
+                .line(line("random", |point| point.random))
+                .line(line("given", |point| point.risk))
+                .line(line("honest", |point| point.effect))
+        });
+        Self { report, subject: subject(&report.subject), qini }
+    }
+}

@@ -1,0 +1,45 @@
+//! JUnit XML: one test case for each field or feature that the gate judged.
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use crate::report::{Item, Report, Verdict};
+use crate::text::printable;
+
+fn case(report: &Report, item: &Item) -> TestCase {
+    let fails = report.gate.failing.contains(&item.name);
+    let is_unproved =
+        item.verdict != Verdict::Clean && (report.fields.is_some() || item.verdict != Verdict::Unverifiable);
+    let mut status = match () {
+        () if fails => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        () if is_unproved => TestCaseStatus::skipped(),
+        () => TestCaseStatus::success(),
+    };
+    let waiver = item.waived.as_ref().map(|reason| format!(" Waived: {reason}")).unwrap_or_default();
+    status.set_message(printable(&format!("{}: {}{waiver}", item.verdict.name(), item.reason)));
+    if fails {
+        let findings =
+            report.findings_of(item).map(|finding| format!("[{}] {}\n", finding.rule, printable(&finding.message)));
+        status.set_type(item.verdict.name()).set_description(format!(
+            "{}Remedy: {}.",
+            findings.collect::<String>(),
+            item.remedy.name()
+        ));
+    }
+    let mut case = TestCase::new(printable(&item.name), status);
+    case.set_classname(format!("leakcheck.{}", report.gate.judged.noun()));
+    case
+}
+
+/// What fails the gate is a failure, and what is not proved is skipped.
+pub fn junit(report: &Report) -> String {
+    let mut suite = TestSuite::new(format!("leakcheck {}", report.command));
+    suite.add_test_cases(report.judged().iter().map(|item| case(report, item)));
+    if report.gate.inconclusive {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(report.summary.as_str());
+        suite.add_test_case(TestCase::new("something can be shown", status));
+    }
+    let mut document = quick_junit::Report::new("leakcheck");
+    document.add_test_suite(suite);
+    document.to_string().expect("XML can be written to a string")
+}

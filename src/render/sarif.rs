@@ -1,0 +1,92 @@
+//! SARIF 2.1.0, as GitHub code scanning reads it.
+
+use std::path::{Component, Path};
+
+use serde_json::{Value, json};
+
+use crate::checks::{Explanation, explanations};
+use crate::report::{Finding, Report, Verdict};
+
+/// Results point at the config, or the scanned table: exports are seldom in the repository.
+fn uri(path: &str) -> String {
+    let path = Path::new(path);
+    let here = std::env::current_dir().unwrap_or_default();
+    let relative = path.strip_prefix(&here).unwrap_or(path);
+    let encode = |byte: &u8| match byte {
+        b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(*byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    let parts = relative.components().filter(|part| !matches!(part, Component::CurDir | Component::RootDir));
+    let parts: Vec<String> =
+        parts.map(|part| part.as_os_str().as_encoded_bytes().iter().map(encode).collect()).collect();
+    format!("{}{}", if relative.is_absolute() { "file:///" } else { "" }, parts.join("/"))
+}
+
+fn rule(explanation: &Explanation) -> Value {
+    json!({
+        "id": explanation.id,
+        "shortDescription": { "text": explanation.title },
+        "fullDescription": { "text": explanation.detects },
+        "help": { "text": format!("{} {}", explanation.why, explanation.fix) },
+    })
+}
+
+fn result(report: &Report, finding: &Finding) -> Value {
+    let subject = finding.subject.as_deref();
+    let level = match finding.verdict {
+        _ if finding.fails_gate => "error",
+        Some(verdict) if verdict <= Verdict::Suspect => "warning",
+        _ => "note",
+    };
+    // Square brackets would make a link, and braces a placeholder.
+    let text = format!("{}{}", subject.map(|name| format!("{name}: ")).unwrap_or_default(), finding.message);
+    let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+    // Measured values stay out of the fingerprint, so that an alert is the same one from run to run.
+    let about = subject.map_or_else(|| finding.message.replace(|c: char| c.is_ascii_digit(), ""), String::from);
+    let fingerprint = blake3::hash(format!("{}\0{}\0{about}", finding.rule, uri(&report.subject)).as_bytes());
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "level": level,
+        "message": { "text": text },
+        "locations": [{
+            "physicalLocation": {
+                "artifactLocation": { "uri": uri(&report.subject) },
+                "region": { "startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 2 },
+            },
+            "logicalLocations": subject.iter().map(|name| json!({ "name": name, "kind": "variable" })).collect::<Vec<_>>(),
+        }],
+        "partialFingerprints": { "primaryLocationLineHash": fingerprint.to_hex()[..32] },
+    });
+    if let Some(reason) = &finding.waived {
+        result["suppressions"] = json!([{ "kind": "external", "justification": reason }]);
+    }
+    result
+}
+
+/// One result for each finding about what the gate judged, or about the whole run.
+pub fn sarif(report: &Report) -> String {
+    let findings: Vec<&Finding> =
+        report.findings.iter().filter(|f| f.among.is_none_or(|among| among == report.gate.judged)).collect();
+    let mut results: Vec<Value> = findings.iter().map(|finding| result(report, finding)).collect();
+    // With --fail-on unverifiable, a feature fails for want of any finding at all.
+    let is_told =
+        |name: &String| findings.iter().any(|finding| finding.fails_gate && finding.subject.as_ref() == Some(name));
+    for item in report.judged().iter().filter(|item| report.gate.failing.contains(&item.name) && !is_told(&item.name)) {
+        let (rule, subject, message) = ("no-history".into(), Some(item.name.clone()), item.reason.clone());
+        results.push(result(
+            report,
+            &Finding { rule, subject, among: None, verdict: None, message, fails_gate: true, waived: None },
+        ));
+    }
+    let is_used = |explanation: &&Explanation| results.iter().any(|result| result["ruleId"] == explanation.id);
+    let rules: Vec<Value> = explanations().iter().filter(is_used).map(rule).collect();
+    super::json(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "leakcheck", "version": report.version, "rules": rules } },
+            "invocations": [{ "executionSuccessful": !report.gate.inconclusive }],
+            "results": results,
+        }],
+    }))
+}

@@ -1,0 +1,220 @@
+//! A summary that fits a screen: the verdict, then tables.
+
+use tabled::builder::Builder;
+use tabled::settings::{Padding, Style};
+
+use super::words;
+use crate::report::{Estimate, Item, Judged, NoteKind, Report, UpliftReport, Verdict};
+use crate::text::{self, clip, percent, printable};
+
+const ITEMS_SHOWN: usize = 12;
+const FINDINGS_SHOWN: usize = 4;
+const WIDTH: usize = 110;
+
+/// Lines of text, with every control character spelled out.
+#[derive(Default)]
+struct Screen(String);
+
+impl Screen {
+    fn line(&mut self, text: impl AsRef<str>) {
+        let mut used = 0;
+        for word in printable(text.as_ref()).split(' ') {
+            let length = word.chars().count();
+            if used > 0 {
+                let wraps = used + 1 + length > WIDTH;
+                self.0.push_str(if wraps { "\n  " } else { " " });
+                used = if wraps { 2 } else { used + 1 };
+            }
+            self.0.push_str(word);
+            used += length;
+        }
+        self.0.push('\n');
+    }
+
+    fn table(&mut self, rows: impl IntoIterator<Item = Vec<String>>) {
+        let builder: Builder = rows.into_iter().map(|row| row.into_iter().map(|cell| printable(&cell))).collect();
+        let table = builder.build().with(Style::empty()).with(Padding::new(2, 0, 0, 0)).to_string();
+        self.0.push('\n');
+        self.0.extend(table.lines().flat_map(|line| [line.trim_end(), "\n"]));
+    }
+}
+
+fn strings<const N: usize>(cells: [&str; N]) -> Vec<String> {
+    cells.map(String::from).to_vec()
+}
+
+/// Churn by decile as a row of bars, from 0% to 100%.
+fn bars(item: &Item) -> String {
+    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    item.deciles.iter().take(12).map(|decile| BARS[(decile.churn_rate * 7.0).round() as usize]).collect()
+}
+
+fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item], most: usize) {
+    let row = |item: &&Item| {
+        let rule =
+            report.findings_of(item).find(|finding| finding.verdict.is_some()).map(|finding| finding.rule.clone());
+        let unproved = (item.verdict == Verdict::Unverifiable && report.fields.is_some())
+            .then(|| if item.source.is_some() { "not covered by history" } else { "not traced to the exports" }.into());
+        let dated = Some(words::lateness(item))
+            .filter(|dated| !dated.is_empty() && (item.evidence.is_some() || item.verdict == Verdict::Clean));
+        let at_cutoff = item.auc_at_cutoff.map(|auc| format!(" → {auc:.2}")).unwrap_or_default();
+        let evidence = dated.or(rule).or(unproved).unwrap_or_default();
+        vec![
+            clip(&item.name, 32),
+            words::verdict(item),
+            item.remedy.name().into(),
+            format!("{:.2}{at_cutoff}", item.auc),
+            bars(item),
+            clip(&evidence, 36),
+        ]
+    };
+    let auc = if items.iter().any(|item| item.auc_at_cutoff.is_some()) { "AUC → cutoff" } else { "AUC" };
+    let sorted = words::by_severity(items);
+    screen.table(
+        [strings([among.noun(), "verdict", "remedy", auc, "churn/decile", "evidence"])]
+            .into_iter()
+            .chain(sorted.iter().take(most).map(row)),
+    );
+    if items.len() > most {
+        screen.0.push_str(&format!("  and {} more (--all lists them)\n", text::count(items.len() - most)));
+    }
+}
+
+/// An audit or a scan. With `all`, nothing is cut to fit.
+pub fn terminal(report: &Report, all: bool) -> String {
+    let mut screen = Screen::default();
+    let most = |shown| if all { usize::MAX } else { shown };
+    screen.line(format!("{}: {}", words::status(report), report.summary));
+    screen.line(format!(
+        "{} {}, {} churned.",
+        words::auc(report),
+        text::counted(report.rows, "row"),
+        percent(report.churn_rate)
+    ));
+    screen.line(words::money(report));
+    item_table(&mut screen, report, report.gate.judged, report.judged(), most(ITEMS_SHOWN));
+    if let Some(fields) = report.fields.as_ref().filter(|_| all) {
+        let (among, others) = if report.gate.judged == Judged::Fields {
+            (Judged::Features, &report.features)
+        } else {
+            (Judged::Fields, fields)
+        };
+        item_table(&mut screen, report, among, others, usize::MAX);
+    }
+    if let Some(drift) = &report.drift {
+        let offsets = drift.iter().map(|point| format!("{:+}", point.offset));
+        let aucs = drift.iter().map(|point| format!("{:.2}", point.auc));
+        screen.table([
+            ["days after cutoff".into()].into_iter().chain(offsets).collect(),
+            ["model's AUC".into()].into_iter().chain(aucs).collect(),
+        ]);
+    }
+    let important = report.most_important(5);
+    if !important.is_empty() {
+        let row = |item: &&Item| {
+            let importance =
+                format!("{:.3} ± {:.3}", item.importance.unwrap_or(0.0), item.importance_spread.unwrap_or(0.0));
+            vec![clip(&item.name, 32), importance, clip(&words::ownership(item), 60)]
+        };
+        screen.table(
+            [strings(["leaned on most", "AUC lost", "written by"])].into_iter().chain(important.iter().map(row)),
+        );
+    }
+    screen.line("");
+    if let Some(fields) = report.fields.as_ref().filter(|_| report.gate.judged == Judged::Features && !all) {
+        screen.line(format!("Fields, as exported: {}.", words::tally(fields)));
+    }
+    let baselines =
+        report.baselines.iter().map(|b| format!("{} {} ({:.2})", words::advantage(b), clip(&b.name, 32), b.auc));
+    screen.line(format!("The honest model {}.", baselines.collect::<Vec<_>>().join("; ")));
+    report.treatment.iter().for_each(|treatment| screen.line(words::treatment(treatment)));
+    let is_general = |finding: &&crate::report::Finding| {
+        finding.subject.is_none()
+            || all
+            || (finding.rule == "purged-rows" && finding.subject.as_ref().is_some_and(|s| s.ends_with('*')))
+    };
+    let mut findings: Vec<_> = report.findings.iter().filter(is_general).collect();
+    findings.sort_by_key(|finding| {
+        (!finding.rule.ends_with("waiver"), finding.verdict.is_none(), finding.rule != "auc-climb")
+    });
+    for finding in findings.iter().take(most(FINDINGS_SHOWN)) {
+        let subject = finding.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
+        screen.line(clip(&format!("[{}] {subject}{}", finding.rule, finding.message), most(WIDTH)));
+    }
+    let left_out: usize = report.inputs.iter().flat_map(|input| &input.left_out).map(|out| out.rows).sum();
+    report.notes.iter().filter(|note| all || note.kind == NoteKind::LeftOut).for_each(|note| screen.line(&note.text));
+    for (input, out) in
+        report.inputs.iter().flat_map(|input| input.left_out.iter().map(move |out| (input, out))).filter(|_| all)
+    {
+        screen.line(format!("{}: {} not used: {}.", input.file, text::counted(out.rows, "row"), out.reason));
+    }
+    if left_out > 0 && !all {
+        screen.line(format!("{} of the inputs took no part (--all says why).", text::counted(left_out, "row")));
+    }
+    if let Some(last) = report.record.last() {
+        screen.line(format!(
+            "Last recorded, {}: AUC {:.2} as given, {:.2} honest.",
+            last.date, last.auc.as_given, last.auc.honest
+        ));
+    }
+    screen.0
+}
+
+/// An uplift analysis.
+pub fn uplift_terminal(report: &UpliftReport) -> String {
+    let mut screen = Screen::default();
+    screen.line(&report.verdict);
+    let arms: Vec<String> = report
+        .arms
+        .iter()
+        .map(|arm| format!("{} {:.1}% of {}", arm.name, arm.rate * 100.0, text::count(arm.rows)))
+        .collect();
+    screen.line(format!("Target by arm: {}.", arms.join(", ")));
+    let shown = |e: Estimate| format!("{:.1} ({:.1} to {:.1})", e.value, e.low, e.high);
+    if !report.budgets.is_empty() {
+        let rows =
+            report.budgets.iter().map(|b| vec![percent(b.share), shown(b.effect), shown(b.risk), shown(b.random)]);
+        screen.table(
+            [strings([&format!("{} per 1,000, treating", report.unit), "by effect", "by risk", "at random"])]
+                .into_iter()
+                .chain(rows),
+        );
+    }
+    if report.budgets.iter().any(|budget| budget.net.is_some()) {
+        let nets = report.budgets.iter().filter_map(|budget| Some((budget.share, budget.net.as_ref()?)));
+        let rows = nets.map(|(share, net)| {
+            [percent(share)]
+                .into_iter()
+                .chain([net.effect, net.risk, net.random].map(|e| text::amount(e.value)))
+                .collect()
+        });
+        screen.table(
+            [strings(["net value per 1,000, treating", "by effect", "by risk", "at random"])].into_iter().chain(rows),
+        );
+    }
+    if let Some((harmed, qini)) = report.harmed.as_ref().zip(report.qini.as_ref()) {
+        let effect =
+            |fifth: &crate::report::Fifth| fifth.difference.map(|d| shown(d.scaled(100.0))).unwrap_or_default();
+        let rows = (1..).zip(&report.fifths).map(|(number, fifth)| vec![number.to_string(), effect(fifth)]);
+        screen.table([strings(["fifth of risk, lowest first", "effect, in points"])].into_iter().chain(rows));
+        screen.line("");
+        screen.line(format!(
+            "Predicted to be harmed: {} of customers, and {} of the riskiest fifth.",
+            percent(harmed.overall),
+            percent(harmed.riskiest_fifth)
+        ));
+        screen.line(format!(
+            "Qini {:.3} by effect, {:.3} by risk. The arms look randomised (AUC {:.2}).",
+            qini.effect, qini.risk, report.treatment_auc.value
+        ));
+    }
+    report
+        .left_out
+        .iter()
+        .take(ITEMS_SHOWN)
+        .for_each(|column| screen.line(format!("Left out {}: {}", column.name, column.reason)));
+    for out in report.inputs.iter().flat_map(|input| &input.left_out) {
+        screen.line(format!("{} not used: {}.", text::counted(out.rows, "row"), out.reason));
+    }
+    screen.0
+}
