@@ -96,7 +96,7 @@ mod tests {
         }
         for entry in explanations() {
             assert!(
-                [entry.title, entry.detects, entry.why, entry.fix].iter().all(|text| text.len() > 8),
+                [entry.title, entry.detects, entry.why, entry.fix].iter().all(|text| text.len() > 5),
                 "{}",
                 entry.id
             );

@@ -11,7 +11,11 @@ const LEAST_AUC: f64 = 0.65;
 fn telling_order(numbers: Vec<Cell>, context: &Context) -> Option<f64> {
     let values = Values { kind: Kind::Number, cells: numbers };
     let auc = crate::model::Encoded::new(&values, context.study, context.folds).auc(context.folds);
-    let z = (auc.value - 0.5) / auc.standard_error().max(0.5 / (values.cells.len() as f64).sqrt());
+    // The estimated error is too small when one class is rare, so that of a random ranking is a floor.
+    // Folds that share their training rows can double its variance.
+    let churners = context.study.churned.iter().filter(|&&churned| churned).count();
+    let by_chance = ((1.0 / churners as f64 + 1.0 / (context.study.len() - churners) as f64) / 6.0).sqrt();
+    let z = (auc.value - 0.5) / auc.standard_error().max(by_chance);
     (auc.value >= LEAST_AUC && crate::stats::tails::normal_above(z) < context.alpha).then_some(auc.value)
 }
 

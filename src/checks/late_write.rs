@@ -208,12 +208,16 @@ pub fn timing(feature: &Feature, cohort: &Cohort) -> Option<Timing> {
     let (from, step, stretches) = CYCLE;
     let mut counts = [vec![0usize; stretches], vec![0; stretches]];
     let mut rows = [0, 0];
+    // A field with a history is shown by its changes; the making of its rows is `table.*`.
+    let has_history =
+        feature.recipe.measures().iter().any(|measure| measure.column.is_some_and(|field| field.history.exists()));
     for row in (0..cohort.len()).step_by(cohort.len().div_ceil(ROWS_TIMED)) {
         let (case, class) = (&cohort.cases[row], usize::from(cohort.churned[row]));
         let (start, width) = (case.cutoff + i64::from(from) * DAY, i64::from(step) * DAY);
         let mut written = 0u64;
         feature.writes(case, start, start + width * stretches as i64, |write| {
-            written |= u64::from(write.is_real()) << ((write.at - start) / width)
+            let counts = write.is_real() && (write.change.is_some() || !has_history);
+            written |= u64::from(counts) << ((write.at - start) / width);
         });
         (0..stretches).for_each(|stretch| counts[class][stretch] += (written >> stretch & 1) as usize);
         rows[class] += 1;

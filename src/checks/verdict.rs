@@ -71,7 +71,8 @@ fn remedy(subject: &Subject, verdict: Verdict, has_exports: bool) -> Remedy {
             .any(|flag| flag.verdict == Some(Verdict::Leak) && flag.check.explanation().basis > Basis::Timestamps);
     // A table's rows are worth having whenever some are there at the cutoff: other features are made of them.
     let is_rows = subject.among == Judged::Fields && subject.name.ends_with(".*");
-    let is_worth_having = proof.at_cutoff.is_some_and(|auc| is_rows || auc.low > 0.5 || subject.profile.auc - auc.value < ALL_LEAK);
+    let is_worth_having =
+        proof.at_cutoff.is_some_and(|auc| is_rows || auc.low > 0.5 || subject.profile.auc - auc.value < ALL_LEAK);
     match verdict {
         Verdict::Clean => Remedy::Keep,
         Verdict::Leak if is_worth_having && !leaks_anyway => recover,

@@ -48,6 +48,7 @@ pub struct Cohort {
     /// In order of cutoff.
     pub periods: Vec<Period>,
     pub period_of: Vec<u32>,
+    pub last_cutoff: Instant,
 }
 
 impl Cohort {
@@ -74,7 +75,7 @@ impl Cohort {
         let periods = firsts.iter().enumerate().map(period).collect();
         let period_of =
             cases.iter().map(|case| firsts.partition_point(|first| *first <= key(case)) as u32 - 1).collect();
-        Self { cases, churned, periods, period_of }
+        Self { cases, churned, periods, period_of, last_cutoff: all.last().map_or(0, |last| last.0) }
     }
 
     pub fn len(&self) -> usize {
@@ -137,6 +138,12 @@ impl Cohort {
         let period_of = pick(&self.period_of, rows);
         let mut periods: Vec<Period> = self.periods.iter().map(|period| Period { rows: 0, ..period.clone() }).collect();
         period_of.iter().for_each(|&period| periods[period as usize].rows += 1);
-        Self { cases: pick(&self.cases, rows), churned: pick(&self.churned, rows), periods, period_of }
+        Self {
+            cases: pick(&self.cases, rows),
+            churned: pick(&self.churned, rows),
+            periods,
+            period_of,
+            last_cutoff: self.last_cutoff,
+        }
     }
 }

@@ -334,7 +334,7 @@ impl Total {
             _ if self.unknown => Cell::UNKNOWN,
             Aggregate::Count => Cell::new(self.count as f64),
             Aggregate::Sum | Aggregate::Changes => Cell::new(tidy(self.sum + self.lost)),
-            Aggregate::Mean => Cell::new((self.sum + self.lost) / self.count as f64),
+            Aggregate::Mean => Cell::new(tidy(tidy(self.sum + self.lost) / self.count as f64)),
             Aggregate::Min => Cell::new(low),
             Aggregate::Max | Aggregate::DaysSince | Aggregate::Latest => Cell::new(high),
         }

@@ -60,7 +60,9 @@ pub struct EffectFit {
 }
 
 /// A bend is kept only if chance would show one as clearly less often than this.
-const BEND_EVIDENCE: f64 = 0.05;
+const BEND_EVIDENCE: f64 = 0.01;
+/// A straight-line difference between the arms keeps at least half its weight.
+const LEAST_LINE_SIGNAL: f64 = 1.0;
 
 impl EffectFit {
     pub fn new(model: EffectModel, sample: Sample, rows: &[u32]) -> Result<Self> {
@@ -139,7 +141,8 @@ fn joint(bases: &[Basis], columns: &[Vec<f64>], treated: &[bool], churned: &[boo
             let found: Vec<(f64, f64)> = block.iter().map(|&column| evidence(term(column, by_arm))).collect();
             let own = mean(&found.iter().map(|found| found.0).collect::<Vec<_>>());
             // Straight lines borrow from each other, as many small differences are as likely as one large one.
-            let signal = if is_bend { own - 1.0 } else { (own + mean(&plain_by_arm).min(4.0)) / 2.0 - 1.0 };
+            let signal =
+                if is_bend { own - 1.0 } else { (own.max(mean(&plain_by_arm).min(6.0)) - 1.0).max(LEAST_LINE_SIGNAL) };
             if signal > 0.0 && (!is_bend || chi_squared_above(own, block.len()) < BEND_EVIDENCE) {
                 terms.extend(
                     block

@@ -15,6 +15,8 @@ const BIN_RANGE: (usize, usize) = (4, 32);
 const ROWS_FOR_EDGES: usize = 4000;
 /// Rarer levels are pooled, or the model would learn single accounts by name.
 const LEAST_LEVEL_ROWS: usize = 10;
+/// Bins that differ no more than by chance still keep their order.
+const LEAST_REAL_SHARE: f64 = 0.01;
 
 pub struct Encoded<'a> {
     values: &'a Values,
@@ -27,8 +29,17 @@ struct Scores {
     bins: Vec<u8>,
     /// Each bin's log-odds, relative to the base rate. Unknown is 0: it is never a signal.
     log_odds: [f64; 256],
-    /// Pearson's chi-squared less its degrees of freedom; `None` if every row is in one bin.
-    strength: Option<f64>,
+    /// `None` if every row is in one bin.
+    signal: Option<Signal>,
+}
+
+/// How much a feature's bins say, on the training rows.
+#[derive(Clone, Copy)]
+pub struct Signal {
+    /// Pearson's chi-squared, less what chance would give.
+    pub strength: f64,
+    /// The share of the bins' fit to those rows that should carry over to others.
+    pub reliability: f64,
 }
 
 impl<'a> Encoded<'a> {
@@ -37,8 +48,8 @@ impl<'a> Encoded<'a> {
         Self { values, folds: split.folds.iter().map(|fold| Scores::learn(values, &study.churned, fold)).collect() }
     }
 
-    pub(super) fn strength(&self, fold: usize) -> Option<f64> {
-        self.folds[fold].strength
+    pub(super) fn signal(&self, fold: usize) -> Option<Signal> {
+        self.folds[fold].signal
     }
 
     pub fn log_odds(&self, fold: usize, row: u32) -> f64 {
@@ -83,23 +94,57 @@ impl Scores {
             .iter()
             .for_each(|&row| counts[usize::from(bins[row as usize])][usize::from(churned[row as usize])] += 1.0);
         counts[usize::from(UNKNOWN)] = [0.0; 2];
-        let filled = || counts.iter().map(|&[stayed, churned]| (stayed + churned, churned)).filter(|bin| bin.0 > 0.0);
-        let rows: f64 = filled().map(|bin| bin.0).sum();
-        let base = filled().map(|bin| bin.1).sum::<f64>() / rows;
-        if filled().count() < 2 || base == 0.0 || base == 1.0 {
-            return Self { bins, log_odds: [0.0; 256], strength: None };
-        }
-        // Empirical Bayes: the less that bins differ beyond chance, the more each is pulled to the base rate.
-        let chi_squared: f64 =
-            filled().map(|(n, churned)| (churned - n * base).powi(2) / (n * base * (1.0 - base))).sum();
-        let strength = chi_squared - (filled().count() - 1) as f64;
-        let spread_of_sizes = rows - filled().map(|bin| bin.0 * bin.0).sum::<f64>() / rows;
-        let prior_rows = (spread_of_sizes / strength.max(0.1) - 1.0).max(1.0);
-        let logit = |rate: f64| (rate / (1.0 - rate)).ln();
-        let log_odds = counts.map(|[stayed, churned]| match stayed + churned {
-            0.0 => 0.0,
-            n => logit((churned + prior_rows * base) / (n + prior_rows)) - logit(base),
-        });
-        Self { bins, log_odds, strength: Some(strength) }
+        let (log_odds, signal) = shrink(&counts, values.kind.is_ordered()).unzip();
+        Self { bins, log_odds: log_odds.unwrap_or([0.0; 256]), signal }
     }
+}
+
+/// Each bin's log-odds, from its renewers and churners, if there are bins to compare.
+///
+/// Empirical Bayes: ordered bins are pulled towards a straight trend and others towards the base
+/// rate, the more so the less that they differ from it beyond chance.
+fn shrink(counts: &[[f64; 2]; 256], ordered: bool) -> Option<([f64; 256], Signal)> {
+    let filled: Vec<(usize, f64, f64)> = counts
+        .iter()
+        .enumerate()
+        .map(|(bin, &[stayed, churned])| (bin, stayed + churned, churned))
+        .filter(|bin| bin.1 > 0.0)
+        .collect();
+    let sum = |term: &dyn Fn(usize, f64, f64) -> f64| {
+        filled.iter().map(|&(bin, rows, churned)| term(bin, rows, churned)).sum::<f64>()
+    };
+    let rows = sum(&|_, rows, _| rows);
+    let base = sum(&|_, _, churned| churned) / rows;
+    let noise = base * (1.0 - base);
+    if filled.len() < 2 || noise == 0.0 {
+        return None;
+    }
+    // A bin's place in the order is its mid-rank, centred. Blanks have none.
+    let (mut places, mut below) = ([0.0; 256], 0.0);
+    let ranked = sum(&|bin, rows, _| if bin < bins::MOST { rows } else { 0.0 });
+    for &(bin, rows, _) in filled.iter().filter(|bin| ordered && bin.0 < bins::MOST) {
+        places[bin] = (below + rows / 2.0) / ranked - 0.5;
+        below += rows;
+    }
+    let leverage = sum(&|bin, rows, _| rows * places[bin] * places[bin]);
+    let slope =
+        if leverage > 0.0 { sum(&|bin, rows, churned| places[bin] * (churned - rows * base)) / leverage } else { 0.0 };
+    let trend_squares = slope * slope * leverage / noise;
+    let other_squares =
+        (sum(&|_, rows, churned| (churned - rows * base).powi(2) / rows) / noise - trend_squares).max(0.0);
+    let others = (filled.len() - 1 - usize::from(leverage > 0.0)) as f64;
+    let real_share = |squares: f64, freedom: f64| ((squares - freedom) / squares.max(1e-9)).max(LEAST_REAL_SHARE);
+    let [trend_real, other_real] = [real_share(trend_squares, 1.0), real_share(other_squares, others)];
+    let spread_of_sizes = rows - sum(&|_, rows, _| rows * rows) / rows;
+    let prior_rows = (spread_of_sizes / (other_squares * other_real).max(1e-9) - 1.0).max(1.0);
+
+    let logit = |rate: f64| (rate / (1.0 - rate)).ln();
+    let mut log_odds = [0.0; 256];
+    for &(bin, rows, churned) in &filled {
+        let trend = (base + slope * trend_real * places[bin]).clamp(base / 50.0, 1.0 - (1.0 - base) / 50.0);
+        log_odds[bin] = logit((churned + prior_rows * trend) / (rows + prior_rows)) - logit(base);
+    }
+    let strength = trend_squares * trend_real + other_squares * other_real;
+    let reliability = (trend_squares * trend_real.powi(2) + other_squares * other_real.powi(2)) / strength.max(1e-9);
+    Some((log_odds, Signal { strength, reliability }))
 }

@@ -84,9 +84,11 @@ fn boosted(matrix: &[f64], positive: &[bool]) -> std::result::Result<Fitted, Str
 }
 
 impl Fitted {
-    pub fn shift(&mut self, log_odds: f64) {
-        if let Self::Linear { intercept, .. } = self {
+    /// Moves a linear fit's intercept, and scales each of its weights.
+    pub fn adjust(&mut self, log_odds: f64, scales: impl Iterator<Item = f64>) {
+        if let Self::Linear { intercept, weights } = self {
             *intercept += log_odds;
+            weights.iter_mut().zip(scales).for_each(|(weight, scale)| *weight *= scale);
         }
     }
 

@@ -44,7 +44,10 @@ impl<'a> Model<'a> {
             let chosen = model.strongest(index);
             let (rows, shift) = model.fitting_rows(study, fold);
             let mut fitted = learner.fit(&model.matrix(index, &chosen, &rows), &pick(&study.churned, &rows))?;
-            fitted.shift(shift);
+            // The regression sees the rows that the bins were fitted to, and so would undo their shrinkage.
+            let reliability =
+                chosen.iter().filter_map(|&feature| features[feature].signal(index)).map(|signal| signal.reliability);
+            fitted.adjust(shift, reliability);
             let scores = fitted.log_odds(&model.matrix(index, &chosen, &fold.test), fold.test.len());
             Ok(((chosen, fitted), scores))
         };
@@ -65,7 +68,7 @@ impl<'a> Model<'a> {
     }
 
     fn strongest(&self, fold: usize) -> Vec<usize> {
-        let strength = |feature: &usize| self.features[*feature].strength(fold);
+        let strength = |feature: &usize| self.features[*feature].signal(fold).map(|signal| signal.strength);
         let mut chosen: Vec<usize> = (0..self.features.len()).filter(|feature| strength(feature).is_some()).collect();
         chosen.sort_by(|a, b| strength(b).unwrap_or(0.0).total_cmp(&strength(a).unwrap_or(0.0)));
         chosen.truncate(if self.learner == Learner::Logistic { MOST_LOGISTIC_FEATURES } else { MOST_BOOSTED_FEATURES });

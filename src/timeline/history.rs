@@ -152,7 +152,20 @@ impl<'a> History<'a> {
         let zone = &config.locale.zone;
         let opening = |time| if crate::time::is_date_only(time) { zone.midnight(zone.day(time)) } else { time };
         let since = settings.since.as_ref().map(|since| config.time(&since.0, &key("since"))).transpose()?.map(opening);
-        Ok(Self { settings, frame, id, at, until, shape, since, tracked, is_shared, row_id, row_ids: None, rows: Vec::new() })
+        Ok(Self {
+            settings,
+            frame,
+            id,
+            at,
+            until,
+            shape,
+            since,
+            tracked,
+            is_shared,
+            row_id,
+            row_ids: None,
+            rows: Vec::new(),
+        })
     }
 
     pub fn times(&self) -> &[Instant] {

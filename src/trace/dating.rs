@@ -32,7 +32,7 @@ pub enum Outcome {
 
 pub struct Dating {
     pub outcome: Outcome,
-    /// The share of the column's variation that the readings explain.
+    /// The share of the column's variation that is explained in a way that chance could not match.
     pub fidelity: f64,
     /// The honest reading that fits best.
     pub honest: When,
@@ -58,7 +58,7 @@ struct Comparison<'a> {
 pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
     let (cells, horizon) = (&column.cells, Horizon::new(feature, cohort));
     let pairing = Pairing::new(&feature.kind(), feature.counts_days(), column);
-    let sample = spread(&rows_where(cohort.len(), |_| true), ROWS_SEARCHED);
+    let sample = telling_rows(cells, ROWS_SEARCHED);
     let scan = Scan::new(feature, horizon, cohort, cells, &sample);
     let (settled, mapping) = scan.settle(&pairing);
     let peaks = scan.peaks(&mapping, settled.when);
@@ -75,6 +75,16 @@ pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
     // A table that fits a later instant best says nothing about an earlier one, so the cutoff stands in.
     let honest = if best == honest { honest } else { Probe::CUTOFF };
     Comparison { feature, cohort, column: cells, horizon, mapping, fitted_at: best.when }.explain(honest, best, &sample)
+}
+
+/// About `most` rows, evenly spread, with enough that differ from the commonest value if those are rare.
+pub fn telling_rows(column: &[Cell], most: usize) -> Vec<u32> {
+    let usual = mode(spread(column, 5000)).map(|mode| mode.0);
+    let unusual = spread(&rows_where(column.len(), |row| Some(column[row]) != usual), most / 3);
+    let mut rows = [spread(&rows_where(column.len(), |_| true), most - most / 3), unusual].concat();
+    rows.sort_unstable();
+    rows.dedup();
+    rows
 }
 
 impl Comparison<'_> {
@@ -124,6 +134,7 @@ impl Comparison<'_> {
         let fewest = self.fewest_credible_rows(open.len() < missed.len());
         let mut late = vec![false; rows];
         let mut late_reading: Option<(Probe, Vec<u32>)> = None;
+        let (mut readings, mut open_after_one) = (vec![open.clone()], open.len());
         for round in 0..MOST_READINGS {
             let fits_all = round == 0 && best != honest;
             let reading = if fits_all || open.is_empty() {
@@ -143,6 +154,8 @@ impl Comparison<'_> {
             }
             open = rest.into_iter().filter(|&row| !self.accepts(reading.blinded(), row)).collect();
             later.iter().for_each(|&row| late[row as usize] = true);
+            readings.push(self.misses(reading));
+            open_after_one = if round == 0 { open.len() } else { open_after_one };
             if late_reading.is_none() && !later.is_empty() {
                 late_reading = Some((reading, later));
             }
@@ -153,7 +166,12 @@ impl Comparison<'_> {
         let strays: Vec<u32> = open.iter().copied().filter(is_known).collect();
         let unexplained = if known.iter().all(|cell| cell.is_unknown()) { open.len() } else { strays.len() };
         let is_supported = self.mapping.name == "same" || signal > 2 * self.mapping.fitted_rows;
-        let fidelity = if is_supported { 1.0 - text::share(open.len(), signal.max(1)) } else { 0.0 };
+        let explained = |misses: usize| if is_supported { 1.0 - text::share(misses, signal.max(1)) } else { 0.0 };
+        let fidelity = explained(open.len());
+        // Letting each row pick its reading fits many things, unless one reading already fits most of it.
+        let by_period = explained(self.misses_with_one_reading_per_period(&readings));
+        let may_mix = by_period >= 0.6 || (self.mapping.name == "same" && self.feature.kind().is_text());
+        let strict_fidelity = if may_mix { by_period.max(0.999 * explained(open_after_one)) } else { by_period };
         let is_close = unexplained as f64 <= (STRAY_SHARE * rows as f64).min(STRAY_SHARE_OF_SIGNAL * signal as f64);
         let outcome = match late_reading {
             Some(_) if fidelity >= 0.5 => Outcome::Late,
@@ -193,7 +211,7 @@ impl Comparison<'_> {
         };
         Dating {
             outcome,
-            fidelity,
+            fidelity: if outcome == Outcome::Honest { fidelity } else { strict_fidelity },
             honest: honest.when,
             on_site_rows: missed.iter().filter(|row| self.feature.is_guarded() && is_on_site(row)).count(),
             read_between: if is_fixed {
@@ -205,6 +223,17 @@ impl Comparison<'_> {
             strays,
             matching,
         }
+    }
+
+    /// `readings` are the rows that each reading misses.
+    fn misses_with_one_reading_per_period(&self, readings: &[Vec<u32>]) -> usize {
+        let mut fewest = vec![usize::MAX; self.cohort.periods.len()];
+        for misses in readings {
+            let mut counts = vec![0; fewest.len()];
+            misses.iter().for_each(|&row| counts[self.cohort.period_of[row as usize] as usize] += 1);
+            fewest.iter_mut().zip(counts).for_each(|(fewest, count)| *fewest = count.min(*fewest));
+        }
+        fewest.iter().sum()
     }
 
     /// Whether the column follows a later reading where the value at the cutoff is unknown. Single

@@ -64,7 +64,9 @@ impl Pairing {
             mapping
         };
         let mut best = mapping(self.sameness.clone(), "same", 0);
-        if best.misses == pairs().filter(|&(x, v)| x.value().is_none() && !best.accepts(x, v)).count() {
+        // Any feature can be mapped to a constant, which would prove nothing.
+        let is_constant = column.iter().all(|cell| *cell == column[0]);
+        if is_constant || best.misses == pairs().filter(|&(x, v)| x.value().is_none() && !best.accepts(x, v)).count() {
             return best;
         }
         let mut rows: Vec<(Cell, Cell, u32)> = pairs()
@@ -122,12 +124,10 @@ impl Mapping {
             (Shape::Curve { points, sign }, Some(v)) => {
                 // A value between two points of the curve must lie between their heights.
                 let reach = self.slack - 1e-12 * x.abs();
-                let below = points[..points.partition_point(|point| point.0 <= x - reach)].last();
-                let above = points.get(points.partition_point(|point| point.0 < x + reach));
+                let below = points[..points.partition_point(|point| point.0 <= x - reach)].last().or(points.first());
+                let above = points.get(points.partition_point(|point| point.0 < x + reach)).or(points.last());
                 let (v, noise) = (v * sign, 1e-9 * v.abs());
-                below.is_none_or(|point| point.1 <= v + noise)
-                    && above.is_none_or(|point| v - noise <= point.1)
-                    && !points.is_empty()
+                below.zip(above).is_some_and(|(below, above)| below.1 <= v + noise && v - noise <= above.1)
             }
         }
     }

@@ -25,8 +25,7 @@ pub struct Horizon {
 impl Horizon {
     pub fn new(feature: &Feature, cohort: &Cohort) -> Self {
         let zone = &feature.exports.zone;
-        let cutoffs = || cohort.cases.iter().map(|case| case.cutoff);
-        let cutoff_days = (zone.day(cutoffs().min().unwrap_or(0)), zone.day(cutoffs().max().unwrap_or(0)));
+        let cutoff_days = (zone.day(cohort.periods[0].cutoff), zone.day(cohort.last_cutoff));
         let exported = feature.exports.exported_at.map_or(cutoff_days.1, |exported| zone.day(exported));
         let last_day = exported.clamp(cutoff_days.1, cutoff_days.1 + 3650) + 2;
         Self { last_offset: last_day - cutoff_days.0, first_day: cutoff_days.0 - DAYS_BEFORE, last_day, cutoff_days }

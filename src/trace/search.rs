@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::Probe;
-use super::dating::{Dating, Outcome};
-use super::mapping::{Pairing, mode};
-use super::scan::Horizon;
+use super::dating::{Dating, Outcome, telling_rows};
+use super::mapping::{Mapping, Pairing, mode};
+use super::scan::{Horizon, Scan};
 use crate::features::{Case, Cohort, Feature, Lens};
 use crate::names;
 use crate::stats::auc::dense_ranks;
@@ -14,9 +14,10 @@ use crate::table::{Cell, Values};
 
 /// Candidates are screened on this many rows.
 const ROWS_SCREENED: usize = 2000;
-/// This many of the likeliest are tried at the cutoff, and this many are dated in full.
-const SHORTLIST: usize = 16;
-const DATED_IN_FULL: usize = 5;
+/// This many of the likeliest are dated on this many rows, and this many of those on every row.
+const SHORTLIST: usize = 24;
+const ROWS_SIFTED: usize = 450;
+const DATED_IN_FULL: usize = 4;
 /// A column that is less like a candidate than this is not worth dating.
 const LEAST_LIKENESS: f64 = 0.5;
 /// With no declaration to go by, only a near-perfect match identifies a source.
@@ -103,22 +104,37 @@ impl<'a> Catalogue<'a> {
         if cohort.len() - mode(column.cells.clone())?.1 < LEAST_SIGNAL_ROWS {
             return None;
         }
-        let sample = column.pick(&self.rows);
-        let mut shortlist = self.shortlist(name, &sample.cells);
-        let cases = pick(&cohort.cases, &self.rows);
+        let mut shortlist = self.shortlist(name, &column.pick(&self.rows).cells);
+        let rows = telling_rows(&column.cells, ROWS_SIFTED);
+        let (sample, cases) = (column.pick(&rows), pick(&cohort.cases, &rows));
         let accounts: Vec<u32> = cases.iter().map(|case| case.account).collect();
+        let pairing = |feature: &Feature| Pairing::new(&feature.kind(), feature.counts_days(), &sample);
+        let is_exact = |mapping: &Mapping| mapping.misses == 0 && mapping.fitted_rows * 4 < cases.len();
+        let at_cutoff = |feature: &Feature| {
+            pairing(feature).fit(&Probe::CUTOFF.read_all(feature, &cases), &sample.cells, &accounts)
+        };
         // Of those that match at the cutoff, one that is known then comes before one that is only presumed.
-        shortlist.sort_by_cached_key(|feature| {
-            let read = Probe::CUTOFF.read_all(feature, &cases);
-            let mapping =
-                Pairing::new(&feature.kind(), feature.counts_days(), &sample).fit(&read, &sample.cells, &accounts);
-            let is_unknown = || feature.values(&cases, Probe::CUTOFF.when, Lens::HONEST).cells.contains(&Cell::UNKNOWN);
-            if mapping.misses == 0 && mapping.fitted_rows * 4 < cases.len() {
-                (false, is_unknown(), mapping.cost())
-            } else {
-                (true, true, 0)
-            }
+        let mut honest: Vec<_> =
+            shortlist.iter().map(|&feature| (at_cutoff(feature), feature)).filter(|fit| is_exact(&fit.0)).collect();
+        honest.sort_by_cached_key(|(mapping, feature)| {
+            (feature.values(&cases, Probe::CUTOFF.when, Lens::HONEST).cells.contains(&Cell::UNKNOWN), mapping.cost())
         });
+        if honest.is_empty() {
+            let mut is_found = false;
+            let mut cost = |feature: &Feature| {
+                let scan = (!is_found)
+                    .then(|| Scan::new(feature, Horizon::new(feature, cohort), cohort, &column.cells, &rows))?;
+                let (_, mapping) = scan.settle(&pairing(feature));
+                is_found = is_exact(&mapping) && mapping.name == "same";
+                Some(mapping.cost())
+            };
+            let mut costs: Vec<(usize, &Feature)> =
+                shortlist.iter().map(|&feature| (cost(feature).unwrap_or(usize::MAX), feature)).collect();
+            costs.sort_by_key(|entry| entry.0);
+            shortlist = costs.into_iter().map(|entry| entry.1).collect();
+        } else {
+            shortlist = honest.into_iter().map(|fit| fit.1).collect();
+        }
         let mut best: Option<(Feature, Dating)> = None;
         for feature in shortlist.into_iter().take(DATED_IN_FULL) {
             let (feature, dating) = date(feature);

@@ -8,13 +8,14 @@ use crate::report::{Budget, BudgetValue, Estimate, Harmed, Qini, QiniPoint, Targ
 use crate::stats::auc::dense_ranks;
 use crate::stats::uplift::{QiniCurve, chosen, fifths, row_effects, weighted_effect, z_score};
 use crate::stats::{mean, rate, rows_where, spread, variance};
+use crate::text::percent;
 
 const FOLDS: usize = 5;
 const BUDGETS: [f64; 5] = [0.05, 0.1, 0.2, 0.5, 1.0];
 /// The budgets at which a recommendation is tested.
 const DECIDING_BUDGETS: [f64; 2] = [0.2, 0.5];
-/// Two rankings at two budgets, one-sided, with about a 1% chance of any false recommendation.
-const CONVINCING_Z: f64 = 2.8;
+/// Two rankings at two budgets, one-sided, with at most a 0.5% chance of any false recommendation.
+const CONVINCING_Z: f64 = 3.0;
 /// A model is fitted on at most this many rows; every row is scored.
 pub const MOST_FITTED_ROWS: usize = 60_000;
 const PER: f64 = 1000.0;
@@ -67,19 +68,13 @@ impl HeldOut {
         let inflation = |share: f64| 1.0 + self.noise * (1.0 - share);
         let estimate = |weights: &[f64], inflation| weighted_effect(&effects, weights, inflation).scaled(PER);
         let minus = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
-        let mut evidence = [f64::MIN; 2];
+        let mut advice = None;
         for share in BUDGETS {
             let (by_risk, by_effect, at_random) =
                 (chosen(&risk_ranks, share), chosen(&effect_ranks, share), vec![share; effects.len()]);
             let [risk, effect, random] =
                 [estimate(&by_risk, 1.0), estimate(&by_effect, inflation(share)), estimate(&at_random, 1.0)];
-            if DECIDING_BUDGETS.contains(&share) {
-                let gains = [
-                    estimate(&minus(&by_risk, &at_random), 1.0),
-                    estimate(&minus(&by_effect, &at_random), inflation(0.0)),
-                ];
-                evidence = [0, 1].map(|which| evidence[which].max(z_score(gains[which])));
-            }
+
             let net = money.map(|(value, cost)| {
                 let net = |gain: Estimate| {
                     let Estimate { value, low, high } = gain.scaled(value);
@@ -89,9 +84,18 @@ impl HeldOut {
                 BudgetValue { risk: net(risk), effect: net(effect), random: net(random) }
             });
             let effect_over_risk = estimate(&minus(&by_effect, &by_risk), inflation(share));
-            report.budgets.push(Budget { share, risk, effect, random, effect_over_risk, net });
+            let budget = Budget { share, risk, effect, random, effect_over_risk, net };
+            if DECIDING_BUDGETS.contains(&share) && advice.is_none() {
+                let gains = [
+                    estimate(&minus(&by_risk, &at_random), 1.0),
+                    estimate(&minus(&by_effect, &at_random), inflation(0.0)),
+                ];
+                advice = winner(&budget, gains.map(z_score)).map(|targeting| (targeting, report.budgets.len()));
+            }
+            report.budgets.push(budget);
         }
-        report.average_effect = report.budgets.last().map(|everyone| everyone.random);
+        let average = estimate(&vec![1.0; effects.len()], 1.0);
+        report.average_effect = Some(average);
         report.fifths = fifths(&self.risk, sample.treated, sample.churned);
         let riskiest = chosen(&risk_ranks, 0.2);
         let harmed_among_riskiest: f64 =
@@ -101,7 +105,9 @@ impl HeldOut {
             riskiest_fifth: harmed_among_riskiest / riskiest.iter().sum::<f64>(),
         });
         report.qini = Some(self.qini(sample));
-        (report.recommendation, report.verdict) = verdict(report, evidence);
+        report.recommendation = advice.map(|advice| advice.0);
+        report.verdict =
+            verdict(advice.map(|(targeting, budget)| (targeting, &report.budgets[budget])), average, &report.unit);
     }
 
     fn qini(&self, sample: Sample) -> Qini {
@@ -116,38 +122,41 @@ impl HeldOut {
     }
 }
 
-/// `evidence` is how many standard errors targeting by risk, and by effect, are ahead of random.
-fn verdict(report: &UpliftReport, evidence: [f64; 2]) -> (Option<Targeting>, String) {
-    let unit = &report.unit;
-    let deciding = || report.budgets.iter().filter(|budget| DECIDING_BUDGETS.contains(&budget.share));
-    let (Some(budget), Some(average)) = (deciding().next(), report.average_effect) else {
-        return (None, String::new());
+/// The better ranking at one budget, if it is convincingly ahead of random and does some good.
+/// `ahead` is by how many standard errors targeting by risk, and by effect, lead random.
+fn winner(budget: &Budget, ahead: [f64; 2]) -> Option<Targeting> {
+    let (targeting, gain, ahead) = match budget.effect_over_risk.value > 0.0 {
+        true => (Targeting::Effect, budget.effect, ahead[1]),
+        false => (Targeting::Risk, budget.risk, ahead[0]),
     };
-    let helps = |gain: fn(&Budget) -> Estimate| deciding().any(|budget| gain(budget).low > 0.0);
-    let by_risk = evidence[0] > CONVINCING_Z && helps(|budget| budget.risk);
-    let by_effect = evidence[1] > CONVINCING_Z && helps(|budget| budget.effect);
-    let figures = format!(
-        "treating 20% gives {:.1} {unit} per 1,000 customers by effect, {:.1} by risk and {:.1} at random",
-        budget.effect.value, budget.risk.value, budget.random.value
-    );
+    (ahead > CONVINCING_Z && gain.low > 0.0).then_some(targeting)
+}
+
+/// `advice` is the winner at the first deciding budget that has one, and that budget.
+fn verdict(advice: Option<(Targeting, &Budget)>, average: Estimate, unit: &str) -> String {
+    if let Some((targeting, budget)) = advice {
+        let lead = budget.effect_over_risk;
+        let caveat =
+            if lead.low <= 0.0 && lead.high >= 0.0 { ", though the trial cannot tell the first two apart" } else { "" };
+        return format!(
+            "Target by {}: treating {} gives {:.1} {unit} per 1,000 customers by effect, {:.1} by risk and {:.1} at random{caveat}.",
+            if targeting == Targeting::Effect { "effect" } else { "risk" },
+            percent(budget.share),
+            budget.effect.value,
+            budget.risk.value,
+            budget.random.value
+        );
+    }
     let overall = format!("{:.1} {unit} per 1,000, from {:.1} to {:.1}", average.value, average.low, average.high);
     match () {
-        () if by_risk && (!by_effect || deciding().all(|budget| budget.effect_over_risk.low <= 0.0)) => (
-            Some(Targeting::Risk),
-            format!("Target by risk, which does as well as anything that this trial can show: {figures}."),
-        ),
-        () if by_effect => (Some(Targeting::Effect), format!("Target by effect: {figures}.")),
         () if z_score(average) > CONVINCING_Z => {
-            (None, format!("The treatment works ({overall}), but the trial is too small to tell whom to target."))
+            format!("The treatment works ({overall}), but the trial is too small to tell whom to target.")
         }
         () if z_score(average) < -CONVINCING_Z => {
-            (None, format!("The treatment does harm ({overall}), and no group is shown to gain from it."))
+            format!("The treatment does harm ({overall}), and no group is shown to gain from it.")
         }
-        () => (
-            None,
-            format!(
-                "The trial is too small to tell whether the treatment has any effect ({overall}), so there is no recommendation."
-            ),
+        () => format!(
+            "The trial is too small to tell whether the treatment has any effect ({overall}), so there is no recommendation."
         ),
     }
 }

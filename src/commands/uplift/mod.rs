@@ -233,5 +233,5 @@ fn randomisation(flat: &Flat, features: &[Values], treated: &[bool]) -> Result<(
     let z = (auc.value - 0.5) / (auc.standard_error() * std::f64::consts::SQRT_2).max(1e-12);
     let alone: Vec<f64> = encoded.iter().map(|encoded| encoded.auc(&folds).value).collect();
     let telling = (0..alone.len()).max_by(|&a, &b| alone[a].total_cmp(&alone[b]));
-    Ok((auc.estimate(), telling.filter(|_| normal_above(z) < crate::checks::FAMILY_ERROR * 5.0)))
+    Ok((auc.estimate(), telling.filter(|_| normal_above(z) < crate::checks::FAMILY_ERROR)))
 }

@@ -1,0 +1,132 @@
+//! From a folder of exports to a first audit.
+
+use crate::fixture::LEAKS;
+use crate::support::{Folder, item, verdicts};
+
+/// Removes the `#` from each line that offers one of these settings.
+fn confirm(folder: &Folder, file: &str, settings: &[&str]) {
+    let confirmed = |line: &str| {
+        line.strip_prefix("# ")
+            .filter(|rest| settings.iter().any(|s| rest.starts_with(&format!("{s} = "))))
+            .unwrap_or(line)
+            .to_string()
+            + "\n"
+    };
+    folder.edit(file, |text| text.lines().map(confirmed).collect());
+}
+
+#[test]
+fn finds_the_fixtures_leaks_with_no_edit_whatever_the_files_are_called() {
+    let folder = Folder::copy_of("fixtures/expo");
+    let before = verdicts(&folder.report("audit")["fields"]);
+    folder.run("init .").refuses(&["already exists", "--force"]);
+    for (number, file) in
+        ["Account", "AccountHistory", "Opportunity", "OpportunityFieldHistory", "floor_plan", "editions", "outcomes"]
+            .iter()
+            .enumerate()
+    {
+        std::fs::rename(folder.path(&format!("{file}.csv")), folder.path(&format!("extract ({number}).csv"))).unwrap();
+    }
+    folder.run("init . --force").expect(0);
+    let active = |file| folder.read(file).lines().filter(|line| !line.starts_with('#')).collect::<String>();
+    assert!(
+        ["append_only", "since", "tracked", "written"]
+            .iter()
+            .all(|vouch| !(active("leakcheck.toml") + &active("rules.toml")).contains(vouch))
+    );
+    let report = folder.report("audit");
+    LEAKS.iter().for_each(|name| assert_eq!(item(&report, name)["verdict"], "leak", "{name}"));
+    confirm(&folder, "leakcheck.toml", &["append_only", "since", "timezone"]);
+    confirm(&folder, "rules.toml", &["written"]);
+    assert_eq!(verdicts(&folder.report("audit")["fields"]), before);
+}
+
+/// Runs `init`, and gives the values of one generated feature on 1 March 2025.
+fn rebuilt(files: &[(&str, &str)], feature: &str) -> Vec<String> {
+    let folder = Folder::with(files);
+    folder.run("init .").expect(0);
+    confirm(&folder, "leakcheck.toml", &["since"]);
+    let run = folder.run("build -o - --at 2025-03-01").expect(0);
+    let rows = crate::support::cells(&run.stdout);
+    let column = rows[0]
+        .iter()
+        .position(|name| name == feature)
+        .unwrap_or_else(|| panic!("{}{}", folder.read("leakcheck.toml"), run.stderr));
+    rows[1..].iter().map(|row| row[column].clone()).collect()
+}
+
+const ACCOUNTS: (&str, &str) =
+    ("a.csv", "ID,NAME,INDUSTRY\n001Ab00000Xy1aBIAR,First,Retail\n001Ab00000Xy1abIAB,Second,Energy");
+const OPPORTUNITIES: (&str, &str) = (
+    "b.csv",
+    "Id,IsDeleted,AccountId,StageName,Amount,CloseDate,CreatedDate
+     006Ab00000Qr5tUIAR,0,001Ab00000Xy1aBIAR,Closed Won,200,2025-05-02 00:00:00,2025-01-17 09:12:44
+     006Ab00000Qr5tuIAB,0,001Ab00000Xy1abIAB,Open,100,2025-09-30 00:00:00,2025-01-18 16:01:02",
+);
+
+#[test]
+fn salesforce_stage_history_and_the_history_report() {
+    let stages = "Id,OpportunityId,CreatedDate,StageName,Amount,CloseDate
+        008Ab00000Gg001IAB,006Ab00000Qr5tUIAR,2025-01-17 09:12:44,Open,200,2025-06-30 00:00:00
+        008Ab00000Gg002IAB,006Ab00000Qr5tUIAR,2025-05-02 11:30:05,Closed Won,200,2025-05-02 00:00:00
+        008Ab00000Gg003IAB,006Ab00000Qr5tuIAB,2025-01-18 16:01:02,Open,100,2025-09-30 00:00:00";
+    assert_eq!(
+        rebuilt(&[ACCOUNTS, OPPORTUNITIES, ("c.csv", stages)], "opportunity.CloseDate"),
+        ["2025-06-30", "2025-09-30"]
+    );
+    let report = "\"Opportunity ID\",\"Edited By\",\"Field / Event\",\"Old Value\",\"New Value\",\"Edit Date\"
+        \"006Ab00000Qr5tU\",\"Sales desk\",\"Created.\",\"\",\"\",\"1/17/2025 9:12 AM\"
+        \"006Ab00000Qr5tU\",\"Sales desk\",\"Amount\",\"GBP 1,150.00\",\"GBP 200.00\",\"4/7/2025 10:15 AM\"
+
+        \"Renewals\"
+        \"Confidential Information - Do Not Distribute\"";
+    assert_eq!(rebuilt(&[ACCOUNTS, OPPORTUNITIES, ("c.csv", report)], "opportunity.Amount"), ["1150", "100"]);
+}
+
+#[test]
+fn hubspot_records_with_long_property_history() {
+    let companies = "Record ID,Company name,Industry\n9100000021,First,Retail\n9100000022,Second,Energy";
+    let deals = "Record ID,Deal Name,Deal Stage,Create Date,Associated Company IDs\n18200000011,One,closedwon,2025-01-17 09:12,9100000021;9100000022\n18200000012,Two,open,2025-04-17 09:12,9100000021";
+    let history = "deal_id,timestamp,source,name,value\n18200000011,2025-01-17 09:12:44.120,CRM_UI,dealstage,open\n18200000011,2025-05-02 11:30:05.904,CRM_UI,dealstage,closedwon";
+    assert_eq!(
+        rebuilt(&[("a.csv", companies), ("b.csv", deals), ("c.csv", history)], "opportunity.Deal Stage"),
+        ["open", "open"]
+    );
+}
+
+#[test]
+fn warehouse_versions_with_and_without_a_current_table() {
+    let dbt = "id,industry,dbt_scd_id,dbt_valid_from,dbt_valid_to\n001Ab00000Xy1aBIAR,Food,5d,2024-01-01 09:00:00,2025-04-07 10:15:30\n001Ab00000Xy1aBIAR,Retail,7b,2025-04-07 10:15:30,\n001Ab00000Xy1abIAB,Energy,8c,2024-01-01 09:00:00,";
+    let fivetran = dbt
+        .replace("dbt_scd_id,dbt_valid_from,dbt_valid_to", "_fivetran_synced,_fivetran_start,_fivetran_end")
+        .replace("10:15:30\n", "10:15:29.999\n")
+        .replace(",\n", ",9999-12-31 23:59:59.999\n")
+        + "9999-12-31 23:59:59.999";
+    for versions in [dbt, &fivetran] {
+        assert_eq!(rebuilt(&[ACCOUNTS, ("v.csv", versions)], "account.INDUSTRY"), ["Food", "Energy"]);
+        assert_eq!(rebuilt(&[("v.csv", versions)], "account.industry"), ["Food", "Energy"]);
+    }
+}
+
+#[test]
+fn dated_snapshots_in_a_column_or_in_file_names() {
+    let earlier = ACCOUNTS.1.replace("Retail", "Food");
+    assert_eq!(
+        rebuilt(&[("accounts_2025-02-01.csv", &earlier), ("accounts_2025-06-01.csv", ACCOUNTS.1)], "account.INDUSTRY"),
+        ["Food", "Energy"]
+    );
+    let daily = "snapshot_date,account_id,industry\n2025-02-01,001Ab00000Xy1aBIAR,Food\n2025-02-01,001Ab00000Xy1abIAB,Energy\n2025-06-01,001Ab00000Xy1aBIAR,Retail";
+    assert_eq!(rebuilt(&[ACCOUNTS, ("s.csv", daily)], "account.INDUSTRY"), ["Food", "Energy"]);
+}
+
+#[test]
+fn says_what_it_could_not_work_out_and_the_offered_calendar_works() {
+    let plan = "Event Name,CompanyNumber,Booth Label,Date Assigned\nExpo 23,7,501,2022-10-01\nExpo 23,8,502,2022-10-01\nExpo 24,7,501,2024-06-01";
+    let folder = Folder::with(&[("plan.csv", plan), ("notes.txt", "<html>"), ("lookup.csv", "Code,Meaning\nA,Aisle")]);
+    folder.run("init .").expect(0).says(&["When each show closed", "notes.txt", "lookup.csv is not used"]);
+    folder.edit("leakcheck.toml", |config| {
+        let dated = config.replacen("YYYY-MM-DD", "2023-03-10", 1).replacen("YYYY-MM-DD", "2024-03-10", 1);
+        dated.lines().skip(1).map(|line| line.trim_start_matches("# ").to_string() + "\n").collect()
+    });
+    assert!(folder.build("").starts_with("7,Expo 23,0,1"));
+}

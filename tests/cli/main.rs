@@ -1,0 +1,18 @@
+//! leakcheck as a user sees it. One binary, as each links polars.
+
+mod docs;
+mod errors;
+mod files;
+mod fixture;
+mod gate;
+mod history;
+mod init;
+mod outputs;
+mod page;
+mod replay;
+mod scan;
+mod stored;
+mod support;
+mod time;
+mod uplift;
+mod verdicts;
