@@ -99,7 +99,7 @@ fn store(
     id.map(|id| frame.keys(id)).transpose()?;
     let mut columns = vec![(TIME_COLUMN.to_string(), Content::Text(vec![taken_at; frame.rows()]))];
     for (column, &slot) in header.into_iter().zip(&slots) {
-        let (texts, values) = (frame.text(slot), frame.values(slot)?);
+        let (texts, values) = (frame.text(slot), frame.values(slot)?.into_owned());
         // Dates and formatted numbers are stored as read today, so that they never depend on later settings.
         let is_plain = matches!(values.kind, Kind::Number)
             && texts.texts.iter().skip(1).all(|text| text.bytes().all(|b| b.is_ascii_digit()));

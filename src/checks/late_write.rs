@@ -112,7 +112,7 @@ impl Rewrite<'_> {
         let mut days: Vec<i32> = timed.iter().filter_map(lateness).collect();
         days.sort_unstable();
         let example = |(row, write): &(usize, Option<Write>)| Example {
-            account: feature.exports.accounts.label(cohort.cases[*row].account).into(),
+            account: feature.exports.accounts.label(cohort.cases[*row].account),
             edition: cohort.periods[cohort.period_of[*row] as usize].name.clone(),
             churned: cohort.churned[*row],
             at_cutoff: self.before.kind.describe(self.before.cells[*row]),

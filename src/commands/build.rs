@@ -63,7 +63,7 @@ pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
     // Scoring needs no outcomes, but where there are some it keeps the same generated features as training.
     let has_outcomes = config.settings.outcomes.is_some() || config.settings.model.is_some();
     if let Some(at) = at.filter(|_| is_declared || !has_outcomes) {
-        let exports = Pending::read(&config, needs)?.assemble(std::iter::empty())?;
+        let exports = Pending::read(&config, needs)?.assemble(Vec::new())?;
         let features = match is_declared {
             true => features::declared(&config, &exports, &mut ledger)?,
             false => features::generated(&exports, !exports.calendar.editions.is_empty())?,
@@ -91,7 +91,8 @@ pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
         Some((joined, slot)) => joined.roster.frame.text(slot).get(joined.rows[row] as usize),
         None => ["0", "1"][usize::from(cohort.churned[row])],
     };
-    let account = |row: usize| exports.accounts.label(cohort.cases[row].account);
+    let labels = exports.accounts.labels();
+    let account = |row: usize| labels[cohort.cases[row].account as usize].as_str();
     let rows = || 0..cohort.len();
     let keys = [rows().map(account).collect(), rows().map(timing).collect(), rows().map(label).collect()];
     let keys =
@@ -120,7 +121,8 @@ fn for_scoring(
         .and_then(|outcomes| outcomes.account.as_ref())
         .unwrap_or(&named.link_names.0)
         .clone();
-    let accounts = cohort.cases.iter().map(|case| exports.accounts.label(case.account)).collect();
+    let labels = exports.accounts.labels();
+    let accounts = cohort.cases.iter().map(|case| labels[case.account as usize].as_str()).collect();
     write(exports, &cohort, vec![(name, Content::Text(accounts))], features, options, ledger)
 }
 

@@ -22,13 +22,13 @@ impl Columns<'_> {
     fn in_roster(joined: &Joined, name: &str) -> Option<Result<Values>> {
         let (frame, slots) = (&joined.roster.frame, &joined.roster.columns);
         let column = names::position(&slots.iter().map(|&slot| frame.name(slot)).collect::<Vec<_>>(), name)?;
-        let align = |values: Values| {
+        let align = |values: std::borrow::Cow<Values>| {
             let cells = joined
                 .rows
                 .iter()
                 .map(|&row| if row == NONE { Cell::BLANK } else { values.cells[row as usize] })
                 .collect();
-            Values { cells, ..values }
+            Values { cells, kind: values.kind.clone() }
         };
         Some(frame.values(slots[column]).map(align))
     }

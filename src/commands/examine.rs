@@ -1,5 +1,7 @@
 //! Puts every field and feature of a dataset through the checks.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::study_rows;
@@ -100,12 +102,26 @@ impl<'a> Plan<'a> {
         let cohort = &self.dataset.cohort;
         let mut fields: Vec<Subject> =
             self.fields.par_iter().map(|field| exported::examine(field, Judged::Fields, cohort, context)).collect();
+        let by_name: HashMap<&String, &Subject> = fields.iter().map(|field| (&field.name, field)).collect();
         let as_exported = |feature: &Feature<'s>| {
-            // A generated feature that is simply a field has been examined already.
-            let same = fields.iter().find(|field| self.judged() == Judged::Fields && field.name == feature.name);
+            let description = feature.describe();
+            // A feature that is simply a field, with no rule of its own, has been examined already.
+            let is_generated = self.judged() == Judged::Fields;
+            let is_plain = || {
+                feature.recipe.measures()[0].table.own_rows
+                    && self.config.rules.find(&feature.name).is_none_or(|rule| rule.built_in)
+            };
+            let same = by_name
+                .get(if is_generated { &feature.name } else { &description })
+                .filter(|_| is_generated || is_plain());
             same.map_or_else(
                 || exported::examine(feature, Judged::Features, cohort, context),
-                |field| Subject { among: Judged::Features, ..field.clone() },
+                |&field| Subject {
+                    name: feature.name.clone(),
+                    among: Judged::Features,
+                    rule: feature.rule.clone(),
+                    ..field.clone()
+                },
             )
         };
         let mut features = match &self.dataset.training {

@@ -1,5 +1,6 @@
 //! A flat table with a target, as `scan` and `uplift` read it.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -126,10 +127,15 @@ impl<'a> Flat<'a> {
 
     fn key_rows(&mut self) -> Result<()> {
         const COLUMNS_KEYED: usize = 64;
+        let mut keys = std::mem::take(&mut self.keys);
         for &slot in self.columns.iter().take(COLUMNS_KEYED) {
             let values = self.values(slot)?;
-            self.keys.iter_mut().zip(&values.cells).for_each(|(key, cell)| *key = scramble(*key ^ cell.bits()));
+            keys.par_iter_mut()
+                .zip(&values.cells)
+                .with_min_len(1 << 16)
+                .for_each(|(key, cell)| *key = scramble(*key ^ cell.bits()));
         }
+        self.keys = keys;
         Ok(())
     }
 
@@ -162,10 +168,10 @@ impl<'a> Flat<'a> {
         Ok(())
     }
 
-    pub fn values(&self, slot: Slot) -> Result<Values> {
+    pub fn values(&self, slot: Slot) -> Result<Cow<'_, Values>> {
         let values = self.frame.values(slot)?;
         let is_whole = self.rows.len() == values.cells.len() && self.rows.is_sorted();
-        Ok(if is_whole { values } else { values.pick(&self.rows) })
+        Ok(if is_whole { values } else { Cow::Owned(values.pick(&self.rows)) })
     }
 
     pub fn population(&self) -> Population<'_> {

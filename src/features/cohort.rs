@@ -1,5 +1,7 @@
 //! The rows under audit: an account at a cutoff, and whether it then churned.
 
+use rayon::prelude::*;
+
 use crate::stats::pick;
 use crate::table::{Cell, Kind, Values};
 use crate::time::DAY;
@@ -55,7 +57,7 @@ impl Cohort {
     pub fn new(cases: Vec<Case>, churned: Vec<bool>, calendar: &Calendar, zone: &Zone) -> Self {
         let key = |case: &Case| (case.cutoff, case.edition);
         let mut all: Vec<(Instant, u32)> = cases.iter().map(key).collect();
-        all.sort_unstable();
+        all.par_sort_unstable();
         let mut firsts = all.clone();
         firsts.dedup();
         if firsts.len() > MOST_PERIODS && calendar.get(firsts[0].1).is_none() {

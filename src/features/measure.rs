@@ -291,7 +291,7 @@ impl<'a> Measure<'a> {
         if view.lens.sight < Sight::Guessed && incomplete && !table.append_only {
             return (Cell::UNKNOWN, Cell::UNKNOWN);
         }
-        let changes = column.changes(table, record);
+        let changes = history.of(record);
         let changes = &changes[..changes.partition_point(|change| change.at < end)];
         let changes = &changes[changes.partition_point(|change| change.at < window_start)..];
         let mut writes = changes.iter().filter(|change| change.nature == Nature::Write);

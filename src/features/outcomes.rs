@@ -60,7 +60,8 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
     };
     let (pending, rosters) = rayon::join(|| Pending::read(config, needs), read_rosters);
     let (pending, (outcomes, training)) = (pending?, rosters?);
-    let mut exports = pending.assemble(outcomes.iter().chain(&training).flat_map(Roster::account_ids))?;
+    let mut exports =
+        pending.assemble(outcomes.iter().chain(&training).map(|roster| roster.account_ids().collect()).collect())?;
 
     let mut ledger = Ledger::default();
     let derived_from = settings.outcomes.as_ref().and_then(|outcomes| exports.table(outcomes.from.as_ref()?));
@@ -297,7 +298,7 @@ fn check_joins(exports: &mut Exports, cohort: &Cohort, roster_file: &str, ledger
     let examples = |among: &mut dyn Iterator<Item = &u32>| {
         text::list(&among.take(3).map(|&a| accounts.label(a)).collect::<Vec<_>>(), 3)
     };
-    let unpadded = |account: &u32| accounts.label(*account).trim_start_matches('0');
+    let unpadded = |account: &u32| accounts.key(*account).trim_start_matches('0');
     for table in exports.tables.iter().filter(|table| table.len() > 0) {
         let has_rows = |account: &&u32| !table.records(**account).is_empty();
         let place = format!("{}, column `{}`", table.origin.name, table.link_names.0);

@@ -1,5 +1,7 @@
 //! A file with one row per account and cutoff: the outcomes, or a training table.
 
+use rayon::prelude::*;
+
 use super::Case;
 use crate::config::{Config, OneOrMany, Scalar};
 use crate::error::{Error, Result};
@@ -107,7 +109,7 @@ impl<'a> Roster<'a> {
     pub fn entries(&self, exports: &Exports) -> Result<(Vec<Entry>, usize)> {
         let frame = &self.frame;
         let ids = frame.text(self.account);
-        let accounts: Vec<u32> = ids.texts.iter().map(|id| exports.accounts.find(id)).collect();
+        let accounts: Vec<u32> = exports.accounts.find_all(ids.texts.iter());
         let labels = self.label.map(|label| labels(frame, label, self.positive.as_deref())).transpose()?;
         let editions: Vec<u32> = match self.timing {
             Timing::Edition(slot) => frame.keys(slot)?.texts.iter().map(|name| exports.calendar.find(name)).collect(),
@@ -148,7 +150,7 @@ impl<'a> Roster<'a> {
             };
             entries.extend((account != NONE).then_some(Entry { case, row: row as u32, churned }));
         }
-        entries.sort_unstable_by_key(|entry| (entry.case, entry.row));
+        entries.par_sort_unstable_by_key(|entry| (entry.case, entry.row));
         if let Some(pair) = entries.windows(2).find(|pair| pair[0].case == pair[1].case) {
             let (first, second) = (pair[0].row as usize, pair[1].row as usize);
             let problem = format!(

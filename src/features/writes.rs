@@ -60,7 +60,7 @@ impl<'a> Measure<'a> {
                 offer(table.deleted(record), None);
             }
             for field in self.fields() {
-                let changes = field.changes(table, record);
+                let changes = field.history.of(record);
                 let later = changes[changes.partition_point(|change| change.at < from)..].iter();
                 later.take_while(|change| change.at < to).for_each(|change| offer(change.at, Some(change)));
                 if field.is_stamp() {

@@ -54,7 +54,7 @@ pub fn suggest(config: &Config, plan: &Plan) -> Result<String> {
         match config.settings.outcomes.is_some() || config.settings.model.is_some() {
             true => features::load(config, Needs::Everything, false)
                 .map(|dataset| (dataset.exports, Some(dataset.cohort)))?,
-            false => (Pending::read(config, Needs::Everything)?.assemble(std::iter::empty())?, None),
+            false => (Pending::read(config, Needs::Everything)?.assemble(Vec::new())?, None),
         };
     let authors = authors(config, plan)?;
     let describe = |field: &Feature| {

@@ -6,6 +6,7 @@ use smartcore::linalg::basic::matrix::DenseMatrix;
 use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
 
 use crate::error::{Error, Result};
+use crate::stats::{mean, variance};
 
 /// The kind of stand-in model.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -32,6 +33,27 @@ impl Learner {
             Self::Logistic => "logistic regression on binned features",
             Self::Boosted => "gradient-boosted trees",
         }
+    }
+
+    /// [`Self::fit`] with each column centred and scaled, on which the regression converges far sooner.
+    pub(crate) fn fit_standardised(self, mut matrix: Vec<f64>, positive: &[bool]) -> Result<Fitted> {
+        if self == Self::Boosted {
+            return self.fit(&matrix, positive);
+        }
+        let standardise = |column: &mut [f64]| {
+            let (centre, spread) = (mean(column), variance(column).sqrt().max(1e-6));
+            column.iter_mut().for_each(|value| *value = (*value - centre) / spread);
+            (centre, spread)
+        };
+        let scales: Vec<(f64, f64)> = matrix.chunks_mut(positive.len().max(1)).map(standardise).collect();
+        let mut fitted = self.fit(&matrix, positive)?;
+        if let Fitted::Linear { weights, intercept } = &mut fitted {
+            for (weight, (centre, spread)) in weights.iter_mut().zip(scales) {
+                *weight /= spread;
+                *intercept -= *weight * centre;
+            }
+        }
+        Ok(fitted)
     }
 
     /// `matrix` holds one column after another.

@@ -22,9 +22,10 @@ use study::Fold;
 
 /// Logistic regression takes the strongest features by their training-side signal, up to this many.
 const MOST_LOGISTIC_FEATURES: usize = 60;
+const LEAST_RELIABILITY: f64 = 0.1;
 const MOST_BOOSTED_FEATURES: usize = 200;
 /// It learns one weight per feature, for which this many rows are plenty. Bins use every training row.
-pub const MOST_LOGISTIC_ROWS: usize = 8000;
+pub const MOST_LOGISTIC_ROWS: usize = 5000;
 
 /// A model fitted on each fold of a split.
 pub struct Model<'a> {
@@ -43,7 +44,8 @@ impl<'a> Model<'a> {
         let fit_fold = |(index, fold): (usize, &Fold)| {
             let chosen = model.strongest(index);
             let (rows, shift) = model.fitting_rows(study, fold);
-            let mut fitted = learner.fit(&model.matrix(index, &chosen, &rows), &pick(&study.churned, &rows))?;
+            let mut fitted =
+                learner.fit_standardised(model.matrix(index, &chosen, &rows), &pick(&study.churned, &rows))?;
             // The regression sees the rows that the bins were fitted to, and so would undo their shrinkage.
             let reliability =
                 chosen.iter().filter_map(|&feature| features[feature].signal(index)).map(|signal| signal.reliability);
@@ -70,6 +72,11 @@ impl<'a> Model<'a> {
     fn strongest(&self, fold: usize) -> Vec<usize> {
         let strength = |feature: &usize| self.features[*feature].signal(fold).map(|signal| signal.strength);
         let mut chosen: Vec<usize> = (0..self.features.len()).filter(|feature| strength(feature).is_some()).collect();
+        // The regression would give these no weight. Trees may still find them in an interaction.
+        let is_noise = |feature: &usize| {
+            self.features[*feature].signal(fold).is_some_and(|signal| signal.reliability < LEAST_RELIABILITY)
+        };
+        chosen.retain(|feature| self.learner == Learner::Boosted || !is_noise(feature));
         chosen.sort_by(|a, b| strength(b).unwrap_or(0.0).total_cmp(&strength(a).unwrap_or(0.0)));
         chosen.truncate(if self.learner == Learner::Logistic { MOST_LOGISTIC_FEATURES } else { MOST_BOOSTED_FEATURES });
         chosen

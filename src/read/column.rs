@@ -1,8 +1,11 @@
 //! Encodes a column's cells as they stream past.
 
 use crate::limits;
-use crate::table::{Cell, Decimal, Dictionary, Kind, Locale, is_null, is_placeholder, plain_number};
+use crate::table::{Cell, Decimal, Dictionary, Kind, Locale, RUN, Values, is_null, is_placeholder, plain_number};
 use crate::time::{Instant, NEVER, Stamp};
+
+/// A dictionary this small stays in the cache.
+const CACHED_TEXTS: usize = 4096;
 
 /// What a column is wanted for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,14 +43,26 @@ impl TextColumn {
         self.texts.text_bytes() > limits::COLUMN_TEXT_BYTES
     }
 
-    fn push(&mut self, text: &str, locale: &Locale) {
-        let code = match self.codes.last() {
-            // Exports are often sorted by id, and comparing is cheaper than hashing.
-            Some(&last) if self.texts.get(last) == text => last,
-            _ if is_null(text, locale) || self.is_full() => 0,
-            _ => self.texts.intern(text),
-        };
-        self.codes.push(code);
+    fn code(&mut self, text: &str, locale: &Locale) -> u32 {
+        if is_null(text, locale) || self.is_full() { 0 } else { self.texts.intern(text) }
+    }
+
+    fn extend<'t>(&mut self, mut texts: impl Iterator<Item = &'t str>, locale: &Locale) {
+        loop {
+            let (mut run, mut length) = ([""; RUN], 0);
+            for (place, text) in run.iter_mut().zip(texts.by_ref()) {
+                (*place, length) = (text, length + 1);
+            }
+            let is_large = self.texts.len() > CACHED_TEXTS && length > 1;
+            let known = if is_large { self.texts.find_run(&run) } else { [None; RUN] };
+            for (text, known) in run.into_iter().zip(known).take(length) {
+                let code = known.unwrap_or_else(|| self.code(text, locale));
+                self.codes.push(code);
+            }
+            if length < RUN {
+                return;
+            }
+        }
     }
 }
 
@@ -74,7 +89,8 @@ impl TimeColumn {
         }
         if !is_null(text, locale) && !is_placeholder(text) {
             self.waiting_rows.push(self.instants.len() as u32);
-            self.waiting.push(text, locale);
+            let code = self.waiting.code(text, locale);
+            self.waiting.codes.push(code);
         }
         self.instants.push(NEVER);
     }
@@ -84,7 +100,7 @@ impl TimeColumn {
 pub enum Encoded {
     Text(TextColumn),
     /// Plain numbers skip the dictionary, which all-distinct measurements would swamp.
-    Numbers(Vec<Cell>),
+    Numbers(Values),
     /// So many rows of a column that began as numbers and then held text.
     Spoiled(usize),
     Times(TimeColumn),
@@ -98,7 +114,9 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(role: Role, decimal_habit: Option<Decimal>, locale: &'a Locale) -> Self {
         let encoded = match role {
-            Role::Value if decimal_habit == Some(Decimal::Point) => Encoded::Numbers(Vec::new()),
+            Role::Value if decimal_habit == Some(Decimal::Point) => {
+                Encoded::Numbers(Values { kind: Kind::Number, cells: Vec::new() })
+            }
             Role::Text | Role::Value => Encoded::Text(TextColumn::new()),
             Role::Time => Encoded::Times(TimeColumn {
                 instants: Vec::new(),
@@ -110,10 +128,20 @@ impl<'a> Builder<'a> {
         Self { encoded, locale }
     }
 
+    /// Makes room at once, which spares copying a long column as it grows.
+    pub fn reserve(&mut self, rows: usize) {
+        match &mut self.encoded {
+            Encoded::Text(column) => column.codes.reserve(rows),
+            Encoded::Numbers(values) => values.cells.reserve(rows),
+            Encoded::Times(column) => column.instants.reserve(rows),
+            Encoded::Spoiled(_) => {}
+        }
+    }
+
     pub fn rows(&self) -> usize {
         match &self.encoded {
             Encoded::Text(column) => column.codes.len(),
-            Encoded::Numbers(cells) => cells.len(),
+            Encoded::Numbers(Values { cells, .. }) => cells.len(),
             Encoded::Spoiled(rows) => *rows,
             Encoded::Times(column) => column.instants.len(),
         }
@@ -122,10 +150,10 @@ impl<'a> Builder<'a> {
     pub fn extend<'t>(&mut self, texts: impl Iterator<Item = &'t str> + Clone) {
         let locale = self.locale;
         match &mut self.encoded {
-            Encoded::Text(column) => texts.for_each(|text| column.push(text, locale)),
+            Encoded::Text(column) => column.extend(texts, locale),
             Encoded::Times(column) => texts.for_each(|text| column.push(text, locale)),
             Encoded::Spoiled(rows) => *rows += texts.count(),
-            Encoded::Numbers(cells) => {
+            Encoded::Numbers(Values { cells, .. }) => {
                 let before = cells.len();
                 let cell = |text: &str| match plain_number(text) {
                     Some(number) if locale.nulls.is_empty() => Some(Cell::new(number)),
@@ -144,7 +172,7 @@ impl<'a> Builder<'a> {
     /// Adds numbers from a typed file.
     pub fn extend_numbers(&mut self, numbers: impl Iterator<Item = Cell>) {
         match &mut self.encoded {
-            Encoded::Numbers(cells) => cells.extend(numbers),
+            Encoded::Numbers(Values { cells, .. }) => cells.extend(numbers),
             _ => numbers.for_each(|cell| self.extend(std::iter::once(Kind::Number.show(cell).as_str()))),
         }
     }

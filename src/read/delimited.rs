@@ -24,6 +24,7 @@ pub struct Delimited {
     input: BufReader<Box<dyn Read + Send>>,
     /// Bytes that the input may still give.
     allowance: u64,
+    size: u64,
     /// Chosen by the first block that is not plain ASCII.
     decoder: Option<Decoder>,
     /// Text that is read and not yet parsed, and the line that it starts on.
@@ -49,6 +50,7 @@ impl Delimited {
             label: label.into(),
             input: BufReader::new(input),
             allowance,
+            size,
             decoder: None,
             pending: String::new(),
             line: 1,
@@ -106,6 +108,12 @@ impl Delimited {
         }
         self.mend_line_ends();
         Ok(())
+    }
+
+    /// About how many more rows a plain file holds, going by the lines read so far.
+    pub fn rows_left(&self) -> usize {
+        let used = (u64::MAX - self.allowance).saturating_sub(self.pending.len() as u64).max(1);
+        (self.size.saturating_sub(used) as f64 / used as f64 * self.line as f64 * 1.05) as usize
     }
 
     /// Gives no more batches.

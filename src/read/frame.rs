@@ -1,12 +1,13 @@
 //! The columns that were read from a table, and where each row came from.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::column::{Builder, Encoded, TextColumn, TimeColumn};
 use super::layout::{Skipped, UNNAMED};
 use super::{Location, SOURCE_COLUMN};
 use crate::error::{Error, Result};
-use crate::table::{self, Conventions, Decimal, Kind, Locale, Unclear, Values, key};
+use crate::table::{self, Conventions, Decimal, Locale, Unclear, Values, key};
 use crate::time::{Instant, NEVER, Stamp, is_date_only};
 use crate::{limits, text};
 
@@ -187,7 +188,7 @@ impl<'a> Frame<'a> {
     pub fn is_spacer(&self, slot: Slot) -> bool {
         self.name(slot).strip_prefix(UNNAMED).is_some_and(|number| number.parse::<usize>().is_ok())
             && match &self.columns[slot.0] {
-                Encoded::Numbers(cells) => cells.iter().all(|cell| cell.is_blank()),
+                Encoded::Numbers(values) => values.cells.iter().all(|cell| cell.is_blank()),
                 _ => self.text(slot).texts.len() == 1,
             }
     }
@@ -205,10 +206,19 @@ impl<'a> Frame<'a> {
         }
     }
 
+    pub fn into_text(mut self, slot: Slot) -> TextColumn {
+        match self.columns.swap_remove(slot.0) {
+            Encoded::Text(column) => column,
+            _ => unreachable!("the column was not wanted as text"),
+        }
+    }
+
     /// A column of ids, which must not have been rounded by a spreadsheet.
     pub fn keys(&self, slot: Slot) -> Result<&TextColumn> {
         let column = self.text(slot);
-        match column.texts.iter().position(key::is_ruined) {
+        // Ids hardly ever hold these marks, and one search of all their text is quick.
+        let mut suspects = column.texts.iter().take(if column.texts.holds_any(*b".,+") { usize::MAX } else { 0 });
+        match suspects.position(key::is_ruined) {
             None => Ok(column),
             Some(code) => Err(self.error(
                 slot,
@@ -245,14 +255,14 @@ impl<'a> Frame<'a> {
     }
 
     /// The typed value of each row.
-    pub fn values(&self, slot: Slot) -> Result<Values> {
-        if let Encoded::Numbers(cells) = &self.columns[slot.0] {
-            return Ok(Values { kind: Kind::Number, cells: cells.clone() });
+    pub fn values(&self, slot: Slot) -> Result<Cow<'_, Values>> {
+        if let Encoded::Numbers(values) = &self.columns[slot.0] {
+            return Ok(Cow::Borrowed(values));
         }
         let column = self.text(slot);
         let texts: Vec<&str> = column.texts.iter().collect();
         let typed = self.interpret(slot, &texts, |code| column.row_of(code as u32))?;
-        Ok(typed.unwrap_or_else(|| table::as_levels(&texts)).pick(&column.codes))
+        Ok(Cow::Owned(typed.unwrap_or_else(|| table::as_levels(&texts)).pick(&column.codes)))
     }
 }
 

@@ -100,6 +100,7 @@ impl Part {
             }
             Content::Rows { layout, batches, rest } => (layout, batches, rest),
         };
+        let mut expected = rest.as_ref().map(|reader| reader.rows_left());
         loop {
             rest = rest.filter(|reader| !reader.is_finished());
             for batch in &mut batches {
@@ -108,6 +109,7 @@ impl Part {
             }
             let (next, ()) =
                 rayon::join(|| rest.as_mut().map(|reader| reader.next_batches()), || feed(&batches, columns, builders));
+            expected.take().into_iter().for_each(|rows| builders.iter_mut().for_each(|builder| builder.reserve(rows)));
             match next {
                 Some(next) => batches = next?,
                 None => break,

@@ -1,9 +1,13 @@
 //! Distinct strings, numbered in the order that they were added.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+
+/// How many look-ups are made together.
+pub const RUN: usize = 32;
 
 /// Strings stored end to end, so that millions of ids cost no allocation each.
 #[derive(Debug, Clone)]
@@ -35,6 +39,11 @@ impl Dictionary {
         self.text.len()
     }
 
+    /// Whether any of the strings holds any of these bytes.
+    pub fn holds_any(&self, [a, b, c]: [u8; 3]) -> bool {
+        memchr::memchr3(a, b, c, self.text.as_bytes()).is_some()
+    }
+
     pub fn get(&self, code: u32) -> &str {
         &self.text[self.bounds[code as usize] as usize..self.bounds[code as usize + 1] as usize]
     }
@@ -54,6 +63,34 @@ impl Dictionary {
 
     pub fn find(&self, text: &str) -> Option<u32> {
         self.find_hashed(text, self.hash(text))
+    }
+
+    /// The code of each of `texts` that is known.
+    ///
+    /// Ids in a log come in no order, so each look-up misses the cache three times. Taking a run of
+    /// them through each step together lets the processor wait for all at once.
+    pub fn find_run(&self, texts: &[&str; RUN]) -> [Option<u32>; RUN] {
+        let hashes = texts.map(|text| self.hash(text));
+        let codes = hashes.map(|hash| self.index.find(widen(hash), |entry| entry.1 == hash).map(|entry| entry.0));
+        let spans = codes.map(|code| {
+            code.map_or(0..0, |code| self.bounds[code as usize] as usize..self.bounds[code as usize + 1] as usize)
+        });
+        let stored = spans.map(|span| &self.text.as_bytes()[span]);
+        let starts = stored.map(|bytes| bytes.first().copied());
+        std::array::from_fn(|i| {
+            let is_same = starts[i] == texts[i].bytes().next() && stored[i] == texts[i].as_bytes();
+            codes[i].and_then(|code| if is_same { Some(code) } else { self.find_hashed(texts[i], hashes[i]) })
+        })
+    }
+
+    /// The code of each of `texts` that is known.
+    pub fn find_all<'a>(&self, texts: impl Iterator<Item = Cow<'a, str>>) -> Vec<Option<u32>> {
+        let texts: Vec<_> = texts.collect();
+        let run = |run: &[Cow<str>]| {
+            let padded: [&str; RUN] = std::array::from_fn(|i| run.get(i).map_or("", |text| text));
+            self.find_run(&padded).into_iter().take(run.len())
+        };
+        texts.chunks(RUN).flat_map(run).collect()
     }
 
     /// The code of `text`, which is added if it is new.

@@ -6,6 +6,9 @@ const CHECK_LETTERS: &[u8; 32] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ012345";
 
 /// The spelling of an id that every file agrees on.
 pub fn canonical(id: &str) -> Cow<'_, str> {
+    if id.len() == 18 && has_own_check_letters(id.as_bytes()) {
+        return id[..15].into();
+    }
     // Spreadsheets are kept from reading an id as a number with `'123` or `="123"`.
     let id = id.strip_prefix('\'').unwrap_or(id);
     let id = id.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(id);
@@ -20,6 +23,13 @@ pub fn canonical(id: &str) -> Cow<'_, str> {
     short_salesforce_id(id).unwrap_or(id.into())
 }
 
+/// Whether the last three of 18 bytes record the case of the rest, as in a Salesforce id left as it was.
+fn has_own_check_letters(id: &[u8]) -> bool {
+    let capitals = (0..15).fold(0, |bits, i| bits | usize::from(id[i].is_ascii_uppercase()) << i);
+    let is_plain = id[..15].iter().fold(true, |plain, byte| plain & byte.is_ascii_alphanumeric());
+    is_plain && (0..3).all(|group| id[15 + group] == CHECK_LETTERS[capitals >> (5 * group) & 31])
+}
+
 fn all_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -27,6 +37,9 @@ fn all_digits(text: &str) -> bool {
 /// The 15 characters of an 18-character Salesforce id, whose last three record the case of the rest.
 pub fn short_salesforce_id(id: &str) -> Option<Cow<'_, str>> {
     let bytes: &[u8; 18] = id.as_bytes().try_into().ok()?;
+    if has_own_check_letters(bytes) {
+        return Some(id[..15].into());
+    }
     bytes.iter().all(u8::is_ascii_alphanumeric).then_some(())?;
     let mut short = [0; 15];
     for (group, check) in bytes[15..].iter().enumerate() {
@@ -39,11 +52,16 @@ pub fn short_salesforce_id(id: &str) -> Option<Cow<'_, str>> {
             };
         }
     }
-    if short == bytes[..15] {
-        return Some(id[..15].into());
-    }
     let case_was_lost = !bytes.iter().any(u8::is_ascii_lowercase) || !bytes.iter().any(u8::is_ascii_uppercase);
     case_was_lost.then(|| String::from_utf8_lossy(&short).into_owned().into())
+}
+
+/// The last three letters of an 18-character Salesforce id.
+pub fn salesforce_ending(id: &str) -> Option<[u8; 3]> {
+    let id = id.trim_start_matches('\'');
+    short_salesforce_id(id)
+        .and(id.as_bytes().last_chunk::<3>())
+        .map(|ending| ending.map(|letter| letter.to_ascii_uppercase()))
 }
 
 /// Whether `text` has the shape of a Salesforce id, rather than of a name.

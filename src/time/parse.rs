@@ -45,8 +45,8 @@ const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "frid
 
 impl Stamp {
     pub fn parse(text: &str) -> Option<Self> {
-        let mut rest = Cursor(text.trim().as_bytes());
-        let (day_first, month_first) = rest.date()?;
+        let mut rest = Cursor(text.as_bytes().trim_ascii());
+        let (day_first, month_first) = rest.iso_date().or_else(|| rest.date())?;
         day_first.or(month_first)?;
         let mut stamp = Self { day_first, month_first, time: None, offset: None };
         if !rest.0.is_empty() {
@@ -157,7 +157,7 @@ impl<'a> Cursor<'a> {
 
     /// Skips commas and spaces, the no-break spaces of newer locales among them.
     fn skip_gaps(&mut self) {
-        self.take(|byte| b" ,\xc2\xa0\xe2\x80\xaf".contains(byte));
+        self.take(|byte| matches!(byte, b' ' | b',' | 0xc2 | 0xa0 | 0xe2 | 0x80 | 0xaf));
     }
 
     /// A run of up to four digits, and its length.
@@ -193,6 +193,20 @@ impl<'a> Cursor<'a> {
         let suffixes: [&[u8]; 4] = [b"st", b"nd", b"rd", b"th"];
         self.0 = suffixes.iter().find_map(|suffix| self.0.strip_prefix(*suffix)).unwrap_or(self.0);
         self.skip_date_gaps();
+    }
+
+    /// The two digits at `at`.
+    fn pair(&self, at: usize) -> Option<u32> {
+        let [tens, units] = [at, at + 1].map(|at| self.0[at].wrapping_sub(b'0'));
+        (tens < 10 && units < 10).then_some(u32::from(tens) * 10 + u32::from(units))
+    }
+
+    /// [`Self::date`] for the form that nearly every export uses, which fixed places make quick.
+    fn iso_date(&mut self) -> Option<(Option<i32>, Option<i32>)> {
+        let [_, _, _, _, b'-', _, _, b'-', _, _, rest @ ..] = self.0 else { return None };
+        let day = days(self.pair(0)? * 100 + self.pair(2)?, self.pair(5)?, self.pair(8)?);
+        self.0 = rest;
+        Some((day, day))
     }
 
     /// The day if read day first, and if read month first.
@@ -234,11 +248,19 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn time(&mut self) -> Option<i64> {
-        let (mut hour, _) = self.digits()?;
+    fn clock(&mut self) -> Option<(u32, u32, u32)> {
+        if let [_, _, b':', _, _, b':', _, _, rest @ ..] = self.0 {
+            let clock = (self.pair(0)?, self.pair(3)?, self.pair(6)?);
+            self.0 = rest;
+            return Some(clock);
+        }
+        let (hour, _) = self.digits()?;
         self.eat(b':').then_some(())?;
-        let (minute, _) = self.digits()?;
-        let second = if self.eat(b':') { self.digits()?.0 } else { 0 };
+        Some((hour, self.digits()?.0, if self.eat(b':') { self.digits()?.0 } else { 0 }))
+    }
+
+    fn time(&mut self) -> Option<i64> {
+        let (mut hour, minute, second) = self.clock()?;
         let mut micros = 0;
         if self.eat(b'.') || self.eat(b',') {
             let fraction = self.take(u8::is_ascii_digit);

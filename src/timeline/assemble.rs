@@ -2,19 +2,21 @@
 
 use rayon::prelude::*;
 
-use super::field::Purpose;
-use super::history::{Meaning, Shape};
+use super::field::{Purpose, Timeline};
+use super::history::History;
+use super::lifetimes::Lifetimes;
 use super::links::Links;
 use super::load::{RawTable, in_order};
+use super::merge::{self, Records};
 use super::order::OPEN_FROM;
 use super::table::HistorySource;
-use super::{Calendar, Field, NO_EDITION, NONE, Table, UNLISTED_EDITION, group_by, merge};
+use super::{Calendar, Field, NO_EDITION, NONE, Table, UNLISTED_EDITION, group_by};
 use crate::config::Config;
 use crate::error::Result;
 use crate::names::natural_order;
 use crate::read::Slot;
 use crate::report::{Input, Ledger, NoteKind};
-use crate::table::{Dictionary, boolean, key};
+use crate::table::{Dictionary, Values, key};
 use crate::text;
 use crate::time::{ALWAYS, Instant, NEVER};
 
@@ -26,63 +28,30 @@ pub fn table(
     calendar: &Calendar,
 ) -> Result<(Table, Ledger)> {
     let current = join_ids(&mut raw)?;
-    let mut ledger = Ledger::default();
-    let times = Times::of(&raw);
-    let mut fields = merge_fields(&raw, &times.created)?;
-    if fields.iter().any(|(_, timeline)| timeline.ties > 0) {
-        let found: Vec<bool> = raw.histories.iter_mut().map(|history| history.read_row_ids()).collect::<Result<_>>()?;
-        if found.contains(&true) {
-            fields.clear();
-            fields = merge_fields(&raw, &times.created)?;
-        }
-    }
-
-    let RawTable { name, settings, frame, slots, histories } = &raw;
-    let is_current = |row: &u32| current.as_ref().is_none_or(|current| current[*row as usize]);
+    let (name, lifetimes, mut ledger) = (raw.name, Lifetimes::of(&raw), Ledger::default());
+    let (frame, slots) = (&raw.frame, &raw.slots);
+    let edition_of =
+        |code: &u32| links.editions.as_ref().and_then(|e| e.of(*code).first().copied()).unwrap_or(NO_EDITION);
+    let editions: Vec<u32> =
+        slots.links.edition.iter().flat_map(|&slot| &frame.text(slot).codes).map(edition_of).collect();
     let account_codes = &frame.text(slots.links.account).codes;
     let accounts_of = |row: u32| links.accounts.of(account_codes[row as usize]);
-    let current_rows = (0..frame.rows() as u32).filter(is_current);
-    let (starts, mut rows) = group_by(
-        accounts,
-        current_rows.clone().flat_map(|row| accounts_of(row).iter().map(move |&account| (account, row))),
-    );
-    let edition_of = |row: u32| match (&links.editions, slots.links.edition) {
-        (Some(editions), Some(slot)) => {
-            editions.of(frame.text(slot).codes[row as usize]).first().copied().unwrap_or(NO_EDITION)
-        }
-        _ => NO_EDITION,
-    };
-    let ids = slots.id.map(|slot| frame.text(slot));
-    let age = |row: u32| {
-        let close = calendar.get(edition_of(row)).map(|edition| edition.close);
-        let known = |times: &[Instant]| times.get(row as usize).copied().filter(|&time| time != NEVER);
-        let first_version = known(&times.first_seen).filter(|_| times.versioned_from != NEVER);
-        known(&times.created).or(close).or(first_version).unwrap_or(ALWAYS)
-    };
-    let id = |row: u32| ids.map_or("".into(), |ids| key::canonical(ids.get(row as usize)));
-    let mut ties = 0;
-    let mut aged: Vec<(Instant, u32)> = Vec::new();
-    for span in starts.windows(2).filter(|span| span[1] - span[0] > 1) {
-        let rows = &mut rows[span[0] as usize..span[1] as usize];
-        aged.clear();
-        aged.extend(rows.iter().map(|&row| (age(row), row)));
-        aged.sort_unstable_by(|a, b| {
-            a.0.cmp(&b.0)
-                .then_with(|| natural_order(&id(a.1), &id(b.1)))
-                .then_with(|| edition_of(a.1).cmp(&edition_of(b.1)))
-        });
-        ties += aged.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
-        rows.iter_mut().zip(&aged).for_each(|(row, aged)| *row = aged.1);
-    }
+    let current_rows =
+        (0..frame.rows() as u32).filter(|&row| current.as_ref().is_none_or(|current| current[row as usize]));
+    let mut owned: Vec<(u32, u32)> = Vec::with_capacity(frame.rows());
+    current_rows.clone().for_each(|row| owned.extend(accounts_of(row).iter().map(|&account| (account, row))));
+    let (starts, mut rows) = group_by(accounts, owned.iter().copied());
 
     let mut input = Input::new(&format!("table {name}"), &frame.origin);
     input.leave_out("an earlier version of its record", frame.rows() - current_rows.clone().count());
     input.leave_out(
         "it names no account that is known",
-        current_rows.filter(|&row| accounts_of(row).is_empty()).count(),
+        current_rows.count() - owned.chunk_by(|a, b| a.1 == b.1).count(),
     );
+    drop(owned);
     ledger.inputs.push(input);
-    ledger.inputs.extend(histories.iter().map(|history| history.input(name)));
+    ledger.inputs.extend(raw.histories.iter().map(|history| history.input(name)));
+    let ties = sort_by_age(&mut rows, &starts, &raw, &lifetimes, &editions, calendar);
     if ties > 0 {
         let rows = text::counted(ties, "row");
         ledger.note(
@@ -91,63 +60,110 @@ pub fn table(
         );
     }
 
-    let by_record =
-        |times: &[Instant]| rows.iter().filter_map(|&row| times.get(row as usize).copied()).collect::<Vec<_>>();
-    let created = by_record(&times.created);
-    let is_named = |slot: Option<Slot>, column: &str| slot.is_some_and(|slot| frame.name(slot) == column);
-    let keys = [slots.id, Some(slots.links.account), slots.links.edition, slots.created];
-    let field = |(&slot, (values, history)): (&Slot, (crate::table::Values, _))| {
-        let column = frame.name(slot);
-        let purpose = match () {
-            () if frame.is_spacer(slot) || keys.iter().any(|&key| is_named(key, column)) => Purpose::Key,
-            () if is_named(slots.modified, column) => Purpose::Stamp,
-            () => Purpose::Data,
-        };
-        let rule = config.rules.find(&format!("{name}.{column}")).cloned();
-        Field { name: column.into(), today: values.pick(&rows).cells, kind: values.kind, purpose, history, rule }
-    };
-    let one_each = starts.windows(2).all(|span| span[1] - span[0] <= 1);
+    let created = by_record(&lifetimes.created, &rows);
+    let modified = by_record(slots.modified.map_or(&[], |slot| frame.times(slot)), &rows);
+    let mut of_row = vec![NONE; frame.rows()];
+    rows.iter().enumerate().rev().for_each(|(record, &row)| of_row[row as usize] = record as u32);
+    let fields = fields(config, &mut raw, &Records { rows: &rows, of_row, created: &created, modified: &modified })?;
+    let (frame, slots) = (&raw.frame, &raw.slots);
     // With no id to say so, rows are the accounts' own if nearly every account has exactly one.
-    let own_rows = match slots.id {
-        Some(id) if id == slots.links.account => true,
-        _ => one_each && slots.links.edition.is_none() && rows.len() * 10 >= accounts * 9,
-    };
+    let one_each = starts.windows(2).all(|span| span[1] - span[0] <= 1) && rows.len() * 10 >= accounts * 9;
     let mut table = Table {
-        name: name.to_string(),
+        name: name.into(),
         origin: frame.origin.clone(),
-        histories: histories
-            .iter()
-            .map(|history| {
-                let mut snapshots = if history.settings.snapshots { history.times().to_vec() } else { Vec::new() };
-                snapshots.sort_unstable();
-                snapshots.dedup();
-                HistorySource { origin: history.frame.origin.clone(), snapshots }
-            })
-            .collect(),
-        fields: slots.fields.par_iter().zip(fields).map(field).collect(),
+        histories: raw.histories.iter().map(history_source).collect(),
+        fields,
         filters: Vec::new(),
         rule: config.rules.find(&format!("{name}.*")).cloned(),
-        append_only: settings.append_only,
-        own_rows,
+        append_only: raw.settings.append_only,
+        own_rows: slots.id == Some(slots.links.account) || (one_each && editions.is_empty()),
         all_dated: created.len() == rows.len() && !created.contains(&NEVER),
         link_names: (frame.name(slots.links.account).into(), slots.links.edition.map(|slot| frame.name(slot).into())),
-        versioned_from: times.versioned_from,
-        ids: ids.cloned(),
+        versioned_from: lifetimes.versioned_from,
+        ids: None,
         created,
-        modified: by_record(slots.modified.map_or(&[], |slot| frame.times(slot))),
-        deleted: by_record(&times.deleted),
-        first_seen: by_record(&times.first_seen),
-        editions: rows.iter().filter(|_| links.editions.is_some()).map(|&row| edition_of(row)).collect(),
+        modified,
+        deleted: by_record(&lifetimes.deleted, &rows),
+        first_seen: by_record(&lifetimes.first_seen, &rows),
+        editions: by_record(&editions, &rows),
         starts,
         rows,
     };
-    table.filters = table.compile(&settings.filter, &config.locale, &format!("tables.{name}.where"))?;
+    table.filters = table.compile(&raw.settings.filter, &config.locale, &format!("tables.{name}.where"))?;
     note_oddities(&table, &raw, &mut ledger);
+    table.ids = raw.slots.id.map(|slot| raw.frame.into_text(slot));
     Ok((table, ledger))
 }
 
-fn merge_fields(raw: &RawTable, created: &[Instant]) -> Result<Vec<(crate::table::Values, super::field::Timeline)>> {
-    in_order((0..raw.slots.fields.len()).into_par_iter().map(|field| merge::field(raw, field, created)))
+/// A column in the order of the records. One that the table lacks stays empty.
+fn by_record<T: Copy>(column: &[T], rows: &[u32]) -> Vec<T> {
+    if column.is_empty() { Vec::new() } else { crate::stats::pick(column, rows) }
+}
+
+fn history_source(history: &History) -> HistorySource {
+    let mut snapshots = if history.settings.snapshots { history.times().to_vec() } else { Vec::new() };
+    snapshots.sort_unstable();
+    snapshots.dedup();
+    HistorySource { origin: history.frame.origin.clone(), snapshots }
+}
+
+/// Sorts each account's rows, oldest first, and counts the ties. An undated row goes by its edition
+/// or its first version, and never by its last edit, which later events decide.
+fn sort_by_age(
+    rows: &mut [u32],
+    starts: &[u32],
+    raw: &RawTable,
+    lifetimes: &Lifetimes,
+    editions: &[u32],
+    calendar: &Calendar,
+) -> usize {
+    let edition = |row: u32| editions.get(row as usize).copied().unwrap_or(NO_EDITION);
+    let age = |&row: &u32| {
+        let known = |times: &[Instant]| times.get(row as usize).copied().filter(|&time| time != NEVER);
+        let close = || calendar.get(edition(row)).map(|edition| edition.close);
+        let first_version = || known(&lifetimes.first_seen).filter(|_| lifetimes.versioned_from != NEVER);
+        (known(&lifetimes.created).or_else(close).or_else(first_version).unwrap_or(ALWAYS), row)
+    };
+    let id = |row: u32| raw.slots.id.map_or("".into(), |slot| key::canonical(raw.frame.text(slot).get(row as usize)));
+    let mut aged: Vec<(Instant, u32)> = rows.iter().map(age).collect();
+    let mut ties = 0;
+    for span in starts.windows(2) {
+        let own = &mut aged[span[0] as usize..span[1] as usize];
+        own.sort_unstable_by(|a, b| {
+            a.0.cmp(&b.0).then_with(|| natural_order(&id(a.1), &id(b.1)).then(edition(a.1).cmp(&edition(b.1))))
+        });
+        ties += own.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
+    }
+    rows.iter_mut().zip(aged).for_each(|(row, aged)| *row = aged.1);
+    ties
+}
+
+fn fields(config: &Config, raw: &mut RawTable, records: &Records) -> Result<Vec<Field>> {
+    let merge_all = |raw: &RawTable| {
+        in_order((0..raw.slots.fields.len()).into_par_iter().map(|field| merge::field(raw, field, records)))
+    };
+    let mut merged = merge_all(raw)?;
+    if merged.iter().any(|(_, timeline)| timeline.ties > 0) {
+        let found: Vec<bool> = raw.histories.iter_mut().map(History::read_row_ids).collect::<Result<_>>()?;
+        if found.contains(&true) {
+            merged.clear();
+            merged = merge_all(raw)?;
+        }
+    }
+    let (frame, slots) = (&raw.frame, &raw.slots);
+    let keys = [slots.id, Some(slots.links.account), slots.links.edition, slots.created];
+    let field = |(&slot, (Values { kind, cells }, history)): (&Slot, (Values, Timeline))| {
+        let name = frame.name(slot);
+        let is_this = |other: &Option<Slot>| other.is_some_and(|other| frame.name(other) == name);
+        let purpose = match () {
+            () if frame.is_spacer(slot) || keys.iter().any(is_this) => Purpose::Key,
+            () if is_this(&slots.modified) => Purpose::Stamp,
+            () => Purpose::Data,
+        };
+        let rule = config.rules.find(&format!("{}.{name}", raw.name)).cloned();
+        Field { name: name.into(), kind, purpose, today: cells, history, rule }
+    };
+    Ok(slots.fields.par_iter().zip(merged).map(field).collect())
 }
 
 /// Checks that ids are unique and joins the histories to them.
@@ -177,55 +193,9 @@ fn join_ids(raw: &mut RawTable) -> Result<Option<Vec<bool>>> {
         }
     }
     let examples: Vec<&str> = column.texts.iter().skip(1).take(3).collect();
-    let row_of = |id: &str| ids.find(id).map_or(NONE, |code| rows[code as usize]);
-    in_order(raw.histories.par_iter_mut().map(|history| history.join(row_of, &examples)))?;
+    in_order(raw.histories.par_iter_mut().map(|history| history.join(&ids, &rows, &examples)))?;
     Ok(span
         .map(|_| column.codes.iter().zip(0..).map(|(&code, row)| rows[codes[code as usize] as usize] == row).collect()))
-}
-
-/// When each row of the file came and went. A vector is empty where nothing says.
-struct Times {
-    created: Vec<Instant>,
-    deleted: Vec<Instant>,
-    first_seen: Vec<Instant>,
-    versioned_from: Instant,
-}
-
-impl Times {
-    fn of(RawTable { frame, slots, histories, .. }: &RawTable) -> Self {
-        let mut created = slots.created.map_or(Vec::new(), |slot| frame.times(slot).to_vec());
-        let (mut first_seen, mut versioned_from) = (Vec::new(), NEVER);
-        let needs_evidence = created.is_empty() || created.contains(&NEVER);
-        for history in histories.iter().filter(|_| needs_evidence) {
-            first_seen.resize(frame.rows(), NEVER);
-            for (entry, &at) in history.times().iter().enumerate() {
-                let row = history.table_row(entry) as usize;
-                let Some(seen) = first_seen.get_mut(row) else { continue };
-                *seen = at.min(*seen);
-                if history.meaning(entry) == Some(&Meaning::Creation) {
-                    created.resize(frame.rows(), NEVER);
-                    created[row] = created[row].min(at);
-                }
-            }
-            if matches!(history.shape, Shape::Versions(_)) && !history.settings.snapshots {
-                versioned_from = versioned_from.min(history.since.unwrap_or_else(|| history.oldest()));
-            }
-        }
-        let deleted = |row: usize| {
-            let closed = slots.versions.and_then(|(_, until)| until).map(|until| frame.times(until)[row]);
-            let binned = slots.deleted.is_some_and(|flag| boolean(frame.text(flag).get(row)) == Some(true));
-            let last_edit = slots.modified.or(slots.versions.map(|(at, _)| at)).map(|slot| frame.times(slot)[row]);
-            // With no stamp to date it, a deleted record is gone only from the export itself.
-            let binned_at = binned.then(|| last_edit.unwrap_or(NEVER).min(NEVER - 1));
-            closed.filter(|&until| until < OPEN_FROM).or(binned_at).unwrap_or(NEVER)
-        };
-        let may_delete = slots.deleted.is_some() || slots.versions.is_some();
-        let mut deleted: Vec<Instant> = (0..frame.rows()).filter(|_| may_delete).map(deleted).collect();
-        if deleted.iter().all(|&time| time == NEVER) {
-            deleted.clear();
-        }
-        Self { created, deleted, first_seen, versioned_from }
-    }
 }
 
 fn note_oddities(table: &Table, raw: &RawTable, ledger: &mut Ledger) {

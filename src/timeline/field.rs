@@ -71,7 +71,7 @@ pub struct Field {
     pub rule: Option<FieldRule>,
 }
 
-/// A field's changes, grouped by source row and sorted by time.
+/// A field's changes, grouped by record and sorted by time.
 #[derive(Debug)]
 pub struct Timeline {
     pub(super) starts: Vec<u32>,
@@ -93,8 +93,8 @@ impl Default for Timeline {
 }
 
 impl Timeline {
-    pub(super) fn of_row(&self, row: usize) -> &[Change] {
-        match self.starts.get(row..row + 2) {
+    pub fn of(&self, record: usize) -> &[Change] {
+        match self.starts.get(record..record + 2) {
             Some(&[from, to]) => &self.changes[from as usize..to as usize],
             _ => &[],
         }
@@ -114,10 +114,6 @@ impl Field {
         self.purpose == Purpose::Stamp
     }
 
-    pub fn changes(&self, table: &Table, record: usize) -> &[Change] {
-        if self.history.changes.is_empty() { &[] } else { self.history.of_row(table.row(record)) }
-    }
-
     /// The value of a record that exists at `at`. A write is known only strictly after its time.
     pub fn value(&self, table: &Table, record: usize, at: Instant, sight: Sight) -> Cell {
         let today = self.today[record];
@@ -126,7 +122,7 @@ impl Field {
         }
         let guessing = sight == Sight::Guessed;
         let tracked = self.history.complete_from <= at;
-        let changes = self.changes(table, record);
+        let changes = self.history.of(record);
         match (changes[..changes.partition_point(|change| change.at < at)].last(), changes) {
             (Some(last), _) => return if guessing && last.nature == Nature::Lapse { last.old } else { last.new },
             (None, []) if tracked => return today,

@@ -5,7 +5,7 @@ use crate::config::{Config, HistorySettings, OneOrMany};
 use crate::error::Result;
 use crate::read::{Frame, Role, Slot, Source, TextColumn};
 use crate::report::Input;
-use crate::table::key;
+use crate::table::{Dictionary, key};
 use crate::time::{Instant, NEVER};
 use crate::{names, text};
 
@@ -181,10 +181,11 @@ impl<'a> History<'a> {
         self.rows[self.frame.text(self.id).codes[row] as usize]
     }
 
-    /// Finds each id in the table, whose own ids are like `examples`.
-    pub fn join(&mut self, row_of: impl Fn(&str) -> u32, examples: &[&str]) -> Result<()> {
+    /// Finds each id in the table, whose own ids are like `examples` and lie on `table_rows`.
+    pub fn join(&mut self, table_ids: &Dictionary, table_rows: &[u32], examples: &[&str]) -> Result<()> {
         let ids = self.frame.keys(self.id)?;
-        self.rows = ids.texts.iter().map(|id| row_of(&key::canonical(id))).collect();
+        let codes = table_ids.find_all(ids.texts.iter().map(key::canonical));
+        self.rows = codes.into_iter().map(|code| code.map_or(NONE, |code| table_rows[code as usize])).collect();
         if ids.texts.len() > 1 && !self.is_shared && !examples.is_empty() && self.rows.iter().all(|&row| row == NONE) {
             let ours: Vec<&str> = ids.texts.iter().skip(1).take(3).collect();
             let problem = format!(
@@ -207,7 +208,7 @@ impl<'a> History<'a> {
         let Some(name) = &self.row_id else { return Ok(false) };
         let mut source = Source::open(self.frame.location(), self.frame.locale())?;
         let slot = source.want_exactly(name, Role::Text);
-        self.row_ids = Some(source.read()?.text(slot).clone());
+        self.row_ids = Some(source.read()?.into_text(slot));
         Ok(true)
     }
 

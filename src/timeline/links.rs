@@ -53,8 +53,8 @@ pub struct Links {
 }
 
 fn keys_in<'a>(cell: &'a str, link: &'a Link) -> impl Iterator<Item = &'a str> {
-    let most = if link.split.is_some() { usize::MAX } else { 1 };
-    cell.splitn(most, link.split.as_deref().unwrap_or(",")).map(str::trim).filter(|key| !key.is_empty())
+    let parts = link.split.iter().flat_map(|separator| cell.split(separator.as_str()).map(str::trim));
+    link.split.is_none().then_some(cell).into_iter().chain(parts).filter(|key| !key.is_empty())
 }
 
 /// The account ids that a table names itself.
@@ -112,18 +112,24 @@ impl Resolver<'_> {
         let column = table.frame.keys(slot)?;
         let lookup = link.via.as_ref().map(|via| self.lookup(via, goal, depth)).transpose()?;
         let missing = if goal == Goal::Account { NONE } else { UNLISTED_EDITION };
-        let find = |key: &str| match (&lookup, goal) {
-            (Some((keys, targets)), _) => {
-                keys.find(&key::canonical(key)).map_or(missing, |code| targets[code as usize])
+        let keys = column.texts.iter().flat_map(|cell| keys_in(cell, link));
+        let each: Vec<u32> = match (&lookup, goal) {
+            (Some((known, targets)), _) => known
+                .find_all(keys.map(key::canonical))
+                .iter()
+                .map(|code| code.map_or(missing, |code| targets[code as usize]))
+                .collect(),
+            (None, Goal::Account) => self.accounts.find_all(keys),
+            (None, Goal::Edition) if link.column == SOURCE_COLUMN => {
+                keys.map(|name| self.calendar.find_in(name)).collect()
             }
-            (None, Goal::Account) => self.accounts.find(key),
-            (None, Goal::Edition) if link.column == SOURCE_COLUMN => self.calendar.find_in(key),
-            (None, Goal::Edition) => self.calendar.find(key),
+            (None, Goal::Edition) => keys.map(|name| self.calendar.find(name)).collect(),
         };
+        let mut each = each.into_iter();
         let mut found = Targets { starts: vec![0], targets: Vec::new() };
         for cell in column.texts.iter() {
             let start = found.targets.len();
-            for target in keys_in(cell, link).map(find).filter(|&target| target != NO_EDITION) {
+            for target in each.by_ref().take(keys_in(cell, link).count()).filter(|&target| target != NO_EDITION) {
                 if !found.targets[start..].contains(&target) {
                     found.targets.push(target);
                 }

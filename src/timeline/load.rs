@@ -65,13 +65,13 @@ impl<'a> Pending<'a> {
     }
 
     /// Sorts the timelines. `more_accounts` are ids from outside the tables.
-    pub fn assemble<'b>(self, more_accounts: impl Iterator<Item = &'b str>) -> Result<Exports> {
+    pub fn assemble(self, more_accounts: Vec<Vec<&str>>) -> Result<Exports> {
         let Self { config, calendar, tables, mut ledger } = self;
-        let mut ids: Vec<&str> = more_accounts.collect();
+        let mut ids = more_accounts;
         for table in &tables {
-            ids.extend(links::account_ids(table)?);
+            ids.push(links::account_ids(table)?.collect());
         }
-        let accounts = Accounts::new(ids.into_iter());
+        let accounts = Accounts::new(&ids);
         let links = links::resolve(config, &tables, &accounts, &calendar)?;
         let exported_at = match &config.settings.exported_at {
             Some(stated) => Some(as_cutoff(config.time(&stated.0, "exported_at")?)),

@@ -89,6 +89,9 @@ impl<'a> Excerpt<'a> {
 
     /// Salesforce logs a lookup twice, with names and with ids. Only the table's own kind is of use.
     fn drop_lookup_twins(&mut self, today: &[&str]) {
+        if self.rows.is_empty() {
+            return;
+        }
         let ids_today = today.iter().filter(|text| key::looks_like_salesforce_id(text)).count();
         let holds_ids = ids_today > 0 && ids_today * 2 >= today.len() - 1;
         let is_id: Vec<bool> = self.texts.iter().map(|text| key::looks_like_salesforce_id(text)).collect();
@@ -147,11 +150,20 @@ fn common_kind(sources: &[Option<Values>]) -> Option<Kind> {
     }
 }
 
-/// A field's exported value for each row of the table, and its timeline.
-pub fn field(raw: &RawTable, field: usize, created: &[Instant]) -> Result<(Values, Timeline)> {
+/// Which row of the table each record is, and the other way round.
+pub struct Records<'a> {
+    pub rows: &'a [u32],
+    /// For each row, its first record, or [`NONE`]. A row that accounts share has a record for each.
+    pub of_row: Vec<u32>,
+    pub created: &'a [Instant],
+    pub modified: &'a [Instant],
+}
+
+/// A field's exported value for each record, and its timeline.
+pub fn field(raw: &RawTable, field: usize, records: &Records) -> Result<(Values, Timeline)> {
     let slot = raw.slots.fields[field];
     if raw.histories.is_empty() {
-        return Ok((raw.frame.values(slot)?, Timeline::default()));
+        return Ok((raw.frame.values(slot)?.pick(records.rows), Timeline::default()));
     }
     let column = raw.frame.text(slot);
     let today: Vec<&str> = column.texts.iter().collect();
@@ -176,28 +188,31 @@ pub fn field(raw: &RawTable, field: usize, created: &[Instant]) -> Result<(Value
     let mut rest = all.cells.as_slice();
     let cells: Vec<&[Cell]> = texts().map(|texts| rest.split_off(..texts.len()).unwrap_or_default()).collect();
 
-    let values = all.pick(&column.codes);
-    let entries = excerpts.iter().zip(&cells[1..]).flat_map(|(excerpt, cells)| {
-        excerpt.rows.iter().map(move |&row| (excerpt.history.table_row(row as usize), (excerpt, *cells, row)))
-    });
+    let values = all.pick(&crate::stats::pick(&column.codes, records.rows));
+    let mut entries: Vec<(u32, Change)> = Vec::with_capacity(excerpts.iter().map(|excerpt| excerpt.rows.len()).sum());
+    for (excerpt, cells) in excerpts.iter().zip(&cells[1..]) {
+        let entry =
+            |&row: &u32| (records.of_row[excerpt.history.table_row(row as usize) as usize], excerpt.change(row, cells));
+        entries.extend(excerpt.rows.iter().map(entry).filter(|entry| entry.0 != NONE));
+    }
     let complete_from = excerpts.iter().map(|excerpt| excerpt.complete_from(field)).min().unwrap_or(NEVER);
     let stated_from = excerpts.iter().filter_map(|excerpt| excerpt.history.since).find(|&since| since == complete_from);
     let mut timeline = Timeline { complete_from, stated_from, ..Timeline::default() };
-    if entries.clone().next().is_some() {
-        let entries: Vec<(u32, Change)> =
-            entries.map(|(owner, (excerpt, cells, row))| (owner, excerpt.change(row, cells))).collect();
-        let (starts, mut changes) = group_by(raw.frame.rows(), entries.iter().copied());
+    if !entries.is_empty() {
+        let (starts, mut changes) = group_by(records.rows.len(), entries.iter().copied());
         drop(entries);
-        let modified = raw.slots.modified.map(|slot| raw.frame.times(slot));
         let sorter = Sorter { histories: &raw.histories, complete_from };
-        timeline.changes.reserve(changes.len());
+        timeline.changes.reserve_exact(changes.len());
+        timeline.starts.reserve_exact(starts.len());
         timeline.starts.push(0);
-        for (row, span) in starts.windows(2).enumerate() {
-            let record = (values.cells[row], created.get(row).copied(), modified.map(|times| times[row]));
-            sorter.append(&mut changes[span[0] as usize..span[1] as usize], record, &mut timeline);
+        let is_shared = records.rows.len() > records.of_row.iter().filter(|&&first| first != NONE).count();
+        for (record, &row) in records.rows.iter().enumerate() {
+            let first = if is_shared { records.of_row[row as usize] as usize } else { record };
+            let own =
+                (values.cells[record], records.created.get(record).copied(), records.modified.get(record).copied());
+            sorter.append(&mut changes[starts[first] as usize..starts[first + 1] as usize], own, &mut timeline);
             timeline.starts.push(timeline.changes.len() as u32);
         }
-        timeline.changes.shrink_to_fit();
     }
     Ok((values, timeline))
 }

@@ -8,6 +8,7 @@ mod assemble;
 mod calendar;
 mod field;
 mod history;
+mod lifetimes;
 mod links;
 mod load;
 mod merge;

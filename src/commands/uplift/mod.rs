@@ -212,7 +212,7 @@ fn usable_features(flat: &Flat) -> Result<(Vec<Named>, Vec<Excluded>)> {
     for (subject, &slot) in subjects.iter().zip(&flat.columns) {
         match objection(subject) {
             Some(reason) => left_out.push(Excluded { name: subject.name.clone(), reason }),
-            None => features.push((subject.name.clone(), flat.values(slot)?)),
+            None => features.push((subject.name.clone(), flat.values(slot)?.into_owned())),
         }
     }
     Ok((features, left_out))

@@ -98,7 +98,7 @@ fn conform(frame: &Frame, slot: Slot, kind: &Kind) -> Result<Values> {
         let cell = |text: &str| levels.labels.find(text).map_or(Cell::BLANK, |code| Cell::new(code.into()));
         return Ok(Values { kind: kind.clone(), cells: column.texts.iter().map(cell).collect() }.pick(&column.codes));
     }
-    let values = frame.values(slot)?;
+    let values = frame.values(slot)?.into_owned();
     let filled = values.cells.iter().position(|cell| !cell.is_blank());
     match filled.filter(|_| values.kind.is_text() || values.kind.is_temporal() != kind.is_temporal()) {
         None => Ok(values),
