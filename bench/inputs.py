@@ -72,7 +72,7 @@ def portfolio(binary: Path, folder: Path, accounts: int) -> None:
 
 
 def flat_table(path: Path, rows: int, columns: int) -> None:
-    """Measurements, counts and categories, with one column that is filled only for churners."""
+    """Measurements, counts and categories, with one flag that is set only for churners."""
     random = np.random.default_rng(1)
     table = pd.DataFrame({f"x{i}": random.normal(size=rows).round(4) for i in range(columns * 6 // 10)})
     churned = random.random(rows) < 1 / (1 + np.exp(1 - 0.3 * table.iloc[:, :8].sum(axis=1)))
@@ -80,6 +80,6 @@ def flat_table(path: Path, rows: int, columns: int) -> None:
         table[f"n{i}"] = random.poisson(3, rows)
     for i in range(columns - len(table.columns) - 1):
         table[f"c{i}"] = random.choice([f"level {level}" for level in range(5 + 5 * i)], rows)
-    table["note"] = np.where(churned & (random.random(rows) < 0.9), "left", "")
+    table["note"] = (churned & (random.random(rows) < 0.98)).astype(int)
     table["churned"] = churned.astype(int)
     table.to_csv(path, index=False)

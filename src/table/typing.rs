@@ -65,7 +65,8 @@ pub fn is_null(text: &str, locale: &Locale) -> bool {
 /// Whether `text` is a blank among numbers or dates. In a text column, `NA` may be North America.
 pub fn is_placeholder(text: &str) -> bool {
     const WORDS: [&str; 12] = ["na", "n/a", "nan", "nat", "none", "null", "<na>", "-", "–", "?", "inf", "-inf"];
-    text.len() <= 4 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+    const SPREADSHEET_ERRORS: [&str; 5] = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
+    (text.len() <= 4 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))) || SPREADSHEET_ERRORS.contains(&text)
 }
 
 /// The usual words for true and false.
@@ -175,7 +176,7 @@ fn label(text: &str) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
 }
 
-/// One cell for each of `texts`, read as categories. Both forms of a Salesforce id are one level.
+/// One cell for each of `texts`, read as categories. Both forms of a Salesforce id are one level, as are `7` and `7.0`.
 pub fn as_levels(texts: &[&str]) -> Values {
     struct Entry<'a> {
         index: usize,
@@ -184,8 +185,9 @@ pub fn as_levels(texts: &[&str]) -> Values {
     }
     let mut entries: Vec<Entry> = Vec::with_capacity(texts.len());
     for (index, text) in texts.iter().copied().enumerate().filter(|(_, text)| !text.is_empty()) {
-        let key = key::short_salesforce_id(text).unwrap_or_else(|| label(text));
-        entries.push(Entry { index, number: plain_number(text).map_or(Cell::BLANK, Cell::new), key });
+        let number = plain_number(text).map_or(Cell::BLANK, Cell::new);
+        let whole = text.strip_suffix(".0").filter(|_| !number.is_blank()).unwrap_or(text);
+        entries.push(Entry { index, number, key: key::short_salesforce_id(text).unwrap_or_else(|| label(whole)) });
     }
     entries.par_sort_unstable_by(|a, b| a.number.cmp(&b.number).then_with(|| natural_order(&a.key, &b.key)));
     let mut labels = Dictionary::default();

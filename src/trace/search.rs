@@ -19,7 +19,7 @@ const SHORTLIST: usize = 24;
 const ROWS_SIFTED: usize = 450;
 const DATED_IN_FULL: usize = 4;
 /// A column that is less like a candidate than this is not worth dating.
-const LEAST_LIKENESS: f64 = 0.5;
+const LEAST_LIKENESS: f64 = 0.15;
 /// With no declaration to go by, only a near-perfect match identifies a source.
 const LEAST_FIDELITY: f64 = 0.95;
 /// A match on fewer unusual values than this may be chance, among so many candidates.
@@ -84,7 +84,11 @@ impl<'a> Catalogue<'a> {
             if slides || readings[0] != readings[1] {
                 let dates = days.iter().skip(1).step_by(2).map(|&day| Probe::day(day)).filter(|_| slides);
                 readings.extend(
-                    [-30, 30, 75].map(Probe::offset).into_iter().chain(dates).map(|p| p.read_all(feature, &cases)),
+                    [-30, 14, 35, 65, 120]
+                        .map(Probe::offset)
+                        .into_iter()
+                        .chain(dates)
+                        .map(|p| p.read_all(feature, &cases)),
                 );
             }
             readings.dedup();
