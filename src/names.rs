@@ -1,6 +1,7 @@
 //! Comparing names the way people and CRMs vary them.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 /// A name without case, spacing, punctuation or Salesforce's `__c`.
 pub fn fold(name: &str) -> String {
@@ -30,11 +31,30 @@ pub fn words(name: &str) -> Vec<String> {
 
 /// The position of `wanted`: spelled exactly, or else the only name that folds to the same.
 pub fn position<S: AsRef<str>>(names: &[S], wanted: &str) -> Option<usize> {
-    names.iter().position(|name| name.as_ref() == wanted).or_else(|| {
-        let folded = fold(wanted);
-        let mut alike = (0..names.len()).filter(|&i| fold(names[i].as_ref()) == folded);
-        alike.next().filter(|_| alike.next().is_none() && !folded.is_empty())
-    })
+    names.iter().position(|name| name.as_ref() == wanted).or_else(|| Index::new(names).position(wanted))
+}
+
+/// [`position`] for many look-ups among the same names.
+pub struct Index<'a> {
+    exact: HashMap<&'a str, usize>,
+    /// `None` where several names fold alike.
+    folded: HashMap<String, Option<usize>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new<S: AsRef<str>>(names: &'a [S]) -> Self {
+        let mut index = Self { exact: HashMap::new(), folded: HashMap::new() };
+        for (position, name) in names.iter().map(AsRef::as_ref).enumerate() {
+            index.exact.entry(name).or_insert(position);
+            index.folded.entry(fold(name)).and_modify(|alike| *alike = None).or_insert(Some(position));
+        }
+        index.folded.remove("");
+        index
+    }
+
+    pub fn position(&self, wanted: &str) -> Option<usize> {
+        self.exact.get(wanted).copied().or_else(|| *self.folded.get(&fold(wanted))?)
+    }
 }
 
 /// Advice for a name that was not found: the nearest one, or the choices.

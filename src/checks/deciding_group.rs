@@ -81,7 +81,11 @@ impl Purity {
             Cut::Level if self.rarer && (is_sure(0.0, 0.6) || (is_sure(0.02, 0.9) && self.coverage >= 0.2)) => {
                 Some(Verdict::Leak)
             }
-            Cut::Level if is_sure(0.0, 0.8) || (self.rarer && is_sure(for_leak, 0.6) && self.coverage >= 0.1) => {
+            Cut::Range if self.rarer && is_sure(0.0, 0.85) => Some(Verdict::Suspect),
+            Cut::Level
+                if is_sure(0.0, if self.rarer { 0.5 } else { 0.6 })
+                    || (self.rarer && is_sure(for_leak, 0.6) && self.coverage >= 0.1) =>
+            {
                 Some(Verdict::Suspect)
             }
             _ => None,
@@ -89,13 +93,29 @@ impl Purity {
     }
 }
 
-pub fn check(subject: &Subject, easy: bool, context: &Context) -> Option<Flag> {
+/// Whether so many measurements each rule out the rarer outcome that this is how the problem is,
+/// as with the pixels of an image.
+pub fn is_crowded(subjects: &[Subject], context: &Context) -> bool {
+    const MANY: usize = 8;
+    let rules_out = |subject: &&Subject| {
+        let slices = &subject.profile.slices;
+        let mut purities = slices
+            .iter()
+            .filter(|slice| slice.cut == Cut::Default)
+            .filter_map(|slice| Purity::overall(slice, slices.len(), context));
+        subject.profile.is_graded() && purities.any(|purity| !purity.rarer && purity.verdict(Cut::Default).is_some())
+    };
+    subjects.iter().filter(|subject| !subject.is_late()).filter(rules_out).count() >= MANY
+}
+
+pub fn check(subject: &Subject, easy: bool, crowded: bool, context: &Context) -> Option<Flag> {
     let slices = &subject.profile.slices;
     let judge = |slice: &Slice, period: Option<usize>, purity: Purity| {
         let verdict = match (purity.verdict(slice.cut)?, slice.cut) {
+            (_, Cut::Default | Cut::Level) if crowded && !purity.rarer && subject.profile.is_graded() => return None,
             // Where many features separate, pure values are expected; pure blanks still are not.
             (Verdict::Leak, Cut::Default) if easy && purity.exceptions == 0.0 => Verdict::Suspect,
-            (_, Cut::Default | Cut::Level) if easy => return None,
+            (_, Cut::Default | Cut::Level | Cut::Range) if easy => return None,
             (Verdict::Suspect, _) if subject.proof.standing == Standing::Vouched => return None,
             (verdict, _) => verdict,
         };

@@ -104,6 +104,9 @@ pub fn examine<'a>(feature: &Feature<'a>, among: Judged, cohort: &Cohort, contex
     if among == Judged::Fields && feature.recipe.measures()[0].column.is_none() {
         flags.extend(purged::check(table, &read(Lens::HONEST).cells, context));
     }
+    flags.extend(
+        (among == Judged::Fields).then(|| late_write::unruled_renewal_writes(&feature, cohort, context)).flatten(),
+    );
     let kind = exported.kind.name();
     let flat = Subject::flat(
         &feature.name,

@@ -113,7 +113,7 @@ pub fn summary(gate: &Gate, items: &[Item], has_exports: bool) -> String {
         counts.map(|(count, name)| format!("{} {name}", text::count(count))).collect::<Vec<_>>().join(", ")
     };
     if gate.inconclusive {
-        return format!("Nothing could be shown about any of the {all}: there is no history to date them by.");
+        return format!("No value in the {all} could be dated, so there is nothing to pass or fail.");
     }
     if !gate.failing.is_empty() {
         let verb = if gate.failing.len() == 1 { "fails" } else { "fail" };

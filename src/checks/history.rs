@@ -2,8 +2,9 @@
 
 use super::{Check, Flag, Subject};
 use crate::config::Aggregate;
-use crate::features::{Cohort, Measure};
+use crate::features::{Cohort, Measure, Period};
 use crate::text;
+use crate::time::DAY;
 use crate::timeline::Exports;
 
 pub fn check(exports: &Exports, cohort: &Cohort, fields: &[Subject], features: &[Subject]) -> Vec<Flag> {
@@ -31,8 +32,19 @@ pub fn check(exports: &Exports, cohort: &Cohort, fields: &[Subject], features: &
     }
 
     flags.extend(gaps(exports).map(|message| Flag::new(Check::HistoryGap, None, message)));
+    flags.extend(stale_snapshots(exports, cohort).map(|message| Flag::new(Check::PartialHistory, None, message)));
     flags.extend(renewal_rows(exports, cohort).map(|message| Flag::new(Check::RenewalRows, None, message)));
     flags
+}
+
+/// Says how far before a cutoff the last snapshot of each table can lie.
+pub fn stale_snapshots(exports: &Exports, cohort: &Cohort) -> impl Iterator<Item = String> {
+    exports.tables.iter().filter_map(|table| {
+        let taken = || table.histories.iter().flat_map(|history| &history.snapshots);
+        let age = |period: &Period| Some((period.cutoff - taken().filter(|&&taken| taken < period.cutoff).max()?) / DAY);
+        let days = text::counted(cohort.periods.iter().filter_map(age).max().filter(|&days| days > 0)? as usize, "day");
+        Some(format!("The snapshot of {} that stands for a cutoff is up to {days} older than it; a change since then may have come first.", table.name))
+    })
 }
 
 /// Counts the rows that are dated before a cutoff and left out as part of its renewal.
@@ -42,7 +54,10 @@ pub fn renewal_rows(exports: &Exports, cohort: &Cohort) -> Option<String> {
         let of_case = |case: &crate::features::Case| {
             let records = table.records(case.account);
             records
-                .filter(|&record| table.created(record) < case.cutoff && measure.belongs_to_renewal(case, record))
+                .filter(|&record| {
+                    table.created(record).max(table.joined(record)) < case.cutoff
+                        && measure.belongs_to_renewal(case, record)
+                })
                 .count()
         };
         let rows: usize = cohort.cases.iter().map(of_case).sum();

@@ -78,7 +78,10 @@ impl Rewrite<'_> {
         };
         let place = period.map_or(String::new(), |period| format!(" in {}", context.period_names[period]));
         let contrast = match evidence.churn_without_late_write {
-            Some(without) if (without - evidence.churn_with_late_write).abs() >= 0.05 => {
+            // Where nearly every row is late, the few others are no yardstick.
+            Some(without)
+                if (without - evidence.churn_with_late_write).abs() >= 0.05 && evidence.share_after_cutoff < 0.9 =>
+            {
                 format!(
                     ": churn is {} with a late write and {} without",
                     text::percent(evidence.churn_with_late_write),
@@ -183,24 +186,40 @@ pub fn on_site_flag(rows: usize) -> Flag {
     Flag::new(Check::RenewalBeforeCutoff, Verdict::Leak, message)
 }
 
-/// A built-in rule is only a name. It moves a feature back to the start of renewal only if the
-/// writes that this leaves out predict the outcome.
-pub fn settle_built_in_rules<'a>(feature: &Feature<'a>, cohort: &Cohort, context: &Context) -> Feature<'a> {
-    let Some(plain) = feature.without_built_in_rules() else { return feature.clone() };
-    if cohort.cases.iter().all(|case| case.renewal_start >= case.cutoff) {
-        return plain;
-    }
-    let [before, after] = [feature, &plain].map(|feature| feature.values(&cohort.cases, When::CUTOFF, Lens::PRESUMED));
-    let was_written = |row: usize| {
-        let (case, mut written) = (&cohort.cases[row], false);
-        feature.writes(case, case.renewal_start, case.cutoff, |write| written |= write.is_real());
+/// Whether the writes that `plain` sees between the start of renewal and the cutoff predict the outcome.
+fn renewal_writes_predict(plain: &Feature, cohort: &Cohort, context: &Context) -> bool {
+    let was_written = |case: &Case| {
+        let mut written = false;
+        plain.writes(case, case.renewal_start, case.cutoff, |write| {
+            written |= write.is_real() && write.change.is_some()
+        });
         written
     };
     let late: Vec<bool> =
-        (0..cohort.len()).map(|row| before.cells[row] != after.cells[row] && was_written(row)).collect();
-    let predicts =
-        late.contains(&true) && Rewrite { before: &before, after: &after, late: &late }.predicts(context).is_some();
-    if predicts { feature.clone() } else { plain }
+        cohort.cases.iter().map(|case| case.renewal_start < case.cutoff && was_written(case)).collect();
+    late.contains(&true) && {
+        let [before, after] = [&plain.read_at_renewal_start(), plain]
+            .map(|feature| feature.values(&cohort.cases, When::CUTOFF, Lens::PRESUMED));
+        Rewrite { before: &before, after: &after, late: &late }.predicts(context).is_some()
+    }
+}
+
+/// A built-in rule is only a name. It moves a feature back to the start of renewal only if the
+/// writes that this leaves out predict the outcome.
+pub fn settle_built_in_rules<'a>(feature: &Feature<'a>, cohort: &Cohort, context: &Context) -> Feature<'a> {
+    feature
+        .without_built_in_rules()
+        .filter(|plain| !renewal_writes_predict(plain, cohort, context))
+        .unwrap_or_else(|| feature.clone())
+}
+
+/// A hint for a field that no rule speaks of, and whose writes on site predict the outcome.
+pub fn unruled_renewal_writes(field: &Feature, cohort: &Cohort, context: &Context) -> Option<Flag> {
+    let is_open = field.rule.as_ref().is_none_or(|rule| rule.written.is_none())
+        && field.recipe.measures()[0].column?.history.exists();
+    let message = "Writes to it between the start of renewal and the cutoff predict the outcome. If they are part of the renewal, say so with a rule.";
+    (is_open && renewal_writes_predict(field, cohort, context))
+        .then(|| Flag::new(Check::RenewalBeforeCutoff, None, message))
 }
 
 /// When in the cycle a feature's sources are written, if they ever are.

@@ -44,6 +44,8 @@ pub struct Context<'a> {
     pub study: &'a Study,
     pub folds: &'a Split,
     pub rules: &'a Rules,
+    /// Values that could name an account, a record or a person are left out of labels.
+    pub redact: bool,
     /// The error allowed to one family of tests of one subject.
     pub alpha: f64,
 }
@@ -60,7 +62,7 @@ impl<'a> Context<'a> {
         period_counts.resize(population.periods, [0; 2]);
         // Two more shares go to the tests of the whole run: the climb in AUC, and row order.
         let alpha = FAMILY_ERROR / (subjects * TESTS_PER_SUBJECT + 2) as f64;
-        Self { population, period_names: Vec::new(), period_counts, study, folds, rules, alpha }
+        Self { population, period_names: Vec::new(), period_counts, study, folds, rules, redact: false, alpha }
     }
 }
 
@@ -131,7 +133,7 @@ impl Subject<'_> {
             file: file.into(),
             source: None,
             rule,
-            profile: Profile::new(values, &given, kind, context),
+            profile: Profile::new(name, values, &given, kind, context),
             given,
             proof: Proof { standing: if vouched { Standing::Vouched } else { Standing::Unproved }, ..Proof::default() },
             flags: Vec::new(),
@@ -172,11 +174,14 @@ impl Subject<'_> {
 /// `outcome_names` are the names of the target and of its positive value.
 pub fn compare_subjects(subjects: &mut [Subject], outcome_names: &[&str], context: &Context) {
     let easy = separation::is_easy_problem(subjects, context);
+    let crowded = deciding_group::is_crowded(subjects, context);
     for subject in subjects.iter_mut() {
+        // A flag or a status that nearly equals the outcome is a copy of it, whatever else is strong.
+        let easy = easy && subject.profile.is_graded();
         let mut flags = names::check(subject, outcome_names, context);
         if subject.is_open_to_doubt() {
             flags.extend(separation::near_perfect(subject, easy, context));
-            flags.extend(deciding_group::check(subject, easy, context));
+            flags.extend(deciding_group::check(subject, easy, crowded, context));
             flags.extend(separation::check(subject, context).filter(|_| !easy));
             flags.extend(identifier::check(subject, context));
         }

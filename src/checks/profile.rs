@@ -9,9 +9,9 @@ use crate::stats::bins::{self, BLANK, Bins, UNKNOWN};
 use crate::stats::groups::{Group, compare};
 use crate::stats::tails::normal_above;
 use crate::stats::{Standardised, spread};
-use crate::table::{Cell, Kind, Values, key};
-use crate::text;
+use crate::table::{Cell, Kind, Values};
 use crate::trace::mode;
+use crate::{names, text};
 
 /// A category shows this many levels; the rest share a row.
 const LEVELS_SHOWN: usize = 24;
@@ -19,6 +19,8 @@ const LEVELS_SHOWN: usize = 24;
 const EXACT_DECILE_ROWS: usize = 100_000;
 /// A level with fewer rows may name one account.
 const ANONYMOUS_ROWS: usize = 25;
+/// A category with more levels may be a list of accounts.
+const ANONYMOUS_LEVELS: usize = 12;
 
 /// How a group of rows was chosen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,15 +58,16 @@ pub struct Profile {
 
 impl Profile {
     /// `all` has every row, and `studied` the study's.
-    pub fn new(all: &Values, studied: &Values, kind: &'static str, context: &Context) -> Self {
+    pub fn new(name: &str, all: &Values, studied: &Values, kind: &'static str, context: &Context) -> Self {
         let encoded = Encoded::new(studied, context.study, context.folds);
         let auc = encoded.auc(context.folds);
         let scores: Vec<f64> =
             spread(&context.folds.tested, 2000).iter().map(|&row| encoded.log_odds(0, row)).collect();
         let is_identifier = is_identifier(studied, &context.study.accounts);
         let unit = if kind == all.kind.name() { "" } else { " days from the cutoff" };
-        let (mut slices, deciles) = quantiles(all, studied, unit, is_identifier, context);
-        slices.extend(halves(all, studied, &slices, context));
+        let hidden = context.redact && (is_identifier || may_hold_ids(name, &all.kind));
+        let (mut slices, deciles) = quantiles(all, studied, unit, hidden, context);
+        slices.extend(halves(all, studied, &slices, hidden, context));
         let scores = Arc::new(Standardised::new(&scores));
         Self { kind, slices, deciles, auc: auc.value, standard_error: auc.standard_error(), scores, is_identifier }
     }
@@ -72,6 +75,11 @@ impl Profile {
     /// Whether its AUC is above `level`, with an error of at most `alpha`.
     pub fn auc_exceeds(&self, level: f64, alpha: f64) -> bool {
         self.auc > level && normal_above((self.auc - level) / self.standard_error.max(1e-12)) < alpha
+    }
+
+    /// Whether it is a measurement, rather than a flag or a status of a few values.
+    pub fn is_graded(&self) -> bool {
+        self.deciles.len() > 3
     }
 
     /// Whether some group of its rows differs in outcome by more than chance. Exact even on few rows.
@@ -95,13 +103,7 @@ fn is_identifier(values: &Values, accounts: &[u32]) -> bool {
     accounts >= 30 && ids.len() * 100 >= accounts * 99 && is_serial
 }
 
-fn quantiles(
-    all: &Values,
-    studied: &Values,
-    unit: &str,
-    is_identifier: bool,
-    context: &Context,
-) -> (Vec<Slice>, Vec<Decile>) {
+fn quantiles(all: &Values, studied: &Values, unit: &str, hidden: bool, context: &Context) -> (Vec<Slice>, Vec<Decile>) {
     let cut_on = if all.cells.len() <= EXACT_DECILE_ROWS || all.kind.is_text() { all } else { studied };
     let bins = Bins::learn(cut_on.cells.iter().copied(), &all.kind, 10, bins::MOST, 1);
     let ids = bins.groups(&all.cells);
@@ -115,6 +117,10 @@ fn quantiles(
         let (cut, label) = match (all.kind.describe(low), all.kind.describe(high)) {
             _ if group.id == BLANK => (Cut::Presence, "blank".into()),
             _ if bins.rest() == Some(group.id) => (Cut::Range, "(other levels)".into()),
+            _ if hidden || (context.redact && all.kind.is_text() && group.rows < ANONYMOUS_ROWS) => (
+                if all.kind.is_ordered() { Cut::Range } else { Cut::Level },
+                format!("group {}", usize::from(group.id) + 1),
+            ),
             (label, _) if !all.kind.is_ordered() => (Cut::Level, label),
             (from, to) if from == to => (Cut::Range, from + unit),
             (from, to) => (Cut::Range, format!("{from} to {to}{unit}")),
@@ -127,32 +133,23 @@ fn quantiles(
     by_size.sort_by_key(|slice| std::cmp::Reverse(slice.group.rows));
     let pooled: Vec<u8> = by_size.iter().skip(LEVELS_SHOWN).map(|slice| slice.group.id).chain(bins.rest()).collect();
     let (rare, shown): (Vec<&Slice>, Vec<&Slice>) = slices.iter().partition(|slice| pooled.contains(&slice.group.id));
-    let decile = |slice: &&Slice| {
-        let names_few = slice.group.rows < ANONYMOUS_ROWS || by_size.len() > 2 * LEVELS_SHOWN;
-        let is_id = is_identifier || key::looks_like_salesforce_id(&slice.label);
-        Decile {
-            label: if slice.cut == Cut::Presence { "(blank)".into() } else { slice.label.clone() },
-            rows: slice.group.rows,
-            churn_rate: slice.group.rate(),
-            identifying: slice.cut != Cut::Presence && (is_id || (all.kind.is_text() && names_few)),
-        }
+    let decile = |slice: &&Slice| Decile {
+        label: if slice.cut == Cut::Presence { "(blank)".into() } else { slice.label.clone() },
+        rows: slice.group.rows,
+        churn_rate: slice.group.rate(),
     };
     let mut deciles: Vec<Decile> = shown.iter().map(decile).collect();
     let (rows, churners) =
         rare.iter().fold((0, 0), |sum, slice| (sum.0 + slice.group.rows, sum.1 + slice.group.churners));
     if rows > 0 {
-        deciles.push(Decile {
-            label: "(other levels)".into(),
-            rows,
-            churn_rate: text::share(churners, rows),
-            identifying: false,
-        });
+        deciles.push(Decile { label: "(other levels)".into(), rows, churn_rate: text::share(churners, rows) });
     }
     (slices, deciles)
 }
 
 /// Filled against blank, and the default value against every other.
-fn halves(all: &Values, studied: &Values, slices: &[Slice], context: &Context) -> Vec<Slice> {
+fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, context: &Context) -> Vec<Slice> {
+    let show = |cell| if hidden { "one value".into() } else { all.kind.describe(cell) };
     let mut halves = Vec::new();
     let mut add = |cut, labels: [Option<String>; 2], half: &dyn Fn(Cell) -> u8| {
         let ids: Vec<u8> = all.cells.iter().map(|&cell| if cell.is_unknown() { UNKNOWN } else { half(cell) }).collect();
@@ -171,9 +168,29 @@ fn halves(all: &Values, studied: &Values, slices: &[Slice], context: &Context) -
     let zero = Some(Cell::new(0.0)).filter(|zero| matches!(all.kind, Kind::Number) && filled.contains(zero));
     let usual = mode(filled.clone()).filter(|mode| mode.1 * 2 >= filled.len()).map(|mode| mode.0);
     for default in [usual, zero.filter(|&zero| Some(zero) != usual)].into_iter().flatten() {
-        let shown = all.kind.describe(default);
+        let shown = show(default);
         let half = |cell: Cell| if cell.is_blank() { BLANK } else { u8::from(cell != default) };
         add(Cut::Default, [Some(shown.clone()), Some(format!("other than {shown}"))], &half);
     }
+    // A code such as -1 or 999 lies at one end, and may share its decile with ordinary values.
+    let ends = [filled.iter().min(), filled.iter().max()]
+        .map(|end| end.copied().filter(|&end| ![usual, zero].contains(&Some(end))));
+    let is_repeated = |end: &Cell| {
+        all.kind.is_ordered() && slices.len() > 3 && filled.iter().filter(|&cell| cell == end).count() >= 10
+    };
+    for end in ends.into_iter().flatten().filter(is_repeated) {
+        add(Cut::Level, [None, Some(show(end))], &|cell| u8::from(cell == end));
+    }
     halves
+}
+
+/// Whether a column's values could name accounts, records or people.
+fn may_hold_ids(name: &str, kind: &Kind) -> bool {
+    const ID_WORDS: [&str; 12] =
+        ["id", "no", "number", "code", "key", "ref", "name", "owner", "account", "acct", "customer", "email"];
+    let is_named_so =
+        names::words(name.trim_end_matches("__c")).last().is_some_and(|word| ID_WORDS.contains(&word.as_str()));
+    let is_code = |label: &str| label.bytes().filter(u8::is_ascii_digit).count() >= 3 && !label.contains(' ');
+    is_named_so
+        || matches!(kind, Kind::Text(levels) if levels.labels.len() > ANONYMOUS_LEVELS || levels.labels.iter().any(is_code))
 }

@@ -3,7 +3,8 @@
 use super::deciding_group::{self, Purity};
 use super::profile::Cut;
 use super::{Check, Context, Flag, Subject};
-use crate::report::Verdict;
+use crate::report::{Estimate, Verdict};
+use crate::stats::auc::Auc;
 use crate::stats::near_copies;
 use crate::text;
 
@@ -24,9 +25,23 @@ pub fn near_perfect(subject: &Subject, easy: bool, context: &Context) -> Option<
     let profile = &subject.profile;
     let level = if easy { NEAR_PERFECT_WHEN_EASY } else { NEAR_PERFECT };
     // At an AUC of 1 the interval has no width, so an exact test must show that there are rows enough.
-    let is_sure = profile.auc_exceeds(level, 0.025) && profile.is_related(context.alpha);
-    let message = format!("Alone, it has an out-of-fold AUC of {:.3}: it is almost the outcome itself.", profile.auc);
-    is_sure.then(|| Flag::new(Check::NearPerfect, Verdict::Leak, message))
+    let binned = Some(profile.auc).filter(|_| profile.auc_exceeds(level, 0.025));
+    let auc = binned.or_else(|| unbinned_auc(subject, context).filter(|auc| auc.low > level).map(|auc| auc.value))?;
+    let message = format!("Alone, it has an AUC of {auc:.3}: it is almost the outcome itself.");
+    profile.is_related(context.alpha).then(|| Flag::new(Check::NearPerfect, Verdict::Leak, message))
+}
+
+/// On few rows, bins blur a number from which the target was cut. Its own order does not.
+fn unbinned_auc(subject: &Subject, context: &Context) -> Option<Estimate> {
+    let scores: Vec<f64> = (subject.profile.auc >= STRONG && subject.given.kind.is_ordered())
+        .then(|| subject.given.cells.iter().map(|cell| cell.value()).collect::<Option<_>>())??;
+    let Estimate { value, low, high } =
+        Auc::of_scores(&scores, &context.study.churned, &context.study.accounts).estimate();
+    Some(if value >= 0.5 {
+        Estimate { value, low, high }
+    } else {
+        Estimate { value: 1.0 - value, low: 1.0 - high, high: 1.0 - low }
+    })
 }
 
 pub fn check(subject: &Subject, context: &Context) -> Option<Flag> {
@@ -56,16 +71,18 @@ pub fn check(subject: &Subject, context: &Context) -> Option<Flag> {
         .then(|| Flag::new(Check::Separation, Verdict::Suspect, message))
 }
 
-/// Whether many distinct features are strong. Proven leaks, and copies of one feature, do not count.
+/// Whether many distinct features are strong. Proven leaks, flags and copies of one feature do not count.
 pub fn is_easy_problem(subjects: &[Subject], context: &Context) -> bool {
     let is_telltale = |subject: &Subject| {
         let is_pure = |slice| Purity::overall(slice, 1, context).is_some_and(|purity| purity.exceptions == 0.0);
         subject.profile.slices.iter().filter(|slice| matches!(slice.cut, Cut::Presence | Cut::Default)).any(is_pure)
-            && deciding_group::check(subject, false, context).is_some()
+            && deciding_group::check(subject, false, false, context).is_some()
     };
     let is_strong = |subject: &&Subject| {
         let auc = subject.profile.auc;
-        (auc >= STRONG || check(subject, context).is_some()) && auc < NEAR_PERFECT_WHEN_EASY
+        (auc >= STRONG || check(subject, context).is_some())
+            && auc < NEAR_PERFECT_WHEN_EASY
+            && subject.profile.is_graded()
     };
     let strong =
         subjects.iter().filter(|subject| !subject.is_late()).filter(is_strong).filter(|subject| !is_telltale(subject));

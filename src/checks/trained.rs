@@ -1,5 +1,7 @@
 //! Examines a training column by its values, against the exports at every instant.
 
+use rayon::prelude::*;
+
 use super::exported::Rebuild;
 use super::late_write::{self, Rewrite};
 use super::{Check, Context, Flag, Standing, Subject};
@@ -18,6 +20,8 @@ pub struct Column<'a> {
     pub declared: Option<&'a Feature<'a>>,
 }
 
+type Traced<'a> = (Feature<'a>, Dating);
+
 pub struct Examiner<'a> {
     pub file: &'a str,
     pub zone: &'a Zone,
@@ -26,19 +30,44 @@ pub struct Examiner<'a> {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn examine(&self, column: &Column<'a>, catalogue: &Catalogue<'a>) -> Subject<'a> {
+    fn date(&self, column: &Values, feature: &Feature<'a>) -> Traced<'a> {
+        let feature = late_write::settle_built_in_rules(feature, self.cohort, self.context);
+        let dating = trace::date(column, &feature, self.cohort);
+        (feature, dating)
+    }
+
+    /// Every column. Those that are not declared are looked for among `candidates`: first by name,
+    /// which is quick, and then by their values alone.
+    pub fn examine_all(
+        &self,
+        columns: &[Column<'a>],
+        candidates: impl FnOnce() -> Vec<Feature<'a>>,
+    ) -> Vec<Subject<'a>> {
+        let candidates = if columns.iter().all(|column| column.declared.is_some()) { Vec::new() } else { candidates() };
+        let namesakes = trace::by_name(&candidates);
+        let known = |column: &Column<'a>| match column.declared {
+            Some(declared) => Some(self.date(&column.values, declared)),
+            None => namesakes(&column.name)
+                .map(|feature| self.date(&column.values, feature))
+                .filter(|traced| traced.1.is_exact()),
+        };
+        let known: Vec<Option<Traced>> = columns.par_iter().map(known).collect();
+        let catalogue = Catalogue::new(if known.iter().all(Option::is_some) { &[] } else { &candidates }, self.cohort);
+        let examine = |(column, known): (&Column<'a>, Option<Traced<'a>>)| {
+            self.examine(
+                column,
+                known.or_else(|| {
+                    catalogue.trace(&column.name, &column.values, |feature| self.date(&column.values, feature))
+                }),
+            )
+        };
+        columns.par_iter().zip(known).map(examine).collect()
+    }
+
+    fn examine(&self, column: &Column<'a>, traced: Option<Traced<'a>>) -> Subject<'a> {
         let (cohort, context) = (self.cohort, self.context);
         let seen = cohort.relative(column.values.clone(), self.zone);
         let mut subject = Subject::flat(&column.name, self.file, &seen, column.values.kind.name(), context);
-        let date = |feature: &Feature<'a>| {
-            let feature = late_write::settle_built_in_rules(feature, cohort, context);
-            let dating = trace::date(&column.values, &feature, cohort);
-            (feature, dating)
-        };
-        let traced = match column.declared {
-            Some(declared) => Some(date(declared)),
-            None => catalogue.trace(&column.name, &column.values, date),
-        };
         let Some((feature, dating)) = traced else { return subject };
 
         let vouched_by_name = subject.proof.standing == Standing::Vouched;
@@ -57,10 +86,13 @@ impl<'a> Examiner<'a> {
                 let rewrite = Rewrite { before: &rebuild.presumed, after: &column.values, late: &dating.late };
                 let evidence = rewrite.evidence(&feature, cohort);
                 let unsure = late_write::between_snapshots(&feature, cohort, &dating.late).unwrap_or_default();
-                let lead = format!(
-                    "Matches the exports {} on {} of rows, and at close on {}.{unsure}",
-                    dating.matching.best, shares[0], shares[1]
-                );
+                let (best, [at_best, at_close]) = (&dating.matching.best, &shares);
+                let lead = match dating.matching.partial {
+                    true => format!("In {at_best} of rows it matches the exports {best}, and not at close.{unsure}"),
+                    false => {
+                        format!("Matches the exports {best} on {at_best} of rows, and at close on {at_close}.{unsure}")
+                    }
+                };
                 subject.flags.extend(
                     evidence
                         .iter()

@@ -1,7 +1,7 @@
 //! Turns a subject's flags into one verdict and one remedy.
 
-use super::{Flag, Standing, Subject};
-use crate::report::{Basis, Item, Judged, Remedy, Verdict};
+use super::{Context, Flag, Standing, Subject};
+use crate::report::{Basis, Evidence, Item, Judged, Remedy, Verdict};
 use crate::text;
 
 /// A feature that loses this much AUC at the cutoff, and keeps no signal there, was nothing but its leak.
@@ -78,7 +78,6 @@ fn remedy(subject: &Subject, verdict: Verdict, has_exports: bool) -> Remedy {
         Verdict::Leak if is_worth_having && !leaks_anyway => recover,
         Verdict::Leak => Remedy::Drop,
         Verdict::Late => recover,
-        Verdict::Suspect if !has_exports => Remedy::Drop,
         Verdict::Unverifiable if !has_exports => Remedy::Keep,
         Verdict::Unverifiable if recoverable && subject.flags.iter().any(|flag| flag.verdict.is_some()) => {
             Remedy::Rebuild
@@ -111,7 +110,7 @@ fn history(subject: &Subject) -> String {
 }
 
 /// The subject as it is reported, before models and the gate add their parts.
-pub fn item(subject: &Subject, ruling: &Ruling, period_names: &[String]) -> Item {
+pub fn item(subject: &Subject, ruling: &Ruling, context: &Context) -> Item {
     let (rule, proof) = (subject.rule.as_ref(), &subject.proof);
     Item {
         name: subject.name.clone(),
@@ -128,7 +127,8 @@ pub fn item(subject: &Subject, ruling: &Ruling, period_names: &[String]) -> Item
         phase: rule.and_then(|rule| rule.written),
         built_in_rule: rule.filter(|rule| rule.built_in).and_then(|rule| rule.id.clone()),
         history: history(subject),
-        unknown_in: period_names
+        unknown_in: context
+            .period_names
             .iter()
             .zip(&proof.hidden)
             .filter(|(_, hidden)| **hidden)
@@ -144,7 +144,10 @@ pub fn item(subject: &Subject, ruling: &Ruling, period_names: &[String]) -> Item
         copies: Vec::new(),
         drift: None,
         deciles: subject.profile.deciles.clone(),
-        evidence: proof.evidence.clone(),
+        evidence: proof
+            .evidence
+            .clone()
+            .map(|evidence| if context.redact { Evidence { examples: Vec::new(), ..evidence } } else { evidence }),
         timing: proof.timing.clone(),
     }
 }

@@ -122,7 +122,7 @@ fn gate(
     formats.iter().try_for_each(|(path, render)| output::write_text(path, &render(&report)))?;
     summarise(&render::terminal(&report, outputs.all), &paths)?;
     if report.gate.inconclusive {
-        let fix = "give the tables `history`, `created` or `modified`; run `leakcheck snapshot` at each close; or vouch for fields with a rule";
+        let fix = "export history that covers the cutoffs, or run `leakcheck snapshot` at each close; declare training columns under [features]; or vouch for fields with a rule";
         return Err(Error::new(&report.subject, "nothing can be shown about any feature", fix));
     }
     Ok(if report.passed { PASSED } else { GATE_FAILED })
@@ -131,6 +131,9 @@ fn gate(
 fn take_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
     let now = chrono::Utc::now().timestamp() * crate::time::SECOND;
     let at = at.map(|at| config.time(at, "").map_err(|error| Error { place: "--at".into(), ..error })).transpose()?;
+    if at.is_some_and(|at| at > now + 2 * crate::time::DAY) {
+        return Err(Error::new("--at", "it is in the future", "give the time at which the files were exported"));
+    }
     let stored = Progress::during("storing the tables", |_| snapshot::take(config, at.unwrap_or(now)))?;
     let line = |(name, rows, has_id): &(String, usize, bool)| {
         format!(

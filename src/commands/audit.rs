@@ -11,7 +11,7 @@ use super::drift::{self, Rebuilder};
 use super::examine::Plan;
 use super::money::Pricing;
 use super::{GateOptions, Progress, treatment};
-use crate::checks::{Subject, history};
+use crate::checks::{Context, Subject, history};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::features::{self, Dataset};
@@ -81,7 +81,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
     let (own_scores, values) = (columns.own_scores(&mut ledger)?, columns.account_values(&mut ledger)?);
 
     progress("checking every field and feature");
-    let context = plan.context();
+    let context = Context { redact: options.gate.redact, ..plan.context() };
     let (fields, features) = plan.examine(&context, &mut ledger)?;
     let [mut field_items, mut feature_items] =
         [&fields, &features].map(|subjects| conclude::items(subjects, &context, true));

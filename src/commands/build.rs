@@ -106,11 +106,15 @@ fn for_scoring(
     at: i64,
     features: &[Feature],
     options: &BuildOptions,
-    ledger: Ledger,
+    mut ledger: Ledger,
 ) -> Result<Built> {
     let mut cohort = features::cohort_at(exports, at);
     if cohort.len() == 0 {
         return Err(Error::new("--at", "no account existed at that instant", "choose a later one"));
+    }
+    if exports.calendar.get(cohort.cases[0].edition).is_some() {
+        let editions: Vec<&str> = cohort.periods.iter().map(|period| period.name.as_str()).collect();
+        ledger.note(NoteKind::Assumed, format!("Accounts are scored for {}.", text::list(&editions, 8)));
     }
     cohort.merge_periods(exports.zone.show_cutoff(at));
     let named = exports.tables.iter().find(|table| table.own_rows).unwrap_or(&exports.tables[0]);
@@ -198,7 +202,7 @@ fn write<'a>(
             .push(format!("Read at the start of renewal, as rules put them in it: {}.", text::list(&early, 20)));
     }
     built.messages.extend(history::renewal_rows(exports, cohort).filter(|_| options.offset <= 0));
-    built.messages.extend(history::gaps(exports));
+    built.messages.extend(history::gaps(exports).chain(history::stale_snapshots(exports, cohort)));
     let rows_left_out = |input: &Input| {
         let reasons: Vec<String> =
             input.left_out.iter().map(|out| format!("{}, {}", text::count(out.rows), out.reason)).collect();

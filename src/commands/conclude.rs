@@ -8,16 +8,13 @@ use super::{GateOptions, today};
 use crate::checks::gate::{self, Policy};
 use crate::checks::{Context, Flag, Subject, verdict};
 use crate::error::Result;
-use crate::report::{Aucs, Estimate, Item, Judged, Ledger, Money, NoteKind, Report, SCHEMA};
+use crate::report::{Aucs, Estimate, Item, Judged, Ledger, Money, Note, NoteKind, Report, SCHEMA};
 use crate::stats::{pick, rate};
 use crate::{record, text};
 
 /// Each subject as it will be reported.
 pub fn items(subjects: &[Subject], context: &Context, has_exports: bool) -> Vec<Item> {
-    subjects
-        .iter()
-        .map(|subject| verdict::item(subject, &verdict::rule_on(subject, has_exports), &context.period_names))
-        .collect()
+    subjects.iter().map(|subject| verdict::item(subject, &verdict::rule_on(subject, has_exports), context)).collect()
 }
 
 /// The stand-in's scores as given, and honest, for rows of the population.
@@ -104,8 +101,14 @@ impl Conclusion<'_> {
             record: Vec::new(),
         };
         report.summary = gate::summary(&report.gate, report.judged(), has_exports);
-        if options.redact {
-            report.redact();
+        if given.high < 0.5 {
+            let why = match self.own_auc {
+                Some(_) => "Your scores rank renewers above churners; `model.score` should be higher for churn.",
+                None => {
+                    "As given, the features mean something else in the held-out editions than in earlier ones, so the stand-in does worse than chance."
+                }
+            };
+            report.notes.push(Note { kind: NoteKind::Assumed, text: why.into() });
         }
         report
     }

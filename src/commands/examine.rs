@@ -14,7 +14,6 @@ use crate::model::{Learner, Split, Study};
 use crate::report::{Judged, Ledger, NoteKind, Verdict};
 use crate::stats::groups::Population;
 use crate::table::Values;
-use crate::trace::Catalogue;
 use crate::{names, text};
 
 /// What is to be examined, and the rows that models will see.
@@ -180,20 +179,17 @@ impl<'a> Plan<'a> {
                 "give the table that the model is trained on",
             ));
         }
-        let mut candidates = Vec::new();
-        if columns.iter().any(|&column| declared[column].is_none()) {
-            candidates.extend(
-                self.features.iter().cloned().chain(features::traceable(exports, self.dataset.is_by_edition())),
-            );
-        }
-        let catalogue = Catalogue::new(candidates, cohort);
-        let examiner = Examiner { file: &frame.origin.name, zone: &exports.zone, cohort, context };
-        let examine = |&column: &usize| {
+        let read = |&column: &usize| {
             let values: Values = frame.values(training.roster.columns[column])?.pick(&training.rows);
-            Ok(examiner
-                .examine(&Column { name: header[column].into(), values, declared: declared[column] }, &catalogue))
+            Ok(Column { name: header[column].into(), values, declared: declared[column] })
         };
-        columns.par_iter().map(examine).collect::<Vec<_>>().into_iter().collect()
+        let columns: Vec<Column> =
+            columns.par_iter().map(read).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+        let candidates = || {
+            self.features.iter().cloned().chain(features::traceable(exports, self.dataset.is_by_edition())).collect()
+        };
+        Ok(Examiner { file: &frame.origin.name, zone: &exports.zone, cohort, context }
+            .examine_all(&columns, candidates))
     }
 
     /// The outcomes' own `treated` and `decided` columns, under their names, are settled after the cutoff.
@@ -211,10 +207,10 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Where accounts' own rows were purged, every field of that table is blank for them, and leaks that.
+/// Where rows were purged, everything read from that table is blank or zero for those accounts, and leaks that.
 fn inherited_purge(field: &Subject) -> Option<(String, Flag)> {
     let table = field.source.as_ref()?.recipe.measures()[0].table;
-    let flag = field.flags.iter().find(|flag| flag.check == Check::PurgedRows).filter(|_| table.own_rows)?;
+    let flag = field.flags.iter().find(|flag| flag.check == Check::PurgedRows)?;
     Some((table.name.clone(), flag.clone()))
 }
 

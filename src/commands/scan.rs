@@ -38,6 +38,7 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
     let study = flat.study(study_rows(flat.columns.len(), options.gate.model));
     let folds = study.folds();
     let context = Context::new(flat.population(), &study, &folds, &flat.rules, flat.columns.len());
+    let context = Context { redact: options.gate.redact, ..context };
     let features = flat.examine(&context)?;
     let header: Vec<&str> = features.iter().map(|feature| feature.name.as_str()).collect();
     let baseline = options.gate.baseline.as_ref().map(|name| match names::position(&header, name) {

@@ -9,6 +9,7 @@ use crate::{limits, text};
 
 /// The windows that people usually count over.
 const COMMON_WINDOWS: [i32; 12] = [7, 14, 28, 30, 45, 60, 90, 120, 180, 270, 365, 730];
+const WIDE_TABLE: usize = 100;
 /// A text column with this few levels is a likely `where`.
 const FILTER_LEVELS: usize = 6;
 
@@ -85,7 +86,8 @@ pub fn traceable(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
                 measures.push(measure(Some(field), Aggregate::DaysSince));
             }
             if field.history.exists() {
-                let spans = [None].into_iter().chain(windows.clone());
+                // Only a narrow table has each field's changes tried in every window.
+                let spans = [None].into_iter().chain(windows.clone().filter(|_| table.fields.len() <= WIDE_TABLE));
                 measures.extend(spans.map(|days| measure(Some(field), Aggregate::Changes).within(days, Scope::All)));
             }
         }
@@ -94,9 +96,8 @@ pub fn traceable(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
             measures.extend(scopes.iter().map(|&scope| measure(None, Aggregate::DaysSince).within(None, scope)));
         }
         for field in numbers() {
-            measures.extend(reaches().map(|(days, scope)| measure(Some(field), Aggregate::Sum).within(days, scope)));
-            for aggregate in [Aggregate::Mean, Aggregate::Max, Aggregate::Min] {
-                measures.extend(scopes.iter().map(|&scope| measure(Some(field), aggregate).within(None, scope)));
+            for aggregate in [Aggregate::Sum, Aggregate::Mean, Aggregate::Max, Aggregate::Min] {
+                measures.extend(reaches().map(|(days, scope)| measure(Some(field), aggregate).within(days, scope)));
             }
         }
         for filter in likely_filters(table) {

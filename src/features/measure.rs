@@ -131,7 +131,9 @@ impl<'a> Measure<'a> {
             true => (case.renewal_start, case.renewal_start),
             false => (at, seen_to),
         };
-        let window_start = self.days.map_or(ALWAYS, |days| self.exports.zone.shift(at, -days));
+        let window_start = self
+            .days
+            .map_or(ALWAYS, |days| self.exports.zone.shift(if lens.window_stays { case.cutoff } else { at }, -days));
         let lens =
             if self.vouched && lens.sight == Sight::Known { Lens { sight: Sight::Vouched, ..lens } } else { lens };
         View { lens, known_by, window_start, guarding }
@@ -172,7 +174,7 @@ impl<'a> Measure<'a> {
         }
         let dated = table.created(record) != NEVER;
         let held_back = (view.guarding || !dated) && table.has_editions() && self.belongs_to_renewal(case, record);
-        if held_back || table.deleted(record) < at {
+        if held_back || table.deleted(record) < at || table.joined(record) >= at {
             return Some(false);
         }
         if dated {
@@ -182,7 +184,9 @@ impl<'a> Measure<'a> {
         let shown = table.first_seen(record).min(table.modified(record)) < at;
         match edition {
             _ if shown || table.own_rows => Some(true),
-            Some(edition) => Some(edition.close <= case.cutoff),
+            Some(edition) => Some(
+                edition.close <= self.exports.calendar.get(case.edition).map_or(case.cutoff, |scored| scored.close),
+            ),
             None if table.versioned_from < at && table.first_seen(record) != NEVER => Some(false),
             // Leaving the row out would let later edits decide which rows count, so it is unknown.
             None => view.lens.sight.assumes(&table.rule).then_some(true),
@@ -288,7 +292,7 @@ impl<'a> Measure<'a> {
         let window_start = if self.aggregate == Aggregate::Changes { view.window_start } else { ALWAYS };
         let begins_late = |since: Instant| self.days.is_some() && since > window_start && since > table.created(record);
         let incomplete = history.complete_from > end || history.stated_from.is_some_and(begins_late);
-        if view.lens.sight < Sight::Guessed && incomplete && !table.append_only {
+        if view.lens.sight < Sight::Guessed && incomplete && !table.is_unedited(record) {
             return (Cell::UNKNOWN, Cell::UNKNOWN);
         }
         let changes = history.of(record);

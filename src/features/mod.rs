@@ -45,6 +45,8 @@ pub struct Lens {
     pub sight: Sight,
     /// Windows move on past the cutoff, but nothing written since is seen.
     pub blind_after_cutoff: bool,
+    /// Windows start where they would at the cutoff, whenever they end.
+    pub window_stays: bool,
 }
 
 impl Lens {
@@ -54,6 +56,8 @@ impl Lens {
     pub const PROVED: Self = Self::new(Rows::Guarded, Sight::Proved);
     /// The time-aware join, with gaps in history filled by assuming that nothing was written.
     pub const PRESUMED: Self = Self::new(Rows::Guarded, Sight::Guessed);
+    /// [`Self::PRESUMED`], with each window's start tied to the cutoff.
+    pub const ANCHORED: Self = Self { window_stays: true, ..Self::PRESUMED };
     /// A date filter that knows nothing of editions or rules.
     pub const DATED: Self = Self::new(Rows::Dated, Sight::Guessed);
     /// A current-state join.
@@ -62,7 +66,7 @@ impl Lens {
     pub const REWRITTEN: Self = Self::new(Rows::Guarded, Sight::Exported);
 
     const fn new(rows: Rows, sight: Sight) -> Self {
-        Self { rows, sight, blind_after_cutoff: false }
+        Self { rows, sight, blind_after_cutoff: false, window_stays: false }
     }
 }
 
@@ -103,10 +107,11 @@ impl<'a> Recipe<'a> {
         }
     }
 
-    fn doubt_names(&mut self) {
+    /// Reads each measure at the start of renewal if the user's rule says so, or if `always`.
+    fn set_renewal(&mut self, always: bool) {
         match self {
-            Self::Measure(measure) => measure.renewal = measure.renewal_by_user,
-            Self::Ratio(parts) => parts.iter_mut().for_each(Self::doubt_names),
+            Self::Measure(measure) => measure.renewal = measure.renewal_by_user || always,
+            Self::Ratio(parts) => parts.iter_mut().for_each(|part| part.set_renewal(always)),
         }
     }
 
@@ -170,8 +175,18 @@ impl<'a> Feature<'a> {
     /// The feature read at the cutoff itself, if only a built-in rule has it read at the start of renewal.
     pub fn without_built_in_rules(&self) -> Option<Self> {
         let mut feature = self.clone();
-        feature.recipe.doubt_names();
+        feature.recipe.set_renewal(false);
         self.recipe.measures().iter().any(|measure| measure.renewal && !measure.renewal_by_user).then_some(feature)
+    }
+
+    pub fn read_at_renewal_start(&self) -> Self {
+        let mut feature = self.clone();
+        feature.recipe.set_renewal(true);
+        feature
+    }
+
+    pub fn has_window(&self) -> bool {
+        self.recipe.measures().iter().any(|measure| measure.days.is_some())
     }
 
     /// Whether the honest join can differ from a plain date filter for it.

@@ -1,15 +1,18 @@
 //! The cohort for scoring: every account at one instant, with no outcomes.
 
 use super::{Case, Cohort};
-use crate::time::{Instant, NEVER};
+use crate::time::{DAY, Instant, NEVER};
 use crate::timeline::{Exports, Table};
+
+/// An edition that closes within this long is under way, and is the one to score for.
+const SHOW_LENGTH: i64 = 7 * DAY;
 
 /// `at` is the cutoff, so features mean what they did in training. Each account is scored for
 /// the edition that last closed among the shows whose latest edition it attended.
 pub fn cohort_at(exports: &Exports, at: Instant) -> Cohort {
     let calendar = &exports.calendar;
     let is_current = |edition: &u32| {
-        let closed = |edition: u32| calendar.get(edition).is_some_and(|edition| edition.close <= at);
+        let closed = |edition: u32| calendar.get(edition).is_some_and(|edition| edition.close <= at + SHOW_LENGTH);
         closed(*edition) && !calendar.editions[*edition as usize].next.is_some_and(closed)
     };
     let latest = (0..calendar.editions.len() as u32).rfind(is_current);

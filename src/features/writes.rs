@@ -53,8 +53,11 @@ impl<'a> Measure<'a> {
                     visit(Write { at, table, record, change, in_renewal });
                 }
             };
-            if self.aggregate != Aggregate::Changes || !self.filters.is_empty() {
+            if (self.aggregate != Aggregate::Changes || !self.filters.is_empty()) && table.joined(record) == ALWAYS {
                 offer(table.created(record), None);
+            }
+            if table.joined(record) != ALWAYS {
+                offer(table.joined(record), None);
             }
             if table.deleted(record) < NEVER - 1 {
                 offer(table.deleted(record), None);

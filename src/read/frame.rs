@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::column::{Builder, Encoded, TextColumn, TimeColumn};
 use super::layout::{Skipped, UNNAMED};
-use super::{Location, SOURCE_COLUMN};
+use super::{Location, Role, SOURCE_COLUMN};
 use crate::error::{Error, Result};
 use crate::table::{self, Conventions, Decimal, Locale, Unclear, Values, key};
 use crate::time::{Instant, NEVER, Stamp, is_date_only};
@@ -204,6 +204,39 @@ impl<'a> Frame<'a> {
             Encoded::Text(column) => column,
             _ => unreachable!("the column was not wanted as text"),
         }
+    }
+
+    pub fn role(&self, slot: Slot) -> Role {
+        if matches!(self.columns[slot.0], Encoded::Times(_)) { Role::Time } else { Role::Text }
+    }
+
+    /// The code of `text` in a text column, where it need be in no row.
+    pub fn add_text(&mut self, slot: Slot, text: &str) -> u32 {
+        match &mut self.columns[slot.0] {
+            Encoded::Text(column) => column.texts.intern(text),
+            _ => unreachable!("the column was not wanted as text"),
+        }
+    }
+
+    /// Appends `rows` of another frame. `pairs` are our columns and theirs; the rest are blank.
+    pub fn adopt(&mut self, other: &Self, rows: &[usize], pairs: &[(Slot, Slot)]) -> Result<()> {
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            let theirs = pairs.iter().find(|pair| pair.0.0 == index).map(|pair| pair.1);
+            match column {
+                Encoded::Text(TextColumn { codes, texts }) => {
+                    codes.extend(
+                        rows.iter().map(|&row| theirs.map_or(0, |slot| texts.intern(other.text(slot).get(row)))),
+                    );
+                }
+                Encoded::Times(column) => {
+                    column.instants.extend(rows.iter().map(|&row| theirs.map_or(NEVER, |slot| other.times(slot)[row])))
+                }
+                Encoded::Numbers(values) => values.cells.resize(values.cells.len() + rows.len(), table::Cell::BLANK),
+                Encoded::Spoiled(_) => {}
+            }
+        }
+        self.origin.begin_part(&other.origin.name);
+        self.origin.add_lines(rows.iter().map(|&row| other.origin.line(row)))
     }
 
     pub fn into_text(mut self, slot: Slot) -> TextColumn {

@@ -167,8 +167,8 @@ impl<'a> Source<'a> {
             self.wanted.iter().map(|(_, role)| Builder::new(*role, habit, self.locale)).collect();
         let mut origin = Origin::new(&self.location.file);
         for part in self.parts {
-            let columns: Vec<Option<usize>> =
-                self.wanted.iter().map(|(name, _)| names::position(&part.names, name)).collect();
+            let header = names::Index::new(&part.names);
+            let columns: Vec<Option<usize>> = self.wanted.iter().map(|(name, _)| header.position(name)).collect();
             let stem = part.stem.clone();
             part.read(&columns, &mut builders, &mut origin)?;
             for (builder, (name, _)) in builders.iter_mut().zip(&self.wanted) {

@@ -159,9 +159,6 @@ pub struct Decile {
     pub rows: usize,
     /// The share of them that churned.
     pub churn_rate: f64,
-    /// Its label names so few accounts, or is so like an id, that a shared report leaves it out.
-    #[serde(skip)]
-    pub(crate) identifying: bool,
 }
 
 /// A training column against its rebuild.
@@ -169,7 +166,9 @@ pub struct Decile {
 pub struct Matching {
     /// When it matches best, in words.
     pub best: String,
-    /// The share of rows that match then.
+    /// Most rows match at the cutoff, and `best` is when the others do.
+    pub partial: bool,
+    /// The share of rows that match then or, if `partial`, only then.
     pub share_at_best: f64,
     /// The share of rows that match at the cutoff.
     pub share_at_cutoff: f64,
@@ -232,15 +231,4 @@ pub struct Timing {
     pub churned: Vec<f64>,
     /// Among rows that renewed.
     pub renewed: Vec<f64>,
-}
-
-impl Item {
-    pub(super) fn redact(&mut self) {
-        if let Some(evidence) = &mut self.evidence {
-            evidence.examples.clear();
-        }
-        for (number, decile) in (1..).zip(&mut self.deciles).filter(|(_, decile)| decile.identifying) {
-            decile.label = format!("group {number}");
-        }
-    }
 }

@@ -224,11 +224,4 @@ impl Report {
         ranked.truncate(count);
         ranked
     }
-
-    /// Removes account and record ids, example rows, and the names of rare levels.
-    pub fn redact(&mut self) {
-        for item in self.features.iter_mut().chain(self.fields.iter_mut().flatten()) {
-            item.redact();
-        }
-    }
 }

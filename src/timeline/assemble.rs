@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::field::{Purpose, Timeline};
 use super::history::History;
-use super::lifetimes::Lifetimes;
 use super::links::Links;
 use super::load::{RawTable, in_order};
 use super::merge::{self, Records};
@@ -16,7 +15,7 @@ use crate::error::Result;
 use crate::names::natural_order;
 use crate::read::Slot;
 use crate::report::{Input, Ledger, NoteKind};
-use crate::table::{Dictionary, Values, key};
+use crate::table::{Values, key};
 use crate::text;
 use crate::time::{ALWAYS, Instant, NEVER};
 
@@ -27,31 +26,9 @@ pub fn table(
     accounts: usize,
     calendar: &Calendar,
 ) -> Result<(Table, Ledger)> {
-    let current = join_ids(&mut raw)?;
-    let (name, lifetimes, mut ledger) = (raw.name, Lifetimes::of(&raw), Ledger::default());
-    let (frame, slots) = (&raw.frame, &raw.slots);
-    let edition_of =
-        |code: &u32| links.editions.as_ref().and_then(|e| e.of(*code).first().copied()).unwrap_or(NO_EDITION);
-    let editions: Vec<u32> =
-        slots.links.edition.iter().flat_map(|&slot| &frame.text(slot).codes).map(edition_of).collect();
-    let account_codes = &frame.text(slots.links.account).codes;
-    let accounts_of = |row: u32| links.accounts.of(account_codes[row as usize]);
-    let current_rows =
-        (0..frame.rows() as u32).filter(|&row| current.as_ref().is_none_or(|current| current[row as usize]));
-    let mut owned: Vec<(u32, u32)> = Vec::with_capacity(frame.rows());
-    current_rows.clone().for_each(|row| owned.extend(accounts_of(row).iter().map(|&account| (account, row))));
-    let (starts, mut rows) = group_by(accounts, owned.iter().copied());
-
-    let mut input = Input::new(&format!("table {name}"), &frame.origin);
-    input.leave_out("an earlier version of its record", frame.rows() - current_rows.clone().count());
-    input.leave_out(
-        "it names no account that is known",
-        current_rows.count() - owned.chunk_by(|a, b| a.1 == b.1).count(),
-    );
-    drop(owned);
-    ledger.inputs.push(input);
-    ledger.inputs.extend(raw.histories.iter().map(|history| history.input(name)));
-    let ties = sort_by_age(&mut rows, &starts, &raw, &lifetimes, &editions, calendar);
+    let (name, mut ledger) = (raw.name, Ledger::default());
+    let (starts, mut members) = group_members(&raw, &links, accounts, &mut ledger);
+    let ties = sort_by_age(&mut members, &starts, &raw, calendar);
     if ties > 0 {
         let rows = text::counted(ties, "row");
         ledger.note(
@@ -59,13 +36,27 @@ pub fn table(
             format!("In {name}, {rows} tie in time with another of the same account; ties go by id, then value."),
         );
     }
+    let rows: Vec<u32> = members.iter().map(|member| member.row).collect();
+    let editions: Vec<u32> = members.iter().filter(|_| links.editions.is_some()).map(|member| member.edition).collect();
+    let stints =
+        || members.iter().filter(|_| !raw.stints.is_empty()).map(|member| raw.stints.get(member.stint as usize));
+    let joined: Vec<Instant> = stints().map(|stint| stint.map_or(ALWAYS, |stint| stint.from)).collect();
+    let mut deleted = by_record(&raw.lifetimes.deleted, &rows);
+    deleted.resize(deleted.len().max(joined.len()), NEVER);
+    deleted.iter_mut().zip(stints()).for_each(|(end, stint)| *end = stint.map_or(*end, |stint| stint.until.min(*end)));
+    drop(members);
 
-    let created = by_record(&lifetimes.created, &rows);
-    let modified = by_record(slots.modified.map_or(&[], |slot| frame.times(slot)), &rows);
-    let mut of_row = vec![NONE; frame.rows()];
+    let created = by_record(&raw.lifetimes.created, &rows);
+    let modified = by_record(raw.slots.modified.map_or(&[], |slot| raw.frame.times(slot)), &rows);
+    let gone: Vec<bool> = by_record(&raw.fates.gone, &rows).into_iter().map(|gone| gone != NEVER).collect();
+    let mut of_row = vec![NONE; raw.frame.rows()];
     rows.iter().enumerate().rev().for_each(|(record, &row)| of_row[row as usize] = record as u32);
-    let fields = fields(config, &mut raw, &Records { rows: &rows, of_row, created: &created, modified: &modified })?;
-    let (frame, slots) = (&raw.frame, &raw.slots);
+    let fields = fields(
+        config,
+        &mut raw,
+        &Records { rows: &rows, of_row, created: &created, modified: &modified, gone: &gone },
+    )?;
+    let (frame, slots, lifetimes) = (&raw.frame, &raw.slots, &raw.lifetimes);
     // With no id to say so, rows are the accounts' own if nearly every account has exactly one.
     let one_each = starts.windows(2).all(|span| span[1] - span[0] <= 1) && rows.len() * 10 >= accounts * 9;
     let mut table = Table {
@@ -83,9 +74,10 @@ pub fn table(
         ids: None,
         created,
         modified,
-        deleted: by_record(&lifetimes.deleted, &rows),
+        joined,
+        deleted,
         first_seen: by_record(&lifetimes.first_seen, &rows),
-        editions: by_record(&editions, &rows),
+        editions,
         starts,
         rows,
     };
@@ -107,40 +99,79 @@ fn history_source(history: &History) -> HistorySource {
     HistorySource { origin: history.frame.origin.clone(), snapshots }
 }
 
-/// Sorts each account's rows, oldest first, and counts the ties. An undated row goes by its edition
-/// or its first version, and never by its last edit, which later events decide.
-fn sort_by_age(
-    rows: &mut [u32],
-    starts: &[u32],
-    raw: &RawTable,
-    lifetimes: &Lifetimes,
-    editions: &[u32],
-    calendar: &Calendar,
-) -> usize {
-    let edition = |row: u32| editions.get(row as usize).copied().unwrap_or(NO_EDITION);
-    let age = |&row: &u32| {
-        let known = |times: &[Instant]| times.get(row as usize).copied().filter(|&time| time != NEVER);
-        let close = || calendar.get(edition(row)).map(|edition| edition.close);
-        let first_version = || known(&lifetimes.first_seen).filter(|_| lifetimes.versioned_from != NEVER);
-        (known(&lifetimes.created).or_else(close).or_else(first_version).unwrap_or(ALWAYS), row)
+/// A row as one account's record.
+#[derive(Clone, Copy)]
+struct Member {
+    row: u32,
+    edition: u32,
+    /// [`NONE`] if the row never moved.
+    stint: u32,
+}
+
+/// Groups rows by account, and accounts for those that have none.
+fn group_members(raw: &RawTable, links: &Links, accounts: usize, ledger: &mut Ledger) -> (Vec<u32>, Vec<Member>) {
+    let (frame, slots) = (&raw.frame, &raw.slots);
+    let codes = [Some(slots.links.account), slots.links.edition]
+        .map(|slot| slot.map_or(&[][..], |slot| &frame.text(slot).codes));
+    let mut owned: Vec<(u32, Member)> = Vec::with_capacity(frame.rows());
+    let mut add = |row: u32, [account, edition]: [u32; 2], stint: u32| {
+        let edition =
+            links.editions.as_ref().and_then(|editions| editions.of(edition).first().copied()).unwrap_or(NO_EDITION);
+        owned.extend(links.accounts.of(account).iter().map(|&account| (account, Member { row, edition, stint })));
     };
-    let id = |row: u32| raw.slots.id.map_or("".into(), |slot| key::canonical(raw.frame.text(slot).get(row as usize)));
-    let mut aged: Vec<(Instant, u32)> = rows.iter().map(age).collect();
+    let mut stints = raw.stints.iter().zip(0..).peekable();
+    let mut current = 0;
+    for row in (0..frame.rows() as u32).filter(|&row| raw.fates.current.get(row as usize) != Some(&false)) {
+        current += 1;
+        if stints.peek().is_none_or(|(stint, _)| stint.row != row) {
+            add(row, codes.map(|codes| codes.get(row as usize).copied().unwrap_or(0)), NONE);
+        }
+        while let Some((stint, number)) = stints.next_if(|(stint, _)| stint.row == row) {
+            add(row, stint.codes, number);
+        }
+    }
+    let mut input = Input::new(&format!("table {}", raw.name), &frame.origin);
+    input.rows -= raw.fates.gone.iter().filter(|&&gone| gone != NEVER).count();
+    input.leave_out("an earlier version of its record", frame.rows() - current);
+    input.leave_out("it names no account that is known", current - owned.chunk_by(|a, b| a.1.row == b.1.row).count());
+    ledger.inputs.push(input);
+    ledger.inputs.extend(raw.histories.iter().map(|history| history.input(raw.name)));
+    group_by(accounts, owned.iter().copied())
+}
+
+/// Sorts each account's records, oldest first, and counts the ties. An undated one goes by its edition
+/// or its first version, and never by its last edit, which later events decide.
+fn sort_by_age(members: &mut [Member], starts: &[u32], raw: &RawTable, calendar: &Calendar) -> usize {
+    let lifetimes = &raw.lifetimes;
+    let age = |&member: &Member| {
+        let known = |times: &[Instant]| times.get(member.row as usize).copied().filter(|&time| time != NEVER);
+        let close = || calendar.get(member.edition).map(|edition| edition.close);
+        let first_version = || known(&lifetimes.first_seen).filter(|_| lifetimes.versioned_from != NEVER);
+        (known(&lifetimes.created).or_else(close).or_else(first_version).unwrap_or(ALWAYS), member)
+    };
+    let id = |member: Member| {
+        raw.slots.id.map_or("".into(), |slot| key::canonical(raw.frame.text(slot).get(member.row as usize)))
+    };
+    let mut aged: Vec<(Instant, Member)> = members.iter().map(age).collect();
     let mut ties = 0;
     for span in starts.windows(2) {
         let own = &mut aged[span[0] as usize..span[1] as usize];
         own.sort_unstable_by(|a, b| {
-            a.0.cmp(&b.0).then_with(|| natural_order(&id(a.1), &id(b.1)).then(edition(a.1).cmp(&edition(b.1))))
+            a.0.cmp(&b.0).then_with(|| natural_order(&id(a.1), &id(b.1)).then(a.1.edition.cmp(&b.1.edition)))
         });
-        ties += own.windows(2).filter(|pair| pair[0].0 == pair[1].0).count();
+        ties += own.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[0].1.row != pair[1].1.row).count();
     }
-    rows.iter_mut().zip(aged).for_each(|(row, aged)| *row = aged.1);
+    members.iter_mut().zip(aged).for_each(|(member, aged)| *member = aged.1);
     ties
 }
 
 fn fields(config: &Config, raw: &mut RawTable, records: &Records) -> Result<Vec<Field>> {
     let merge_all = |raw: &RawTable| {
-        in_order((0..raw.slots.fields.len()).into_par_iter().map(|field| merge::field(raw, field, records)))
+        in_order(
+            (0..raw.slots.fields.len() - raw.slots.links_only)
+                .into_par_iter()
+                .map(|field| merge::field(raw, field, records)),
+        )
     };
     let mut merged = merge_all(raw)?;
     if merged.iter().any(|(_, timeline)| timeline.ties > 0) {
@@ -166,38 +197,6 @@ fn fields(config: &Config, raw: &mut RawTable, records: &Records) -> Result<Vec<
     Ok(slots.fields.par_iter().zip(merged).map(field).collect())
 }
 
-/// Checks that ids are unique and joins the histories to them.
-/// Where the file is a version table, gives which rows are each record's last.
-fn join_ids(raw: &mut RawTable) -> Result<Option<Vec<bool>>> {
-    let Some(slot) = raw.slots.id else { return Ok(None) };
-    let frame = &raw.frame;
-    let column = frame.keys(slot)?;
-    let mut ids = Dictionary::default();
-    let codes: Vec<u32> = column.texts.iter().map(|id| ids.intern(&key::canonical(id))).collect();
-    let mut rows = vec![NONE; ids.len()];
-    let span = raw
-        .slots
-        .versions
-        .map(|(at, until)| move |row: usize| (frame.times(at)[row], until.map(|u| frame.times(u)[row])));
-    for (row, &code) in column.codes.iter().enumerate() {
-        let holder = &mut rows[codes[code as usize] as usize];
-        match (*holder as usize, &span) {
-            _ if code == 0 => return Err(frame.error(slot, row, "the id is blank", "fill it in, or remove the row")),
-            (earlier, None) if *holder != NONE => {
-                let problem = format!("the id `{}` is also on line {}", column.get(row), frame.origin.line(earlier));
-                let fix = "keep one row for each record; if the rows are versions, name this same file as the table's history too";
-                return Err(frame.error(slot, row, problem, fix));
-            }
-            (earlier, Some(span)) if *holder != NONE && span(earlier) > span(row) => {}
-            _ => *holder = row as u32,
-        }
-    }
-    let examples: Vec<&str> = column.texts.iter().skip(1).take(3).collect();
-    in_order(raw.histories.par_iter_mut().map(|history| history.join(&ids, &rows, &examples)))?;
-    Ok(span
-        .map(|_| column.codes.iter().zip(0..).map(|(&code, row)| rows[codes[code as usize] as usize] == row).collect()))
-}
-
 fn note_oddities(table: &Table, raw: &RawTable, ledger: &mut Ledger) {
     let name = &table.name;
     let count = |test: &dyn Fn(usize) -> bool| (0..table.len()).filter(|&record| test(record)).count();
@@ -215,9 +214,10 @@ fn note_oddities(table: &Table, raw: &RawTable, ledger: &mut Ledger) {
                 .into(),
         );
     }
-    if table.has_deletions() {
-        note(count(&|record| table.deleted(record) != NEVER), "deleted record", "counted up to the last edit.".into());
-    }
+    let deleted = raw.lifetimes.deleted.iter().filter(|&&time| time != NEVER).count();
+    note(deleted, "deleted record", "counted for as long as the exports show that it was there.".into());
+    let moved = raw.stints.chunk_by(|a, b| a.row == b.row).count();
+    note(moved, "record", "moved to another account or edition, and counted where it was at the time.".into());
     if raw.slots.created.is_some() && !table.all_dated {
         note(
             count(&|record| table.created(record) == NEVER),

@@ -133,7 +133,7 @@ impl Field {
             (None, _) => return Cell::UNKNOWN,
         }
         let untouched = table.modified(record) < at;
-        let assumed = table.append_only || sight.assumes(&self.rule);
+        let assumed = table.is_unedited(record) || sight.assumes(&self.rule);
         if untouched || (assumed && !self.is_stamp()) { today } else { Cell::UNKNOWN }
     }
 }

@@ -1,6 +1,6 @@
 //! One history file: which of its rows speak of which record and field.
 
-use super::NONE;
+use super::{NONE, group_by};
 use crate::config::{Config, HistorySettings, OneOrMany};
 use crate::error::Result;
 use crate::read::{Frame, Role, Slot, Source, TextColumn};
@@ -26,6 +26,8 @@ pub struct History<'a> {
     pub row_ids: Option<TextColumn>,
     /// The table's row for each distinct id, or [`NONE`].
     rows: Vec<u32>,
+    /// In a log, its rows grouped by the name in the field column, with where each group starts.
+    by_name: (Vec<u32>, Vec<u32>),
 }
 
 pub enum Shape {
@@ -48,7 +50,7 @@ pub enum Meaning {
 }
 
 /// The columns of `header` that a history's `name` for a field can mean.
-fn columns_meant(name: &str, table: &str, header: &[String], settings: &HistorySettings) -> Vec<usize> {
+fn columns_meant(name: &str, table: &str, header: &names::Index, settings: &HistorySettings) -> Vec<usize> {
     let name = settings.rename.get(name).map_or(name, String::as_str);
     let folded = names::fold(name);
     let bare = ["account", "opportunity", "property", &names::fold(table)]
@@ -59,14 +61,15 @@ fn columns_meant(name: &str, table: &str, header: &[String], settings: &HistoryS
         "stage" | "tostage" => "stagename",
         "stagename" => "stage",
         "textname" => "name",
+        "company" | "associatedcompanyid" => "account",
         "ownerassignment" | "owneraccepted" => "owner",
         other => other,
     };
     let with_id = |stem: &str| -> Vec<usize> {
-        [stem.to_string(), format!("{stem}id")].iter().filter_map(|name| names::position(header, name)).collect()
+        [stem.to_string(), format!("{stem}id")].iter().filter_map(|name| header.position(name)).collect()
     };
     let mut exact = with_id(&folded);
-    exact.extend(names::position(header, name).filter(|column| !exact.contains(column)));
+    exact.extend(header.position(name).filter(|column| !exact.contains(column)));
     // Fivetran writes `Health__c` as `health_c`, and puts `property_` before HubSpot's names.
     let stems =
         [format!("{folded}c"), format!("property{folded}"), alias.into(), format!("{}{alias}", names::fold(table))];
@@ -86,8 +89,9 @@ impl<'a> History<'a> {
         let key = |setting: &str| format!("tables.{table}.history.{setting}");
         let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), &config.locale)?;
         let loaded: Vec<Option<usize>> = header.iter().map(|name| fields.iter().position(|f| f == name)).collect();
+        let index = names::Index::new(header);
         let fields_meant = |name: &str| {
-            let columns = columns_meant(name, table, header, &settings);
+            let columns = columns_meant(name, table, &index, &settings);
             (!columns.is_empty()).then(|| columns.iter().filter_map(|&column| loaded[column]).collect::<Vec<_>>())
         };
         let id = source.want(&settings.id, Role::Text, &key("id"))?;
@@ -118,7 +122,7 @@ impl<'a> History<'a> {
                     own_columns.contains(name) || (row_id.is_some() && audit_column)
                 };
                 for name in source.names().to_vec().iter().filter(|name| !describes_row(name)) {
-                    let exact = names::position(header, name).map(|column| loaded[column]);
+                    let exact = index.position(name).map(|column| loaded[column]);
                     match exact.unwrap_or_else(|| fields_meant(name)?.first().copied()) {
                         Some(field) if exact.is_some() || columns[field].is_none() => {
                             columns[field] = Some(source.want_exactly(name, Role::Text));
@@ -131,6 +135,7 @@ impl<'a> History<'a> {
         };
         let frame = source.read()?;
         frame.full_times(at)?;
+        let mut by_name = Default::default();
         if let Shape::Log { field, meanings, .. } = &mut shape {
             let meaning = |name: &str| match (names::fold(name), fields_meant(name)) {
                 (event, _) if is_creation(&event) => Meaning::Creation,
@@ -138,6 +143,7 @@ impl<'a> History<'a> {
                 (_, fields) => fields.map_or(Meaning::Other, Meaning::Fields),
             };
             *meanings = frame.text(*field).texts.iter().map(meaning).collect();
+            by_name = group_by(meanings.len(), frame.text(*field).codes.iter().copied().zip(0..));
         }
         let mut tracked = settings.tracked.as_ref().map(|_| vec![false; fields.len()]);
         for name in settings.tracked.iter().flatten() {
@@ -165,6 +171,7 @@ impl<'a> History<'a> {
             row_id,
             row_ids: None,
             rows: Vec::new(),
+            by_name,
         })
     }
 
@@ -210,6 +217,20 @@ impl<'a> History<'a> {
         let slot = source.want_exactly(name, Role::Text);
         self.row_ids = Some(source.read()?.into_text(slot));
         Ok(true)
+    }
+
+    /// The rows of a log that speak of a loaded field.
+    pub fn rows_naming(&self, field: usize) -> impl Iterator<Item = u32> {
+        let meanings = if let Shape::Log { meanings, .. } = &self.shape { meanings.as_slice() } else { &[] };
+        let (starts, rows) = &self.by_name;
+        let names_it =
+            move |(meaning, _): &(&Meaning, _)| matches!(meaning, Meaning::Fields(fields) if fields.contains(&field));
+        meanings
+            .iter()
+            .zip(starts.windows(2))
+            .filter(names_it)
+            .flat_map(|(_, span)| &rows[span[0] as usize..span[1] as usize])
+            .copied()
     }
 
     pub fn meaning(&self, row: usize) -> Option<&Meaning> {

@@ -7,6 +7,7 @@ use crate::table::boolean;
 use crate::time::{Instant, NEVER};
 
 /// For each row of the file. A vector is empty where nothing says.
+#[derive(Default)]
 pub struct Lifetimes {
     pub created: Vec<Instant>,
     pub deleted: Vec<Instant>,
@@ -15,7 +16,7 @@ pub struct Lifetimes {
 }
 
 impl Lifetimes {
-    pub fn of(RawTable { frame, slots, histories, .. }: &RawTable) -> Self {
+    pub fn of(RawTable { frame, slots, histories, fates, .. }: &RawTable) -> Self {
         let mut created = slots.created.map_or(Vec::new(), |slot| frame.times(slot).to_vec());
         let (mut first_seen, mut versioned_from) = (Vec::new(), NEVER);
         let needs_evidence = created.is_empty() || created.contains(&NEVER);
@@ -40,9 +41,9 @@ impl Lifetimes {
             let last_edit = slots.modified.or(slots.versions.map(|(at, _)| at)).map(|slot| frame.times(slot)[row]);
             // With no stamp to date it, a deleted record is gone only from the export itself.
             let binned_at = binned.then(|| last_edit.unwrap_or(NEVER).min(NEVER - 1));
-            closed.filter(|&until| until < OPEN_FROM).or(binned_at).unwrap_or(NEVER)
+            closed.filter(|&until| until < OPEN_FROM).or(binned_at).or(fates.gone.get(row).copied()).unwrap_or(NEVER)
         };
-        let may_delete = slots.deleted.is_some() || slots.versions.is_some();
+        let may_delete = slots.deleted.is_some() || slots.versions.is_some() || !fates.gone.is_empty();
         let mut deleted: Vec<Instant> = (0..frame.rows()).filter(|_| may_delete).map(deleted).collect();
         if deleted.iter().all(|&time| time == NEVER) {
             deleted.clear();

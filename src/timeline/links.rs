@@ -16,6 +16,10 @@ pub struct LinkSlots {
 }
 
 impl LinkSlots {
+    pub fn target_slots(&self) -> impl Iterator<Item = Slot> {
+        self.targets.iter().map(|target| target.1)
+    }
+
     pub fn want(config: &Config, name: &str, source: &mut Source) -> Result<Self> {
         let settings = &config.settings.tables[name];
         let links = config.settings.tables.values().flat_map(|table| [Some(&table.account), table.edition.as_ref()]);

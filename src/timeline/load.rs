@@ -5,7 +5,10 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::history::History;
+use super::ids::{self, Fates};
+use super::lifetimes::Lifetimes;
 use super::links::{self, LinkSlots};
+use super::stints::{self, Stint};
 use super::{Accounts, Calendar, Exports, assemble};
 use crate::config::{Config, HistorySettings, TableSettings};
 use crate::error::Result;
@@ -29,6 +32,21 @@ pub(super) struct RawTable<'a> {
     pub frame: Frame<'a>,
     pub slots: Slots,
     pub histories: Vec<History<'a>>,
+    /// These three are empty until [`RawTable::join`].
+    pub fates: Fates,
+    pub lifetimes: Lifetimes,
+    pub stints: Vec<Stint>,
+}
+
+impl RawTable<'_> {
+    /// Works out all that needs no other table.
+    fn join(&mut self) -> Result<()> {
+        self.fates = ids::join(self)?;
+        let lifetimes = Lifetimes::of(self);
+        self.stints = stints::find(self, &lifetimes.created)?;
+        self.lifetimes = lifetimes;
+        Ok(())
+    }
 }
 
 pub(super) struct Slots {
@@ -40,6 +58,8 @@ pub(super) struct Slots {
     /// The start and end of each row, where the file is itself a version table.
     pub versions: Option<(Slot, Option<Slot>)>,
     pub fields: Vec<Slot>,
+    /// How many of the last fields are links that no feature reads.
+    pub links_only: usize,
 }
 
 /// Files that are read, waiting for the accounts that the outcomes name.
@@ -119,7 +139,7 @@ fn read_table<'a>(
     let own_versions =
         settings.history.iter().find(|h| h.field.is_none() && (&h.file, &h.sheet) == (&settings.file, &settings.sheet));
     let header = source.names().to_vec();
-    let columns = wanted_columns(config, name, &source, needs, own_versions)?;
+    let (columns, links_only) = wanted_columns(config, name, &source, needs, own_versions, !histories.is_empty())?;
     let field_role = if histories.is_empty() { Role::Value } else { Role::Text };
     let slots = Slots {
         id: source.want_if(settings.id.as_ref(), Role::Text, &key("id"))?,
@@ -135,20 +155,25 @@ fn read_table<'a>(
             None => None,
         },
         fields: columns.iter().map(|column| source.want_exactly(column, field_role)).collect(),
+        links_only,
     };
     let read_history = |history| History::read(config, name, history, &header, &columns);
     let (frame, histories) = rayon::join(|| source.read(), || in_order(histories.into_par_iter().map(read_history)));
-    Ok(RawTable { name, settings, frame: frame?, slots, histories: histories? })
+    let (fates, lifetimes, stints) = Default::default();
+    let mut table = RawTable { name, settings, frame: frame?, slots, histories: histories?, fates, lifetimes, stints };
+    table.join()?;
+    Ok(table)
 }
 
-/// The columns to load as fields, in the header's order.
+/// The columns to load, and how many of the last are there only for the history of links.
 fn wanted_columns(
     config: &Config,
     name: &str,
     source: &Source,
     needs: Needs,
     own_versions: Option<&HistorySettings>,
-) -> Result<Vec<String>> {
+    has_history: bool,
+) -> Result<(Vec<String>, usize)> {
     let settings = &config.settings.tables[name];
     let mut used = HashSet::new();
     for column in settings.filter.keys() {
@@ -159,6 +184,12 @@ fn wanted_columns(
             used.insert(source.resolve(column, &format!("features.{feature}"))?);
         }
     }
+    // History may show that a record was moved to another account or edition.
+    let links = [Some(&settings.account), settings.edition.as_ref()].into_iter().flatten().filter(|_| has_history);
+    let movable = links
+        .filter(|link| Some(&link.column) != settings.id.as_ref())
+        .filter_map(|link| source.resolve(&link.column, "").ok());
+    let links: Vec<String> = movable.filter(|column| !used.contains(column)).collect();
     let mut ignored = HashSet::new();
     for column in &settings.ignore {
         ignored.insert(source.resolve(column, &format!("tables.{name}.ignore"))?);
@@ -178,5 +209,7 @@ fn wanted_columns(
     );
     let is_wanted =
         |column: &&String| used.contains(*column) || (needs == Needs::Everything && !ignored.contains(*column));
-    Ok(header.iter().filter(is_wanted).cloned().collect())
+    let links: Vec<String> =
+        links.into_iter().filter(|column| header.contains(column) && !is_wanted(&column)).collect();
+    Ok((header.iter().filter(is_wanted).chain(&links).cloned().collect(), links.len()))
 }

@@ -1,7 +1,7 @@
 //! Gathers one field from its table and every history, and types all its values together.
 
 use super::field::Timeline;
-use super::history::{History, Meaning, Shape};
+use super::history::{History, Shape};
 use super::load::RawTable;
 use super::order::Sorter;
 use super::{Change, NONE, Nature, group_by};
@@ -28,20 +28,14 @@ struct Excerpt<'a> {
 
 impl<'a> Excerpt<'a> {
     fn new(history: &'a History<'a>, source: u16, field: usize, today: &[&str]) -> Option<Self> {
-        let joined = (0..history.frame.rows() as u32).filter(|&row| history.table_row(row as usize) != NONE);
+        let is_joined = |row: &u32| history.table_row(*row as usize) != NONE;
         let (rows, old, new) = match &history.shape {
-            Shape::Versions(columns) => (joined.collect(), Vec::new(), vec![columns[field]?]),
-            Shape::Log { field: names, old, new, meanings } => {
-                let means = |meaning: &Meaning| matches!(meaning, Meaning::Fields(fields) if fields.contains(&field));
-                let meant: Vec<bool> = meanings.iter().map(means).collect();
-                let codes = &history.frame.text(*names).codes;
-                let rows = match meant.contains(&true) {
-                    true => (0..codes.len() as u32)
-                        .filter(|&row| meant[codes[row as usize] as usize] && history.table_row(row as usize) != NONE)
-                        .collect(),
-                    false => Vec::new(),
-                };
-                (rows, old.clone(), new.clone())
+            Shape::Versions(columns) => {
+                let column = columns[field]?;
+                ((0..history.frame.rows() as u32).filter(is_joined).collect(), Vec::new(), vec![column])
+            }
+            Shape::Log { old, new, .. } => {
+                (history.rows_naming(field).filter(is_joined).collect(), old.clone(), new.clone())
             }
         };
         let (texts, witnesses, positions) = (Vec::new(), Vec::new(), Vec::new());
@@ -157,6 +151,8 @@ pub struct Records<'a> {
     pub of_row: Vec<u32>,
     pub created: &'a [Instant],
     pub modified: &'a [Instant],
+    /// Whether each record is missing from the export, and so has no value today. Empty if none is.
+    pub gone: &'a [bool],
 }
 
 /// A field's exported value for each record, and its timeline.
@@ -208,8 +204,8 @@ pub fn field(raw: &RawTable, field: usize, records: &Records) -> Result<(Values,
         let is_shared = records.rows.len() > records.of_row.iter().filter(|&&first| first != NONE).count();
         for (record, &row) in records.rows.iter().enumerate() {
             let first = if is_shared { records.of_row[row as usize] as usize } else { record };
-            let own =
-                (values.cells[record], records.created.get(record).copied(), records.modified.get(record).copied());
+            let today = if records.gone.get(record) == Some(&true) { Cell::UNKNOWN } else { values.cells[record] };
+            let own = (today, records.created.get(record).copied(), records.modified.get(record).copied());
             sorter.append(&mut changes[starts[first] as usize..starts[first + 1] as usize], own, &mut timeline);
             timeline.starts.push(timeline.changes.len() as u32);
         }

@@ -8,11 +8,13 @@ mod assemble;
 mod calendar;
 mod field;
 mod history;
+mod ids;
 mod lifetimes;
 mod links;
 mod load;
 mod merge;
 mod order;
+mod stints;
 mod table;
 
 pub use accounts::Accounts;

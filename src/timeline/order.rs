@@ -65,7 +65,7 @@ impl Sorter<'_> {
             timeline.changes.extend(self.lapse(&entry, entries.get(index + 1)));
         }
         let (Some(last), Some(newest)) = (timeline.changes[first..].last_mut(), entries.last()) else { return };
-        if last.nature == Nature::Lapse || last.new == today {
+        if last.nature == Nature::Lapse || last.new == today || today.is_unknown() {
             return;
         }
         if last.new.is_unknown() {

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::names;
 use crate::read::{Origin, TextColumn};
 use crate::table::{self, Cell, Conventions, Decimal, Kind, Locale, key};
-use crate::time::{Instant, NEVER};
+use crate::time::{ALWAYS, DAY, Instant, NEVER};
 
 /// Where a table's history was read from.
 pub struct HistorySource {
@@ -41,6 +41,8 @@ pub struct Table {
     pub(super) ids: Option<TextColumn>,
     pub(super) created: Vec<Instant>,
     pub(super) modified: Vec<Instant>,
+    /// When each record came to this account and edition, and when it left them or was deleted.
+    pub(super) joined: Vec<Instant>,
     pub(super) deleted: Vec<Instant>,
     /// The earliest entry in any history of each record.
     pub(super) first_seen: Vec<Instant>,
@@ -87,6 +89,16 @@ impl Table {
 
     pub fn modified(&self, record: usize) -> Instant {
         time_of(&self.modified, record)
+    }
+
+    pub fn joined(&self, record: usize) -> Instant {
+        self.joined.get(record).copied().unwrap_or(ALWAYS)
+    }
+
+    /// Whether a record is known never to have been edited since it was made.
+    pub fn is_unedited(&self, record: usize) -> bool {
+        // A stamp that is a day younger than the row shows that `append_only` is wrong about it.
+        self.append_only && (self.modified(record) == NEVER || self.modified(record) - DAY < self.created(record))
     }
 
     pub fn deleted(&self, record: usize) -> Instant {

@@ -1,7 +1,7 @@
 //! Compares one training column with one feature, on every row.
 
 use super::Probe;
-use super::mapping::{Mapping, Pairing, mode};
+use super::mapping::{Fitting, Mapping, Pairing, mode};
 use super::scan::{Horizon, Peak, Scan};
 use crate::config::Aggregate;
 use crate::features::{Cohort, Feature, Lens, When};
@@ -46,13 +46,19 @@ pub struct Dating {
     pub matching: Matching,
 }
 
+impl Dating {
+    /// Whether one reading, as it is, gives every row.
+    pub fn is_exact(&self) -> bool {
+        self.fidelity == 1.0 && self.matching.share_at_best == 1.0 && self.matching.transform == "same"
+    }
+}
+
 struct Comparison<'a> {
     feature: &'a Feature<'a>,
     cohort: &'a Cohort,
     column: &'a [Cell],
     horizon: Horizon,
     mapping: Mapping,
-    fitted_at: When,
 }
 
 pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
@@ -61,11 +67,19 @@ pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
     let sample = telling_rows(cells, ROWS_SEARCHED);
     let scan = Scan::new(feature, horizon, cohort, cells, &sample);
     let (settled, mapping) = scan.settle(&pairing);
-    let peaks = scan.peaks(&mapping, settled.when);
+    let peaks = scan.peaks(&mapping, Some(settled.when));
     let honest = if settled.is_honest() { settled } else { peaks[0].probe };
 
     let accounts: Vec<u32> = cohort.cases.iter().map(|case| case.account).collect();
-    let fit = |probe: Probe| (probe, pairing.fit(&probe.read_all(feature, &cohort.cases), cells, &accounts));
+    let fit = |probe: Probe| {
+        (
+            probe,
+            pairing.fit(
+                &probe.read_all(feature, &cohort.cases),
+                Fitting { column: cells, accounts: &accounts, periods: &cohort.period_of },
+            ),
+        )
+    };
     let (best, mapping) = [Some(honest), Some(settled).filter(|&probe| probe != honest)]
         .into_iter()
         .flatten()
@@ -74,7 +88,7 @@ pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
         .unwrap_or((settled, mapping));
     // A table that fits a later instant best says nothing about an earlier one, so the cutoff stands in.
     let honest = if best == honest { honest } else { Probe::CUTOFF };
-    Comparison { feature, cohort, column: cells, horizon, mapping, fitted_at: best.when }.explain(honest, best, &sample)
+    Comparison { feature, cohort, column: cells, horizon, mapping }.explain(honest, best, &sample)
 }
 
 /// About `most` rows, evenly spread, with enough that differ from the commonest value if those are rare.
@@ -89,16 +103,21 @@ pub fn telling_rows(column: &[Cell], most: usize) -> Vec<u32> {
 
 impl Comparison<'_> {
     fn accepts(&self, probe: Probe, row: u32) -> bool {
-        self.mapping.accepts(probe.read(self.feature, &self.cohort.cases[row as usize]), self.column[row as usize])
+        self.fits(row, probe.read(self.feature, &self.cohort.cases[row as usize]))
+    }
+
+    /// Whether a row holds what `value` of the feature maps to.
+    fn fits(&self, row: u32, value: Cell) -> bool {
+        self.mapping.accepts(self.cohort.period_of[row as usize], value, self.column[row as usize])
     }
 
     fn misses(&self, probe: Probe) -> Vec<u32> {
         let read = probe.read_all(self.feature, &self.cohort.cases);
-        rows_where(read.len(), |row| !self.mapping.accepts(read[row], self.column[row]))
+        rows_where(read.len(), |row| !self.fits(row as u32, read[row]))
     }
 
     fn peaks(&self, rows: &[u32]) -> Vec<Peak> {
-        Scan::new(self.feature, self.horizon, self.cohort, self.column, rows).peaks(&self.mapping, self.fitted_at)
+        Scan::new(self.feature, self.horizon, self.cohort, self.column, rows).peaks(&self.mapping, None)
     }
 
     /// Whether a row matches at some moment within two days of the honest reading, and by the cutoff.
@@ -107,14 +126,16 @@ impl Comparison<'_> {
         let case = &self.cohort.cases[row as usize];
         let at = honest.when.instant(case, &self.feature.exports.zone);
         let steps = self.feature.steps(case, at - 2 * DAY, at + 2 * DAY, honest.blinded().lens);
-        steps.0.iter().any(|step| self.mapping.accepts(self.feature.seen_from(step.1, at), self.column[row as usize]))
+        steps.0.iter().any(|step| self.fits(row, self.feature.seen_from(step.1, at)))
     }
 
     /// The fewest rows that make a later instant credible when it fits only them. A count that is
     /// off by one matches on some later day by chance, and a sliding one more easily still.
     fn fewest_credible_rows(&self, saw_near_misses: bool) -> usize {
         let measures = self.feature.recipe.measures();
-        let counts = measures.iter().any(|m| matches!(m.aggregate, Aggregate::Count | Aggregate::Changes));
+        let counts = measures
+            .iter()
+            .any(|m| matches!(m.aggregate, Aggregate::Count | Aggregate::Changes | Aggregate::DaysSince));
         match (counts, saw_near_misses) {
             (false, _) => 1,
             (true, false) => 3,
@@ -185,7 +206,10 @@ impl Comparison<'_> {
             None => (honest, sample.to_vec()),
         };
         let peaks = self.peaks(&witnesses);
-        let peak = if outcome == Outcome::Honest { peaks[0] } else { strongest(&peaks) };
+        let peak = match peaks.iter().find(|peak| peak.probe.lens == honest.lens && peak.probe.is_honest()) {
+            Some(peak) if outcome == Outcome::Honest => *peak,
+            _ => strongest(&peaks),
+        };
         let whole = reading == best || outcome != Outcome::Late;
         let on_site = Probe { when: When::CUTOFF, lens: Lens::DATED };
         let is_on_site = |&row: &u32| {
@@ -198,7 +222,8 @@ impl Comparison<'_> {
         let is_fixed = matches!(peak.probe.when, When::Day(_));
         let day = |day: Option<i32>, end: i32| zone.show_day(zone.midnight(day.unwrap_or(end)));
         let matching = Matching {
-            best: self.phrase(peak, &peaks),
+            best: self.phrase(peak, &peaks, whole),
+            partial: !whole,
             share_at_best: if whole {
                 share_matching(peak.probe)
             } else {
@@ -242,30 +267,32 @@ impl Comparison<'_> {
         let unknown = spread(&rows_where(known.len(), |row| known[row].is_unknown()), 20 * ROWS_SEARCHED);
         let cases = pick(&self.cohort.cases, &unknown);
         let (then, later) = (honest.read_all(self.feature, &cases), reading.read_all(self.feature, &cases));
-        let differing = (0..unknown.len()).filter(|&i| {
-            let value = self.column[unknown[i] as usize];
-            then[i] != later[i] && !(self.mapping.accepts(then[i], value) && self.mapping.accepts(later[i], value))
-        });
-        let follows: Vec<bool> =
-            differing.map(|i| self.mapping.accepts(later[i], self.column[unknown[i] as usize])).collect();
+        let differing = (0..unknown.len())
+            .filter(|&i| then[i] != later[i] && !(self.fits(unknown[i], then[i]) && self.fits(unknown[i], later[i])));
+        let follows: Vec<bool> = differing.map(|i| self.fits(unknown[i], later[i])).collect();
         follows.len() >= 5 && crate::stats::rate(follows) >= 0.9
     }
 
-    fn phrase(&self, peak: Peak, peaks: &[Peak]) -> String {
+    fn phrase(&self, peak: Peak, peaks: &[Peak], whole: bool) -> String {
         let as_exported = peaks.iter().any(|other| other.probe == Probe::EXPORTED && other.matches == peak.matches);
         let zone = &self.feature.exports.zone;
-        let middle = match peak.span {
-            [Some(from), Some(to)] => Some((from + to).div_euclid(2)),
-            _ => None,
+        // A narrow range is given as its middle.
+        let range = |show: &dyn Fn(i32) -> String, best: i32| match peak.span {
+            [Some(from), Some(to)] if to - from <= 4 => show((from + to).div_euclid(2)),
+            [Some(from), Some(to)] => format!("{} to {}", show(from), show(to)),
+            [from, _] => format!("{} or more", show(from.unwrap_or(best))),
         };
+        let day = |day| zone.show_day(zone.midnight(day));
         match peak.probe.when {
             _ if peak.probe == Probe::REWRITTEN => "with today's values in the rows that existed at close".into(),
-            When::Offset(0) if peak.probe.lens == Lens::PRESUMED => "at close".into(),
-            _ if as_exported && !peak.probe.is_honest() => "as exported".into(),
+            When::Offset(0) if peak.probe.is_honest() => "at close".into(),
+            _ if as_exported && !peak.probe.is_honest() && whole => "as exported".into(),
             When::Offset(0) => "at close with the renewal's own rows and writes".into(),
             When::Offset(days @ ..0) => format!("at close − {}", text::counted(days.unsigned_abs() as usize, "day")),
-            When::Offset(days) => format!("at close + {}", text::counted(middle.unwrap_or(days) as usize, "day")),
-            When::Day(day) => format!("on {} for all rows", zone.show_day(zone.midnight(middle.unwrap_or(day)))),
+            When::Offset(days) => {
+                format!("at close + {} days", range(&|days| days.to_string(), days)).replace("+ 1 days", "+ 1 day")
+            }
+            When::Day(best) => format!("on {} for all rows", range(&day, best).replace("or more", "or later")),
         }
     }
 }

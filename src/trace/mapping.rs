@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::stats::pick;
 use crate::table::{Cell, Kind, Values, key};
 
 /// Numbers that went through 32-bit floats agree to this share of their size.
 const FLOAT_NOISE: f64 = 2e-7;
+/// Periods get mappings of their own only if they average this many rows.
+const LEAST_PERIOD_ROWS: usize = 25;
 
 /// A feature's kind and a column's, and what it takes for their values to be the same.
 pub struct Pairing {
@@ -28,11 +31,25 @@ enum Shape {
 }
 
 #[derive(Clone)]
-pub struct Mapping {
+struct Part {
     shape: Shape,
     /// What the column holds where the feature is blank.
     blank: Cell,
     slack: f64,
+}
+
+/// The rows that a mapping is fitted on, sorted by account.
+#[derive(Clone, Copy)]
+pub struct Fitting<'a> {
+    pub column: &'a [Cell],
+    pub accounts: &'a [u32],
+    pub periods: &'a [u32],
+}
+
+#[derive(Clone)]
+pub struct Mapping {
+    /// One for all rows, or one for each period.
+    parts: Vec<Part>,
     /// `same`, `rescaled` or `relabelled`.
     pub name: &'static str,
     pub misses: usize,
@@ -53,20 +70,44 @@ impl Pairing {
         Self { ordered: !feature.is_text() && !column.kind.is_text(), sameness, slack }
     }
 
-    /// The simplest mapping that explains most rows. `accounts` is sorted.
-    pub fn fit(&self, feature: &[Cell], column: &[Cell], accounts: &[u32]) -> Mapping {
+    /// The simplest mapping that explains most rows. Each period may have been scaled or filled on its own.
+    pub fn fit(&self, feature: &[Cell], rows: Fitting) -> Mapping {
+        let whole = self.fit_part(feature, rows.column, rows.accounts);
+        let periods = rows.periods.iter().max().map_or(0, |&last| last as usize + 1);
+        if whole.misses == 0 || periods < 2 || feature.len() < periods * LEAST_PERIOD_ROWS {
+            return whole;
+        }
+        let mut places = vec![Vec::new(); periods];
+        rows.periods.iter().zip(0..).for_each(|(&period, place)| places[period as usize].push(place));
+        let fit = |places: &Vec<u32>| {
+            self.fit_part(&pick(feature, places), &pick(rows.column, places), &pick(rows.accounts, places))
+        };
+        let each: Vec<Mapping> = places.iter().map(fit).collect();
+        let split = Mapping {
+            name: each.iter().map(|part| part.name).find(|&name| name != "same").unwrap_or("same"),
+            misses: each.iter().map(|part| part.misses).sum(),
+            fitted_rows: each.iter().map(|part| part.fitted_rows + 1).sum(),
+            parts: each.into_iter().flat_map(|part| part.parts).collect(),
+        };
+        // The extra freedom must buy a far better fit, or it would only be hiding late rows.
+        if split.cost() * 4 < whole.cost() { split } else { whole }
+    }
+
+    fn fit_part(&self, feature: &[Cell], column: &[Cell], accounts: &[u32]) -> Mapping {
         let pairs = || feature.iter().copied().zip(column.iter().copied());
         let blank =
             mode(pairs().filter(|(x, _)| x.is_blank()).map(|(_, v)| v).collect()).map_or(Cell::BLANK, |mode| mode.0);
         let mapping = |shape, name, fitted_rows| {
-            let mut mapping = Mapping { shape, blank, slack: self.slack, name, misses: 0, fitted_rows };
-            mapping.misses = pairs().filter(|&(x, v)| !mapping.accepts(x, v)).count();
+            let mut mapping =
+                Mapping { parts: vec![Part { shape, blank, slack: self.slack }], name, misses: 0, fitted_rows };
+            mapping.misses = pairs().filter(|&(x, v)| !mapping.accepts(0, x, v)).count();
             mapping
         };
         let mut best = mapping(self.sameness.clone(), "same", 0);
         // Any feature can be mapped to a constant, which would prove nothing.
         let is_constant = column.iter().all(|cell| *cell == column[0]);
-        if is_constant || best.misses == pairs().filter(|&(x, v)| x.value().is_none() && !best.accepts(x, v)).count() {
+        if is_constant || best.misses == pairs().filter(|&(x, v)| x.value().is_none() && !best.accepts(0, x, v)).count()
+        {
             return best;
         }
         let mut rows: Vec<(Cell, Cell, u32)> = pairs()
@@ -115,7 +156,13 @@ impl Mapping {
     }
 
     /// Whether a column's value is what the feature's value maps to.
-    pub fn accepts(&self, feature: Cell, column: Cell) -> bool {
+    pub fn accepts(&self, period: u32, feature: Cell, column: Cell) -> bool {
+        self.parts.get(period as usize).unwrap_or(&self.parts[0]).accepts(feature, column)
+    }
+}
+
+impl Part {
+    fn accepts(&self, feature: Cell, column: Cell) -> bool {
         let Some(x) = feature.value() else { return feature.is_blank() && column == self.blank };
         match (&self.shape, column.value()) {
             (Shape::Table(table), _) => table.get(&feature) == Some(&column),
@@ -124,10 +171,16 @@ impl Mapping {
             (Shape::Curve { points, sign }, Some(v)) => {
                 // A value between two points of the curve must lie between their heights.
                 let reach = self.slack - 1e-12 * x.abs();
-                let below = points[..points.partition_point(|point| point.0 <= x - reach)].last().or(points.first());
-                let above = points.get(points.partition_point(|point| point.0 < x + reach)).or(points.last());
+                let (after, from) =
+                    (points.partition_point(|p| p.0 <= x - reach), points.partition_point(|p| p.0 < x + reach));
+                let height = |index: usize| {
+                    points.get(index.min(points.len().wrapping_sub(1))).map_or(f64::NAN, |point| point.1)
+                };
                 let (v, noise) = (v * sign, 1e-9 * v.abs());
-                below.zip(above).is_some_and(|(below, above)| below.1 <= v + noise && v - noise <= above.1)
+                // Ranking can split values that differ only by rounding error, but not as far as their neighbours.
+                let splits_tie =
+                    after > from && height(from.saturating_sub(1)) + noise < v && v + noise < height(after);
+                splits_tie || (height(after.saturating_sub(1)) <= v + noise && v - noise <= height(from))
             }
         }
     }
@@ -204,8 +257,11 @@ mod tests {
             .map(|(i, cell)| Cell::new(cell.value().map_or(-1.0, |x| transform(i, x))))
             .collect();
         let column = Values { kind: Kind::Number, cells };
-        let mapping =
-            Pairing::new(&Kind::Number, false, &column).fit(&feature, &column.cells, &(0..600).collect::<Vec<_>>());
+        let mapping = Pairing::new(&Kind::Number, false, &column).fit_part(
+            &feature,
+            &column.cells,
+            &(0..600).collect::<Vec<_>>(),
+        );
         (mapping.name, mapping.misses)
     }
 
@@ -219,6 +275,6 @@ mod tests {
 
     #[test]
     fn a_few_changed_rows_stay_visible() {
-        assert_eq!(fit(|i, x| (if i % 100 == 1 { x + 5.0 } else { x }).ln_1p()), ("rescaled", 6));
+        assert_eq!(fit(|i, x| (if i % 100 == 1 { x + 4.0 * 1.234 } else { x }).ln_1p()), ("rescaled", 6));
     }
 }

@@ -7,7 +7,7 @@ mod search;
 
 pub use dating::{Dating, Outcome, date};
 pub use mapping::mode;
-pub use search::Catalogue;
+pub use search::{Catalogue, by_name};
 
 use crate::features::{Case, Feature, Lens, When};
 use crate::table::Cell;
@@ -34,12 +34,12 @@ impl Probe {
 
     /// Whether it sees only what the honest join does.
     fn is_honest(self) -> bool {
-        matches!(self.when, When::Offset(..=0)) && self.lens == Lens::PRESUMED
+        matches!(self.when, When::Offset(..=0)) && [Lens::PRESUMED, Lens::ANCHORED].contains(&self.lens)
     }
 
     /// The same reading, without anything that the honest join does not see.
     fn blinded(self) -> Self {
-        Self { lens: Lens { blind_after_cutoff: true, ..Lens::PRESUMED }, ..self }
+        Self { lens: Lens { blind_after_cutoff: true, window_stays: self.lens.window_stays, ..Lens::PRESUMED }, ..self }
     }
 
     /// The feature's value for one row, with days kept as fractions so that any rounding of them matches.

@@ -1,7 +1,7 @@
 //! Counts, for every day at once, how many of some rows a feature matched a column on.
 
 use super::Probe;
-use super::mapping::{Mapping, Pairing};
+use super::mapping::{Fitting, Mapping, Pairing};
 use crate::features::{Case, Cohort, Feature, Lens, Steps, When};
 use crate::stats::pick;
 use crate::table::Cell;
@@ -57,9 +57,9 @@ pub struct Scan<'a> {
     horizon: Horizon,
     cases: Vec<Case>,
     column: Vec<Cell>,
-    guarded: Vec<Steps>,
-    /// Empty where a plain date filter sees the same.
-    dated: Vec<Steps>,
+    periods: Vec<u32>,
+    /// Each row's steps through the honest join, and through each other lens that can differ from it.
+    steps: Vec<(Lens, Vec<Steps>)>,
 }
 
 impl<'a> Scan<'a> {
@@ -77,12 +77,17 @@ impl<'a> Scan<'a> {
             };
             cases.iter().map(of_case).collect()
         };
-        let dated = if feature.is_guarded() { steps(Lens::DATED) } else { Vec::new() };
-        Self { feature, horizon, guarded: steps(Lens::PRESUMED), dated, column: pick(column, rows), cases }
+        let lenses = [
+            Some(Lens::PRESUMED),
+            feature.is_guarded().then_some(Lens::DATED),
+            feature.has_window().then_some(Lens::ANCHORED),
+        ];
+        let steps = lenses.into_iter().flatten().map(|lens| (lens, steps(lens))).collect();
+        Self { feature, horizon, steps, column: pick(column, rows), periods: pick(&cohort.period_of, rows), cases }
     }
 
     fn steps(&self, lens: Lens) -> &[Steps] {
-        if lens == Lens::DATED && !self.dated.is_empty() { &self.dated } else { &self.guarded }
+        &self.steps.iter().find(|steps| steps.0 == lens).unwrap_or(&self.steps[0]).1
     }
 
     fn instant(&self, when: When, row: usize) -> Instant {
@@ -90,7 +95,7 @@ impl<'a> Scan<'a> {
     }
 
     fn read(&self, probe: Probe) -> Vec<Cell> {
-        if ![Lens::PRESUMED, Lens::DATED].contains(&probe.lens) {
+        if ![Lens::PRESUMED, Lens::DATED, Lens::ANCHORED].contains(&probe.lens) {
             return probe.read_all(self.feature, &self.cases);
         }
         let cell = |(row, steps): (usize, &Steps)| {
@@ -103,7 +108,15 @@ impl<'a> Scan<'a> {
     /// The probe and mapping that explain the column best. Each is refined given the other.
     pub fn settle(&self, pairing: &Pairing) -> (Probe, Mapping) {
         let accounts: Vec<u32> = self.cases.iter().map(|case| case.account).collect();
-        let fit = |probe| (probe, pairing.fit(&self.read(probe), &self.column, &accounts));
+        let fit = |probe| {
+            (
+                probe,
+                pairing.fit(
+                    &self.read(probe),
+                    Fitting { column: &self.column, accounts: &accounts, periods: &self.periods },
+                ),
+            )
+        };
         let mut best = fit(Probe::CUTOFF);
         let consider = |probe, best: &mut (Probe, Mapping)| {
             let better =
@@ -122,7 +135,7 @@ impl<'a> Scan<'a> {
                 When::Day(day) => Probe { when: When::Day(day + days), ..current },
                 When::Offset(offset) => Probe { when: When::Offset(offset + days), ..current },
             });
-            let peaks = self.peaks(&best.1, current.when).into_iter().map(|peak| peak.probe);
+            let peaks = self.peaks(&best.1, Some(current.when)).into_iter().map(|peak| peak.probe);
             let is_dated = current != Probe::EXPORTED && current != Probe::REWRITTEN;
             for probe in peaks.chain(nearby.into_iter().filter(|_| is_dated)) {
                 improved |= consider(probe, &mut best);
@@ -135,8 +148,9 @@ impl<'a> Scan<'a> {
     }
 
     /// The best probe of each family, the more innocent first: up to the cutoff, any offset, a plain
-    /// date filter, today's values, and one date for all. Elapsed days are counted to `fitted_at`.
-    pub fn peaks(&self, mapping: &Mapping, fitted_at: When) -> Vec<Peak> {
+    /// date filter, a window that only ends elsewhere, today's values, and one date for all.
+    /// Elapsed days are counted to `fitted_at`, if given, so that a rough mapping cannot hold the search there.
+    pub fn peaks(&self, mapping: &Mapping, fitted_at: Option<When>) -> Vec<Peak> {
         let horizon = self.horizon;
         let by_offset = |lens| self.matches_by_day(mapping, fitted_at, lens, true);
         let peak = |counts: &[usize], first: i32, until: i32, probe: &dyn Fn(i32) -> Probe| {
@@ -151,12 +165,19 @@ impl<'a> Scan<'a> {
         let guarded = by_offset(Lens::PRESUMED);
         let mut peaks =
             [0, horizon.last_offset].map(|until| peak(&guarded, -DAYS_BEFORE, until, &Probe::offset)).to_vec();
-        if !self.dated.is_empty() {
-            let probe = |days| Probe { when: When::Offset(days), lens: Lens::DATED };
-            peaks.push(peak(&by_offset(Lens::DATED), -DAYS_BEFORE, horizon.last_offset, &probe));
+        for &(lens, _) in &self.steps[1..] {
+            peaks.push(peak(&by_offset(lens), -DAYS_BEFORE, horizon.last_offset, &|days| Probe {
+                when: When::Offset(days),
+                lens,
+            }));
         }
         for probe in [Probe::EXPORTED, Probe::REWRITTEN] {
-            let matches = self.read(probe).iter().zip(&self.column).filter(|(x, v)| mapping.accepts(**x, **v)).count();
+            let matches = self
+                .read(probe)
+                .into_iter()
+                .enumerate()
+                .filter(|&(row, x)| mapping.accepts(self.periods[row], x, self.column[row]))
+                .count();
             peaks.push(Peak { probe, matches, span: [Some(horizon.last_day - horizon.cutoff_days.1 - 1), None] });
         }
         let by_date = self.matches_by_day(mapping, fitted_at, Lens::DATED, false);
@@ -165,7 +186,7 @@ impl<'a> Scan<'a> {
     }
 
     /// The rows that match at each offset, or on each day, of the horizon.
-    fn matches_by_day(&self, mapping: &Mapping, fitted_at: When, lens: Lens, by_offset: bool) -> Vec<usize> {
+    fn matches_by_day(&self, mapping: &Mapping, fitted_at: Option<When>, lens: Lens, by_offset: bool) -> Vec<usize> {
         let (zone, horizon) = (&self.feature.exports.zone, self.horizon);
         let (first, last) =
             if by_offset { (-DAYS_BEFORE, horizon.last_offset) } else { (horizon.first_day, horizon.last_day) };
@@ -173,16 +194,25 @@ impl<'a> Scan<'a> {
         let mut rises = vec![0i64; (last - first + 2) as usize];
         for (row, steps) in self.steps(lens).iter().enumerate() {
             let origin = if by_offset { zone.clock(self.cases[row].cutoff) } else { 0 };
-            let seen_from = self.instant(fitted_at, row);
+            let accepts =
+                |step, at| mapping.accepts(self.periods[row], self.feature.seen_from(step, at), self.column[row]);
+            let mut add = |from: i64, to: i64| {
+                rises[(from - first) as usize] += 1;
+                rises[(to - first + 1) as usize] -= 1;
+            };
             for (from, to, step) in steps.spans() {
-                if mapping.accepts(self.feature.seen_from(step, seen_from), self.column[row]) {
-                    let from = ((zone.clock(from) - origin - 1).div_euclid(DAY) + 1).max(first);
-                    let to =
-                        if to == Instant::MAX { last } else { (zone.clock(to) - origin).div_euclid(DAY).min(last) };
-                    if from <= to {
-                        rises[(from - first) as usize] += 1;
-                        rises[(to - first + 1) as usize] -= 1;
+                let from = ((zone.clock(from) - origin - 1).div_euclid(DAY) + 1).max(first);
+                let to = if to == Instant::MAX { last } else { (zone.clock(to) - origin).div_euclid(DAY).min(last) };
+                match fitted_at {
+                    None if self.feature.counts_days() && step.value().is_some() => {
+                        (from..=to)
+                            .filter(|day| accepts(step, zone.instant(origin + day * DAY)))
+                            .for_each(|day| add(day, day));
                     }
+                    _ if from <= to && accepts(step, self.instant(fitted_at.unwrap_or(When::CUTOFF), row)) => {
+                        add(from, to)
+                    }
+                    _ => {}
                 }
             }
         }

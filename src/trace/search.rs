@@ -1,12 +1,16 @@
 //! Finds the source of a column that no `[features]` entry describes, by its values alone.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
+
+use crate::config::Aggregate;
 
 use super::Probe;
 use super::dating::{Dating, Outcome, telling_rows};
-use super::mapping::{Mapping, Pairing, mode};
+use super::mapping::{Fitting, Mapping, Pairing, mode};
 use super::scan::{Horizon, Scan};
-use crate::features::{Case, Cohort, Feature, Lens};
+use crate::features::{Case, Cohort, Feature, Lens, Recipe};
 use crate::names;
 use crate::stats::auc::dense_ranks;
 use crate::stats::{Standardised, pick, rows_where, spread};
@@ -26,8 +30,8 @@ const LEAST_FIDELITY: f64 = 0.95;
 const LEAST_SIGNAL_ROWS: usize = 5;
 
 /// Every feature that a column may be, sketched at a few instants.
-pub struct Catalogue<'a> {
-    features: Vec<Feature<'a>>,
+pub struct Catalogue<'c, 'a> {
+    features: &'c [Feature<'a>],
     sketches: Vec<Vec<Sketch>>,
     cohort: &'a Cohort,
     rows: Vec<u32>,
@@ -71,16 +75,31 @@ impl Sketch {
     }
 }
 
-impl<'a> Catalogue<'a> {
-    pub fn new(features: Vec<Feature<'a>>, cohort: &'a Cohort) -> Self {
+/// Finds the plain field that a column is named after, as `Column` or `table.Column`.
+pub fn by_name<'c, 'a>(features: &'c [Feature<'a>]) -> impl Fn(&str) -> Option<&'c Feature<'a>> + Sync {
+    let mut namesakes = HashMap::new();
+    for feature in features.iter().filter(|feature| is_plain(feature)) {
+        let field = feature.sources().swap_remove(0);
+        for name in [field.split_once('.').map_or("", |name| name.1), &field] {
+            namesakes.entry(names::fold(name)).or_insert(feature);
+        }
+    }
+    move |name| namesakes.get(&names::fold(name)).copied()
+}
+
+fn is_plain(feature: &Feature) -> bool {
+    matches!(&feature.recipe, Recipe::Measure(measure) if measure.aggregate == Aggregate::Latest)
+}
+
+impl<'c, 'a> Catalogue<'c, 'a> {
+    pub fn new(features: &'c [Feature<'a>], cohort: &'a Cohort) -> Self {
         let rows = spread(&rows_where(cohort.len(), |_| true), ROWS_SCREENED);
         let cases = pick(&cohort.cases, &rows);
         let days: Vec<i32> =
             features.first().map(|any| Horizon::new(any, cohort).likely_days().collect()).unwrap_or_default();
         let sketch = |feature: &Feature| {
             let mut readings = [Probe::CUTOFF, Probe::EXPORTED].map(|probe| probe.read_all(feature, &cases)).to_vec();
-            let slides =
-                feature.counts_days() || feature.recipe.measures().iter().any(|measure| measure.days.is_some());
+            let slides = feature.counts_days() || feature.has_window();
             if slides || readings[0] != readings[1] {
                 let dates = days.iter().skip(1).step_by(2).map(|&day| Probe::day(day)).filter(|_| slides);
                 readings.extend(
@@ -112,10 +131,14 @@ impl<'a> Catalogue<'a> {
         let rows = telling_rows(&column.cells, ROWS_SIFTED);
         let (sample, cases) = (column.pick(&rows), pick(&cohort.cases, &rows));
         let accounts: Vec<u32> = cases.iter().map(|case| case.account).collect();
+        let periods = pick(&cohort.period_of, &rows);
         let pairing = |feature: &Feature| Pairing::new(&feature.kind(), feature.counts_days(), &sample);
         let is_exact = |mapping: &Mapping| mapping.misses == 0 && mapping.fitted_rows * 4 < cases.len();
         let at_cutoff = |feature: &Feature| {
-            pairing(feature).fit(&Probe::CUTOFF.read_all(feature, &cases), &sample.cells, &accounts)
+            pairing(feature).fit(
+                &Probe::CUTOFF.read_all(feature, &cases),
+                Fitting { column: &sample.cells, accounts: &accounts, periods: &periods },
+            )
         };
         // Of those that match at the cutoff, one that is known then comes before one that is only presumed.
         let mut honest: Vec<_> =
@@ -162,15 +185,27 @@ impl<'a> Catalogue<'a> {
         let name = names::fold(name);
         let likeness = |(feature, sketches): (&Feature, &Vec<Sketch>)| {
             let is_named =
-                feature.recipe.measures()[0].column.is_some_and(|field| name.contains(&names::fold(&field.name)));
+                || feature.recipe.measures()[0].column.is_some_and(|field| name.contains(&names::fold(&field.name)));
             let best =
                 sketches.iter().map(|sketch| sketch.likeness(column, &column_ranks, variety)).fold(0.0, f64::max);
-            best + if is_named { 0.02 } else { 0.0 }
+            best + if best >= LEAST_LIKENESS && is_named() { 0.02 } else { 0.0 }
         };
         let scores = self.features.iter().zip(&self.sketches).map(likeness);
         let mut scored: Vec<(f64, &Feature)> =
-            scores.zip(&self.features).filter(|(score, _)| *score >= LEAST_LIKENESS).collect();
+            scores.zip(self.features).filter(|(score, _)| *score >= LEAST_LIKENESS).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        scored.into_iter().take(SHORTLIST).map(|(_, feature)| feature).collect()
+        // The windows and filters of one measure are all alike, and would crowd out everything else.
+        let mut taken: HashMap<(String, u8), usize> = HashMap::new();
+        let (plain, derived): (Vec<_>, Vec<_>) = scored.into_iter().partition(|entry| is_plain(entry.1));
+        let has_room = |entry: &(f64, &Feature)| {
+            let taken =
+                taken.entry((entry.1.sources().concat(), entry.1.recipe.measures()[0].aggregate as u8)).or_default();
+            *taken += 1;
+            *taken <= SHORTLIST / 4
+        };
+        let mut shortlist: Vec<_> =
+            plain.into_iter().take(SHORTLIST / 2).chain(derived.into_iter().filter(has_room).take(SHORTLIST)).collect();
+        shortlist.sort_by(|a, b| b.0.total_cmp(&a.0));
+        shortlist.into_iter().map(|(_, feature)| feature).collect()
     }
 }
