@@ -80,7 +80,9 @@ def main() -> None:
         "leakcheck": lambda table: leakcheck(table, arguments.binary, failed_gates)
     }
     for name, peer in ({} if arguments.no_peers else peers_scan.PEERS).items():
-        tools[name] = lambda table, peer=peer: peer(peers_scan.load(table.path, table.target, table.positive), table.target)  # type: ignore[misc]
+        tools[name] = lambda table, peer=peer: peer(
+            peers_scan.load(table.path, table.target, table.positive), table.target
+        )  # type: ignore[misc]
     print(f"{'tool':<20}{'F1':>5}{'found':>7}{'missed':>8}{'false alarms':>14}{'errors':>8}")
     scores = {}
     for name, tool in tools.items():

@@ -66,8 +66,13 @@ def every_command(binary: Path, root: Path, scale: int) -> Iterator[Job]:
     yield "init", ["init", demo, "--force"]
     yield "audit --train, with nothing declared", ["audit", demo, "--train", demo / "train_leaky.csv"]
     yield "snapshot", ["snapshot", demo]
-    subprocess.run([binary, "demo", trial, "--trial", "--accounts", str(50_000 * scale)], check=True, capture_output=True)
-    yield f"uplift, {50_000 * scale:,} customers", ["uplift", trial / "trial.csv", "--target", "churned", "--treatment", "offered"]
+    subprocess.run(
+        [binary, "demo", trial, "--trial", "--accounts", str(50_000 * scale)], check=True, capture_output=True
+    )
+    yield (
+        f"uplift, {50_000 * scale:,} customers",
+        ["uplift", trial / "trial.csv", "--target", "churned", "--treatment", "offered"],
+    )
     inputs.flat_table(flat, 50_000 * scale, 40)
     table = pd.read_csv(flat)
     table.to_parquet(root / "flat.parquet")
@@ -79,13 +84,17 @@ def every_command(binary: Path, root: Path, scale: int) -> Iterator[Job]:
 def awkward_shapes(binary: Path, root: Path, scale: int) -> Iterator[Job]:
     shapes: dict[str, Callable[[Path], None]] = {
         f"{100 * scale:,} fields": lambda folder: logged(folder, 5000, 100 * scale, 1_000_000 * scale),
-        f"one account with {100_000 * scale:,} changes": lambda f: logged(f, 5000, 1, 100_000 * scale, editions=3, busy=1),
+        f"one account with {100_000 * scale:,} changes": lambda f: logged(
+            f, 5000, 1, 100_000 * scale, editions=3, busy=1
+        ),
         f"{20 * scale} editions": lambda folder: logged(folder, 2500, 5, 250_000, editions=20 * scale),
     }
     for number, (name, make) in enumerate(shapes.items()):
         make(folder := root / f"shape{number}")
         yield f"audit, {name}", ["audit", folder, "--html", root / "report.html"]
-        subprocess.run([binary, "build", folder, "--offset", "30", "-o", root / "t.csv"], check=True, capture_output=True)
+        subprocess.run(
+            [binary, "build", folder, "--offset", "30", "-o", root / "t.csv"], check=True, capture_output=True
+        )
         yield f"audit --train, {name}", ["audit", folder, "--train", root / "t.csv"]
     random, rows = np.random.default_rng(1), 100_000 * scale
     texts = {f"t{i}": [f"note {n:x}" for n in random.integers(0, 1 << 60, rows)] for i in range(5)}
@@ -117,7 +126,10 @@ def main() -> None:
                 shutil.rmtree(root)
         for (_, small), (name, large) in zip(*timings, strict=True):
             sizes = " | ".join(f"{timing.seconds:.2f} s, {timing.megabytes:,.0f} MB" for timing in (small, large))
-            print(f"| {name} | {sizes} | {large.seconds / small.seconds:.1f}x | {large.megabytes / small.megabytes:.1f}x |", flush=True)
+            print(
+                f"| {name} | {sizes} | {large.seconds / small.seconds:.1f}x | {large.megabytes / small.megabytes:.1f}x |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

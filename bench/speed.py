@@ -40,7 +40,9 @@ def measure(command: Command, runs: int) -> Timing:
     timings = []
     with tempfile.NamedTemporaryFile("r") as output:
         for _ in range(runs):
-            run = subprocess.run([sys.executable, "-S", "-c", MEASURE, output.name, *command], capture_output=True, text=True)
+            run = subprocess.run(
+                [sys.executable, "-S", "-c", MEASURE, output.name, *command], capture_output=True, text=True
+            )
             seconds, kilobytes, status = run.stdout.split()
             if status not in ("0", "1") or "Traceback" in run.stderr:
                 raise SystemExit(f"{command} failed:\n{run.stderr}")
@@ -54,7 +56,9 @@ def require(agree: bool, what: str) -> None:
 
 
 def require_same_rows(ours: str, theirs: str) -> None:
-    differing = duckdb.sql(f"select count(*) from (({ours} except all {theirs}) union all ({theirs} except all {ours}))")
+    differing = duckdb.sql(
+        f"select count(*) from (({ours} except all {theirs}) union all ({theirs} except all {ours}))"
+    )
     require(differing.fetchall() == [(0,)], f"{ours} against {theirs}")
 
 
@@ -84,22 +88,36 @@ class Race:
 
     def joins(self, folder: Path) -> None:
         peer, built = HERE / "peers_join.py", folder / "ours.parquet"
-        self.run("build, 12 features", ["build", folder / "twelve.toml", "-o", built], "DuckDB", [peer, "sql_build", folder])
-        require_same_rows(f"(select * replace (Churned::int as Churned) from '{built}')", f"(from '{folder}/peer.parquet')")
-        self.run("build, 5 fields", ["build", folder / "five.toml", "-o", built], "timefence", [peer, "timefence_build", folder])
+        self.run(
+            "build, 12 features", ["build", folder / "twelve.toml", "-o", built], "DuckDB", [peer, "sql_build", folder]
+        )
+        require_same_rows(
+            f"(select * replace (Churned::int as Churned) from '{built}')", f"(from '{folder}/peer.parquet')"
+        )
+        self.run(
+            "build, 5 fields",
+            ["build", folder / "five.toml", "-o", built],
+            "timefence",
+            [peer, "timefence_build", folder],
+        )
         values = "AccountId, fit_score::double, employees::double, partner_tier, health_score::double, owner"
         require_same_rows(f"(select {values} from '{built}')", f"(select {values} from '{folder}/timefence.parquet')")
         self.run("audit, 5 fields", ["audit", folder / "five.toml"], "timefence", [peer, "timefence_audit", folder])
         ours: Command = ["audit", folder / "five.toml", "--train", built]
         us, _ = self.run("audit --train, 5 fields", ours, "timefence", [peer, "timefence_audit", folder])
-        require(us.output.startswith("PASSED") and not json.loads((folder / "peer.json").read_text())["leaks"], "the gate")
+        require(
+            us.output.startswith("PASSED") and not json.loads((folder / "peer.json").read_text())["leaks"], "the gate"
+        )
         self.audit("audit, 12 features", folder)
 
     def scans(self, table: Path) -> None:
         for peer in ("featureleakagelens", "tabaudit", "targetleak"):
             ours: Command = ["scan", table, "--target", "churned", "--json", "-"]
             us, them = self.run("scan", ours, peer, [HERE / "peers_scan.py", peer, table, "churned"])
-            require(json.loads(us.output)["gate"]["failing"] == ["note"] and "note" in json.loads(them.output), f"{peer}'s leaks")
+            require(
+                json.loads(us.output)["gate"]["failing"] == ["note"] and "note" in json.loads(them.output),
+                f"{peer}'s leaks",
+            )
 
 
 def main() -> None:

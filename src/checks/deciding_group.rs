@@ -117,6 +117,8 @@ pub fn check(subject: &Subject, easy: bool, crowded: bool, context: &Context) ->
             (Verdict::Leak, Cut::Default) if easy && purity.exceptions == 0.0 => Verdict::Suspect,
             (_, Cut::Default | Cut::Level | Cut::Range) if easy => return None,
             (Verdict::Suspect, _) if subject.proof.standing == Standing::Vouched => return None,
+            // The thin end of an honest scale can be pure.
+            (Verdict::Leak, Cut::Level) if !subject.given.kind.is_text() && purity.coverage < 0.1 => Verdict::Suspect,
             (verdict, _) => verdict,
         };
         let place = period.map_or(String::new(), |period| format!("In {}, ", context.period_names[period]));

@@ -95,6 +95,7 @@ impl Pricing<'_> {
                 MaxProfit { contact_share, per_account, net: (per_account * cycle.accounts).round() as i64 }
             }),
             curve: (0..=100).map(point).collect(),
+            frontier: by_value.frontier(),
         }
     }
 }

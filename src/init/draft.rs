@@ -226,8 +226,14 @@ fn table(draft: &mut Draft, table: &Table) {
     if ignored(table).next().is_some() {
         draft.line(format!("ignore = {}", list(ignored(table).map(|column| column.name.as_str()))));
     }
+    let is_other_time = |column: &&Column| column.is_time && modified.is_none_or(|stamp| stamp.name != column.name);
+    let dates: Vec<&str> = file.columns.iter().filter(is_other_time).map(|column| column.name.as_str()).collect();
     match (created, modified, table.histories.is_empty() && file.dated_copies.is_none()) {
         (Some(_), None, true) => draft.offer("append_only = true", "if rows are never edited after they are created"),
+        (None, _, _) if !dates.is_empty() && table.histories.is_empty() => draft.open.push(format!(
+            "Which column says when a row of {name} was written, if any: {}. Set `created =` under [tables.{name}].",
+            crate::text::list(&dates, 6)
+        )),
         (None, None, true) if table.edition.is_none() => draft.open.push(format!(
             "When the rows of {name} were written: it has no dates and no history. `leakcheck snapshot` starts one."
         )),

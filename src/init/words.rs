@@ -26,6 +26,9 @@ pub const ACCOUNT: Words = &[
     "exhid",
     "exhbid",
     "companynumber",
+    "companyref",
+    "accountref",
+    "customerref",
     "accountcode",
     "accountnumber",
     "clientid",
@@ -101,6 +104,12 @@ pub const CREATED: Words = &[
     "bookedat",
     "datebooked",
     "insertdat",
+    "dateadded",
+    "addedon",
+    "openedon",
+    "dateopened",
+    "invoicedate",
+    "orderdate",
 ];
 /// `SystemModstamp` comes first because it also follows automated edits, and cannot be backdated.
 pub const MODIFIED: Words = &[
@@ -117,6 +126,9 @@ pub const MODIFIED: Words = &[
     "updatedat",
     "updated",
     "changedon",
+    "lastedited",
+    "lastupdated",
+    "updatedon",
 ];
 /// Dates that people edit or that describe a sync, which never date a write.
 pub const NOT_WRITES: Words = &[
@@ -130,14 +142,15 @@ pub const BOOKKEEPING: Words =
 
 pub const LOG_FIELD: Words =
     &["field", "fieldname", "fieldevent", "changedfield", "fieldkey", "property", "propertyname", "attribute"];
-pub const LOG_OLD: Words = &["oldvalue", "old", "previousvalue", "fromvalue"];
-pub const LOG_NEW: Words = &["newvalue", "new", "tovalue", "value"];
+pub const LOG_OLD: Words = &["oldvalue", "old", "previousvalue", "fromvalue", "before"];
+pub const LOG_NEW: Words = &["newvalue", "new", "tovalue", "after", "value"];
 pub const LOG_TIME: Words = &[
     "editdate",
     "timestamp",
     "changeddate",
     "changedate",
     "changedat",
+    "changedon",
     "logtime",
     "createddate",
     "createdon",

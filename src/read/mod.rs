@@ -116,7 +116,7 @@ impl<'a> Source<'a> {
             None if name == SOURCE_COLUMN => Ok(name.into()),
             None => Err(Error::new(
                 format!("{}, header", self.location.file),
-                format!("there is no column `{name}`, which `{key}` names"),
+                format!("there is no column `{name}`, which `{key}` needs"),
                 names::suggest(&self.names, name),
             )),
         }
@@ -127,7 +127,7 @@ impl<'a> Source<'a> {
         let name = self.resolve(name, key)?;
         let lacks = |part: &&Part| name != SOURCE_COLUMN && names::position(&part.names, &name).is_none();
         if let Some(part) = self.parts.iter().find(lacks) {
-            let problem = format!("there is no column `{name}`, which `{key}` names");
+            let problem = format!("there is no column `{name}`, which `{key}` needs");
             return Err(Error::new(&part.label, problem, "give every file of the table this column"));
         }
         Ok(self.want_exactly(&name, role))

@@ -130,7 +130,7 @@ pub fn terminal(report: &Report, all: bool) -> String {
     report.treatment.iter().for_each(|treatment| screen.line(words::treatment(treatment)));
     let is_general = |finding: &&crate::report::Finding| {
         finding.subject.is_none()
-            || all
+            || (all && report.judged().iter().any(|item| finding.subject.as_ref() == Some(&item.name)))
             || (finding.rule == "purged-rows" && finding.subject.as_ref().is_some_and(|s| s.ends_with('*')))
     };
     let mut findings: Vec<_> = report.findings.iter().filter(is_general).collect();
@@ -142,7 +142,14 @@ pub fn terminal(report: &Report, all: bool) -> String {
         screen.line(clip(&format!("[{}] {subject}{}", finding.rule, finding.message), most(WIDTH)));
     }
     let left_out: usize = report.inputs.iter().flat_map(|input| &input.left_out).map(|out| out.rows).sum();
-    report.notes.iter().filter(|note| all || note.kind == NoteKind::LeftOut).for_each(|note| screen.line(&note.text));
+    report.notes.iter().filter(|note| all || note.kind == NoteKind::LeftOut).for_each(|note| {
+        let kind = match note.kind {
+            NoteKind::Assumed => "Assumed",
+            NoteKind::LeftOut => "Left out",
+            NoteKind::NotChecked => "Not checked",
+        };
+        screen.line(format!("{kind}: {}", note.text));
+    });
     for (input, out) in
         report.inputs.iter().flat_map(|input| input.left_out.iter().map(move |out| (input, out))).filter(|_| all)
     {
@@ -169,7 +176,7 @@ pub fn uplift_terminal(report: &UpliftReport) -> String {
         .iter()
         .map(|arm| format!("{} {:.1}% of {}", arm.name, arm.rate * 100.0, text::count(arm.rows)))
         .collect();
-    screen.line(format!("Target by arm: {}.", arms.join(", ")));
+    screen.line(format!("Share with the target, by arm: {}.", arms.join(", ")));
     let shown = |e: Estimate| format!("{:.1} ({:.1} to {:.1})", e.value, e.low, e.high);
     if !report.budgets.is_empty() {
         let rows =
@@ -199,7 +206,7 @@ pub fn uplift_terminal(report: &UpliftReport) -> String {
         screen.table([strings(["fifth of risk, lowest first", "effect, in points"])].into_iter().chain(rows));
         screen.line("");
         screen.line(format!(
-            "Predicted to be harmed: {} of customers, and {} of the riskiest fifth.",
+            "Predicted to be harmed: {} of customers, and {} of the riskiest fifth (an estimate, not a count).",
             percent(harmed.overall),
             percent(harmed.riskiest_fifth)
         ));

@@ -54,6 +54,8 @@ pub struct Programme {
     pub max_profit: Option<MaxProfit>,
     /// At each whole percent contacted, from 0 to 100.
     pub curve: Vec<CurvePoint>,
+    /// Each share contacted that is best under some assumptions, with the share of churners' value in it.
+    pub frontier: Vec<(f64, f64)>,
 }
 
 /// The share to contact that earns most.

@@ -32,10 +32,24 @@ impl Gains {
         super::interpolate(&self.points, share)
     }
 
+    /// The points that are best under some assumptions: the curve's upper hull.
+    pub fn frontier(&self) -> Vec<(f64, f64)> {
+        let mut hull: Vec<(f64, f64)> = Vec::new();
+        for &point in &self.points {
+            while let [.., a, b] = hull[..]
+                && (b.1 - a.1) * (point.0 - a.0) <= (point.1 - a.1) * (b.0 - a.0)
+            {
+                hull.pop();
+            }
+            hull.push(point);
+        }
+        hull
+    }
+
     /// The share to contact that earns most per account, and what it earns, when contacting everyone
     /// would win back `at_stake` per account and each contact costs `cost`.
     pub fn maximum_profit(&self, at_stake: f64, cost: f64) -> (f64, f64) {
-        let profits = self.points.iter().map(|&(share, gained)| (share, gained * at_stake - share * cost));
+        let profits = self.frontier().into_iter().map(|(share, gained)| (share, gained * at_stake - share * cost));
         profits.fold((0.0, 0.0), |best, point| if point.1 > best.1 { point } else { best })
     }
 }

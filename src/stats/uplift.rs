@@ -54,10 +54,20 @@ pub fn chosen(ranks: &[u32], share: f64) -> Vec<f64> {
     ranks.iter().map(|&rank| sizes[rank as usize]).collect()
 }
 
+/// The variance that each row's estimate is expected to have, from its predictions with the arms pooled.
+pub fn row_variances(untreated: &[f64], if_treated: &[f64], treated: &[bool]) -> Vec<f64> {
+    let share = super::rate(treated.iter().copied());
+    let pooled = untreated.iter().zip(if_treated).map(|(a, b)| a * (1.0 - share) + b * share);
+    pooled.map(|chance| chance * (1.0 - chance) / (share * (1.0 - share))).collect()
+}
+
 /// The mean of `effects` weighted by `weights`, with its variance multiplied by `inflation`.
-pub fn weighted_effect(effects: &[f64], weights: &[f64], inflation: f64) -> Estimate {
+/// A group with few control rows or few events shows too little spread, so `expected` sets a floor.
+pub fn weighted_effect(effects: &[f64], expected: &[f64], weights: &[f64], inflation: f64) -> Estimate {
+    let floor = expected.iter().zip(weights).map(|(variance, weight)| variance * weight * weight).sum::<f64>()
+        / weights.len() as f64;
     let terms: Vec<f64> = effects.iter().zip(weights).map(|(effect, weight)| effect * weight).collect();
-    Estimate::normal(mean(&terms), (inflation * variance(&terms) / terms.len() as f64).sqrt())
+    Estimate::normal(mean(&terms), (inflation * variance(&terms).max(floor) / terms.len() as f64).sqrt())
 }
 
 /// How many standard errors an estimate is above zero.

@@ -138,7 +138,7 @@ impl Table {
     pub fn field_position(&self, column: &str, key: &str) -> Result<usize> {
         let known: Vec<&str> = self.fields.iter().map(|field| field.name.as_str()).collect();
         names::position(&known, column).ok_or_else(|| {
-            let problem = format!("there is no column `{column}`, which `{key}` names");
+            let problem = format!("there is no column `{column}`, which `{key}` needs");
             Error::new(format!("{}, header", self.origin.name), problem, names::suggest(&known, column))
         })
     }

@@ -11,6 +11,7 @@ use crate::table::{Cell, Kind, Values, key};
 const FLOAT_NOISE: f64 = 2e-7;
 /// Periods get mappings of their own only if they average this many rows.
 const LEAST_PERIOD_ROWS: usize = 25;
+const LEAST_POINTS_TO_SPLIT: usize = 50;
 
 /// A feature's kind and a column's, and what it takes for their values to be the same.
 pub struct Pairing {
@@ -178,8 +179,12 @@ impl Part {
                 };
                 let (v, noise) = (v * sign, 1e-9 * v.abs());
                 // Ranking can split values that differ only by rounding error, but not as far as their neighbours.
-                let splits_tie =
-                    after > from && height(from.saturating_sub(1)) + noise < v && v + noise < height(after);
+                // Whole numbers have no such error, and between few values there would be room for a leak.
+                let splits_tie = x.fract() != 0.0
+                    && points.len() >= LEAST_POINTS_TO_SPLIT
+                    && after > from
+                    && height(from.saturating_sub(1)) + noise < v
+                    && v + noise < height(after);
                 splits_tie || (height(after.saturating_sub(1)) <= v + noise && v - noise <= height(from))
             }
         }
@@ -271,6 +276,11 @@ mod tests {
         assert_eq!(fit(|_, x| x.ln_1p()), ("rescaled", 0));
         assert_eq!(fit(|_, x| (20.0 - x) / 7.0), ("rescaled", 0));
         assert_eq!(fit(|_, x| (x * 1000.0).round() % 7.0), ("relabelled", 0));
+    }
+
+    #[test]
+    fn detail_between_two_values_of_the_feature_is_not_explained_by_it() {
+        assert!(fit(|i, x| x * 10.0 + f64::from(i % 3 == 0) * 5.0).1 > 100);
     }
 
     #[test]

@@ -220,3 +220,16 @@ fn the_users_own_scores_are_priced_and_compared_with_their_list() {
     );
     assert!(list["name"] == "OnRiskList" && number(&report["treatment"]["dependence_on_risk"]["low"]) > 0.5);
 }
+
+#[test]
+fn a_column_scaled_within_each_edition_is_still_dated() {
+    let folder = Folder::demo(800, 4);
+    for file in [HONEST, LEAKY] {
+        change(&folder, file, "health_score", |_, row, cell| {
+            let scale = f64::from(row[1].bytes().map(u32::from).sum::<u32>() % 7 + 1);
+            cell.parse().map_or(String::new(), |x: f64| format!("{:.6}", (x - 9.0 * scale) / scale))
+        });
+    }
+    assert_eq!(ruling(&gate(&folder, HONEST), "health_score"), "clean keep");
+    assert_dated(&gate(&folder, LEAKY), "health_score", 21);
+}

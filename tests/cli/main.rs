@@ -9,6 +9,7 @@ mod history;
 mod init;
 mod outputs;
 mod page;
+mod records;
 mod replay;
 mod scan;
 mod stored;

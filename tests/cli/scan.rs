@@ -158,3 +158,19 @@ fn noise_raises_at_most_one_alarm_in_a_hundred_scans() {
     };
     assert!((0..100).filter(raises_alarm).count() <= 1);
 }
+
+#[test]
+fn noisy_copies_of_the_outcome_do_not_pass_as_an_easy_problem() {
+    let report = scan("p,q,r,s", "", |_, churned, random| {
+        [0; 4].map(|_| u8::from(churned != random.random_bool(0.02)).to_string()).join(",")
+    });
+    assert_eq!(flagged(&report), ["p leak", "q leak", "r leak", "s leak"]);
+}
+
+#[test]
+fn a_placeholder_number_that_only_churners_hold_is_a_leak() {
+    let report = scan("days", "", |row, churned, random| {
+        if churned && row % 4 == 0 { "999".into() } else { format!("{:.1}", 50.0 + 10.0 * normal(random)) }
+    });
+    assert_eq!(flagged(&report), ["days leak"]);
+}

@@ -136,3 +136,25 @@ fn several_arms_a_good_outcome_money_and_a_column_written_afterwards() {
             && folder.read("h.csv").lines().count() == 9001
     );
 }
+
+#[test]
+fn a_confounder_is_not_lost_by_being_left_out_as_a_leak() {
+    let confounded = |offers: [f64; 2]| {
+        let mut random = seeded(5);
+        let line = |_| {
+            let monthly = usize::from(random.random_bool(0.3));
+            let [offered, churned] = [offers, [0.002, 0.3]].map(|chances| random.random_bool(chances[monthly]));
+            format!("{monthly},{:.2},{offered},{churned}", random.random::<f64>())
+        };
+        let report = Folder::with(&[("trial.csv", &table("monthly,x,offered,churned", 8000, line))]).report(UPLIFT);
+        assert_eq!(report["left_out"][0]["name"], "monthly");
+        report["confounded"] == true
+    };
+    assert!(confounded([0.65, 0.15]) && !confounded([0.5, 0.5]));
+}
+
+#[test]
+fn says_when_no_budget_pays() {
+    let folder = simulate(20_000, 1, MIDDLING, |_| 0.5);
+    folder.run(&format!("{UPLIFT} --value 10 --cost 20")).says(&["Target by effect", "no budget pays"]);
+}

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::model::{EffectFit, EffectModel, Sample};
 use crate::report::{Budget, BudgetValue, Estimate, Harmed, Qini, QiniPoint, Targeting, UpliftReport};
 use crate::stats::auc::dense_ranks;
-use crate::stats::uplift::{QiniCurve, chosen, fifths, row_effects, weighted_effect, z_score};
+use crate::stats::uplift::{QiniCurve, chosen, fifths, row_effects, row_variances, weighted_effect, z_score};
 use crate::stats::{mean, rate, rows_where, spread, variance};
 use crate::text::percent;
 
@@ -63,10 +63,12 @@ impl HeldOut {
     pub fn evaluate(&self, sample: Sample, money: Option<(f64, f64)>, report: &mut UpliftReport) {
         let if_treated: Vec<f64> = self.risk.iter().zip(&self.effect).map(|(risk, effect)| risk - effect).collect();
         let effects = row_effects(&self.risk, &if_treated, sample.treated, sample.churned);
+        let expected = row_variances(&self.risk, &if_treated, sample.treated);
         let (risk_ranks, effect_ranks) = (dense_ranks(&self.risk), dense_ranks(&self.effect));
         // Each fold's noise trains the other folds' rankings, which up to doubles the variance when a ranking is all noise.
         let inflation = |share: f64| 1.0 + self.noise * (1.0 - share);
-        let estimate = |weights: &[f64], inflation| weighted_effect(&effects, weights, inflation).scaled(PER);
+        let estimate =
+            |weights: &[f64], inflation| weighted_effect(&effects, &expected, weights, inflation).scaled(PER);
         let minus = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
         let mut advice = None;
         for share in BUDGETS {
@@ -108,6 +110,11 @@ impl HeldOut {
         report.recommendation = advice.map(|advice| advice.0);
         report.verdict =
             verdict(advice.map(|(targeting, budget)| (targeting, &report.budgets[budget])), average, &report.unit);
+        let mut nets = report.budgets.iter().filter_map(|budget| budget.net.as_ref());
+        if advice.is_some() && money.is_some() && nets.all(|net| net.effect.value.max(net.risk.value) <= 0.0) {
+            report.verdict =
+                format!("{}; but at this value and cost, no budget pays.", report.verdict.trim_end_matches('.'));
+        }
     }
 
     fn qini(&self, sample: Sample) -> Qini {
@@ -155,6 +162,9 @@ fn verdict(advice: Option<(Targeting, &Budget)>, average: Estimate, unit: &str) 
         () if z_score(average) < -CONVINCING_Z => {
             format!("The treatment does harm ({overall}), and no group is shown to gain from it.")
         }
+        () if average.low > 0.0 || average.high < 0.0 => format!(
+            "The trial hints at an effect ({overall}) but is too small to be sure, so there is no recommendation."
+        ),
         () => format!(
             "The trial is too small to tell whether the treatment has any effect ({overall}), so there is no recommendation."
         ),

@@ -1,20 +1,17 @@
 //! `uplift`: whom a trial says to treat, by risk, by effect or at random.
 
+mod balance;
 mod evaluate;
 mod score;
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::flat::{Flat, FlatOptions};
 use super::{study_rows, today};
 use crate::checks::{Check, Context, Subject};
 use crate::error::{Error, Result};
-use crate::model::{EffectModel, Encoded, Learner, Model, Sample, Study};
-use crate::report::{Arm, Estimate, Excluded, NoteKind, SCHEMA, UpliftReport, Verdict};
-use crate::stats::groups::Population;
-use crate::stats::tails::normal_above;
+use crate::model::{EffectModel, Learner, Sample};
+use crate::report::{Arm, Excluded, NoteKind, SCHEMA, UpliftReport, Verdict};
 use crate::stats::{pick, rate, rows_where};
 use crate::table::{Values, boolean};
 use crate::{names, output, text};
@@ -81,10 +78,16 @@ pub fn uplift(path: impl AsRef<Path>, options: &UpliftOptions) -> Result<UpliftR
     }
     let mut flat = Flat::read(path, &options.table, &locale, &[(&options.treatment, "--treatment")])?;
     let (treated, arms) = assign_arms(&mut flat, options)?;
-    let (features, left_out) = usable_features(&flat)?;
+    let Screened { features, doubted, left_out } = screen(&flat)?;
     let (names, features): (Vec<String>, Vec<Values>) = features.into_iter().unzip();
     let churned: Vec<bool> = flat.churned.iter().map(|&positive| positive != options.good_outcome).collect();
-    let (treatment_auc, telling) = randomisation(&flat, &features, &treated)?;
+    let (mut treatment_auc, telling) = balance::predict_treatment(&features, &treated)?;
+    let mut telling = telling.map(|feature| names[feature].clone());
+    if telling.is_none()
+        && let Some((auc, name)) = balance::hidden_confounder(&doubted, &treated, &churned)?
+    {
+        (treatment_auc, telling) = (auc, Some(name));
+    }
     let sample = Sample { features: &features, treated: &treated, churned: &churned };
     let held_out = HeldOut::new(options.model, sample)?;
 
@@ -121,8 +124,8 @@ pub fn uplift(path: impl AsRef<Path>, options: &UpliftOptions) -> Result<UpliftR
         None => held_out.evaluate(sample, options.value.zip(options.cost), &mut report),
         Some(feature) => {
             report.verdict = format!(
-                "The comparison is confounded: who was treated can be predicted from the features (AUC {:.2}, most of all from {}), so no effect is claimed.",
-                treatment_auc.value, report.features[feature]
+                "The comparison is confounded: who was treated can be predicted from the features (AUC {:.2}, most of all from {feature}), so no effect is claimed; if that column was written after treatment, leave it out with --ignore.",
+                treatment_auc.value
             );
         }
     }
@@ -191,8 +194,15 @@ fn assign_arms(flat: &mut Flat, options: &UpliftOptions) -> Result<(Vec<bool>, V
 
 type Named = (String, Values);
 
-/// The features that pass the leak checks, and those that do not.
-fn usable_features(flat: &Flat) -> Result<(Vec<Named>, Vec<Excluded>)> {
+/// The columns after the leak checks.
+struct Screened {
+    features: Vec<Named>,
+    /// The values of those that were left out as leaks.
+    doubted: Vec<Named>,
+    left_out: Vec<Excluded>,
+}
+
+fn screen(flat: &Flat) -> Result<Screened> {
     let study = flat.study(study_rows(flat.columns.len(), Learner::Logistic));
     let folds = study.folds();
     let subjects = flat.examine(&Context::new(flat.population(), &study, &folds, &flat.rules, flat.columns.len()))?;
@@ -205,33 +215,22 @@ fn usable_features(flat: &Flat) -> Result<(Vec<Named>, Vec<Excluded>)> {
             .waivers
             .iter()
             .any(|waiver| waiver.patterns.matches(&subject.name) && waiver.applies_on(today()));
-        let is_id = subject.profile.is_identifier && subject.given.kind.is_text();
+        let is_id = subject.profile.is_identifier;
         flag.map(|flag| flag.message.clone()).or(is_id.then(|| "It is an identifier.".into())).filter(|_| !is_waived)
     };
-    let (mut features, mut left_out) = (Vec::new(), Vec::new());
+    let (mut features, mut doubted, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
     for (subject, &slot) in subjects.iter().zip(&flat.columns) {
+        let named = (subject.name.clone(), flat.values(slot)?.into_owned());
         match objection(subject) {
-            Some(reason) => left_out.push(Excluded { name: subject.name.clone(), reason }),
-            None => features.push((subject.name.clone(), flat.values(slot)?.into_owned())),
+            Some(reason) => {
+                doubted.extend(Some(named).filter(|_| !subject.profile.is_identifier));
+                left_out.push(Excluded {
+                    name: subject.name.clone(),
+                    reason: reason.replace(" churned", " have the target"),
+                });
+            }
+            None => features.push(named),
         }
     }
-    Ok((features, left_out))
-}
-
-/// The AUC with which features predict treatment and, if that is beyond chance, the most telling of them.
-fn randomisation(flat: &Flat, features: &[Values], treated: &[bool]) -> Result<(Estimate, Option<usize>)> {
-    let study = Study::sample(
-        Population { churned: treated, ..flat.population() },
-        study_rows(features.len(), Learner::Logistic),
-        |row| row as u64,
-    );
-    let folds = study.folds();
-    let studied: Vec<Values> = features.iter().map(|values| values.pick(&study.rows)).collect();
-    let encoded: Vec<Encoded> = studied.par_iter().map(|values| Encoded::new(values, &study, &folds)).collect();
-    let auc = Model::fit(Learner::Logistic, &study, &folds, &encoded.iter().collect::<Vec<_>>())?.auc();
-    // Folds share training rows, which can double the variance of a cross-validated AUC that is only noise.
-    let z = (auc.value - 0.5) / (auc.standard_error() * std::f64::consts::SQRT_2).max(1e-12);
-    let alone: Vec<f64> = encoded.iter().map(|encoded| encoded.auc(&folds).value).collect();
-    let telling = (0..alone.len()).max_by(|&a, &b| alone[a].total_cmp(&alone[b]));
-    Ok((auc.estimate(), telling.filter(|_| normal_above(z) < crate::checks::FAMILY_ERROR)))
+    Ok(Screened { features, doubted, left_out })
 }

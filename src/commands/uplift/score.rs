@@ -31,7 +31,7 @@ fn read_whole<'a>(
             "rename or remove that column",
         ));
     }
-    let needed = needed.iter().map(|name| source.want(name, Role::Text, "the trial")).collect::<Result<_>>()?;
+    let needed = needed.iter().map(|name| source.want(name, Role::Text, "--score")).collect::<Result<_>>()?;
     let all = source.names().to_vec().iter().map(|name| source.want_exactly(name, Role::Text)).collect();
     Ok((source.read()?, all, needed))
 }

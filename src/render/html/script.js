@@ -47,10 +47,12 @@ function programme(data, name, { value, cost, save, share }) {
   const churners = Math.min(contacted, Math.round(everyChurner * at(reached)));
   const saved = Math.round(churners * save);
   const net = Math.round(saved * value * (at(reached) ? at(worth) / at(reached) : 1) - contacted * cost);
-  const curve = worth.map((part, step) => everyChurner * part * save * value - (data.accounts * cost * step) / 100);
-  const bestNet = Math.max(...curve);
-  const shown = { churners: amount(churners), saved: amount(saved), net: amount(net), bestNet: amount(bestNet) };
-  return { net, contacted, curve, shown: { ...shown, lift: (at(reached) / share).toFixed(1), bestShare: `${curve.indexOf(bestNet)}%` } };
+  const profit = ([reach, part]) => everyChurner * part * save * value - data.accounts * cost * reach;
+  const curve = worth.map((part, step) => profit([step / 100, part]));
+  const frontier = data[`${name}Frontier`].split(" ").map((point) => point.split(",").map(Number));
+  const best = frontier.reduce((best, point) => (profit(point) > profit(best) ? point : best));
+  const shown = { churners: amount(churners), saved: amount(saved), net: amount(net), bestNet: amount(profit(best)) };
+  return { net, contacted, curve, shown: { ...shown, lift: (at(reached) / share).toFixed(1), bestShare: `${Math.round(best[0] * 100)}%` } };
 }
 
 function redraw(chart, curves, share) {
