@@ -25,7 +25,8 @@ def load(folder: Path) -> duckdb.DuckDBPyConnection:
         return f"read_csv('{folder}/{name}.csv'" + (f", types = {types})" if types else ")")
 
     db.execute(f"""
-    create table edition as select Edition, "Show" as show_name, (Close + 1)::timestamp as closed from {csv("editions")};
+    create table edition as select Edition, "Show" as show_name, (Close + 1)::timestamp as closed
+        from {csv("editions")};
     create table account as select row_number() over () as a, Id, Exhibitor_No__c, Fit_Score__c, NumberOfEmployees,
         Partner_Tier__c, Health_Score__c, OwnerId from {csv("Account")};
     create table cohort as select row_number() over () as r, a, AccountId, Edition, Churned, show_name, closed

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from empulse.metrics import mpc_score
@@ -24,7 +25,7 @@ def main() -> None:
     aucs = [roc_auc_score(label, scores) for scores in (first, second)]
     profit = []
     for value, cost, save_rate in PROGRAMMES:
-        terms = {"clv": value, "incentive_cost": 0.0, "contact_cost": cost, "accept_rate": save_rate}
+        terms: dict[str, Any] = {"clv": value, "incentive_cost": 0.0, "contact_cost": cost, "accept_rate": save_rate}
         best = {"profit": mpc_score(label, first, **terms), "share": mpc_score.optimal_rate(label, first, **terms)}
         profit.append({"value": value, "cost": cost, "save_rate": save_rate} | best)
     reference = {

@@ -126,8 +126,9 @@ def main() -> None:
                 shutil.rmtree(root)
         for (_, small), (name, large) in zip(*timings, strict=True):
             sizes = " | ".join(f"{timing.seconds:.2f} s, {timing.megabytes:,.0f} MB" for timing in (small, large))
+            growth = f"{large.seconds / small.seconds:.1f}x | {large.megabytes / small.megabytes:.1f}x"
             print(
-                f"| {name} | {sizes} | {large.seconds / small.seconds:.1f}x | {large.megabytes / small.megabytes:.1f}x |",
+                f"| {name} | {sizes} | {growth} |",
                 flush=True,
             )
 

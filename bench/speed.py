@@ -56,7 +56,7 @@ def require(agree: bool, what: str) -> None:
 
 
 def require_same_rows(ours: str, theirs: str) -> None:
-    differing = duckdb.sql(
+    differing = duckdb.execute(
         f"select count(*) from (({ours} except all {theirs}) union all ({theirs} except all {ours}))"
     )
     require(differing.fetchall() == [(0,)], f"{ours} against {theirs}")
@@ -70,7 +70,8 @@ class Race:
     def run(self, work: str, ours: Command, peer: str, theirs: Command) -> tuple[Timing, Timing]:
         us, them = measure([self.binary, *ours], self.runs), measure([sys.executable, *theirs], self.runs)
         print(
-            f"| {work} | {us.seconds:.2f} s, {us.megabytes:.0f} MB | {peer}: {them.seconds:.2f} s, {them.megabytes:.0f} MB"
+            f"| {work} | {us.seconds:.2f} s, {us.megabytes:.0f} MB"
+            f" | {peer}: {them.seconds:.2f} s, {them.megabytes:.0f} MB"
             f" | {them.seconds / us.seconds:.1f}x | {them.megabytes / us.megabytes:.1f}x |",
             flush=True,
         )
