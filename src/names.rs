@@ -73,11 +73,12 @@ pub fn suggest<S: AsRef<str>>(names: &[S], wanted: &str) -> String {
 
 /// Orders whole numbers by size, ahead of other text, which goes by its bytes.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
-    let digits = |text: &str| match text.bytes().all(|byte| byte.is_ascii_digit()) {
-        true => text.len(),
-        false => usize::MAX,
-    };
-    digits(a).cmp(&digits(b)).then_with(|| a.cmp(b))
+    natural_key(a).cmp(&natural_key(b))
+}
+
+/// What [`natural_order`] sorts by.
+pub fn natural_key(text: &str) -> (usize, &str) {
+    (if text.bytes().all(|byte| byte.is_ascii_digit()) { text.len() } else { usize::MAX }, text)
 }
 
 #[cfg(test)]

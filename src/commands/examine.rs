@@ -99,8 +99,10 @@ impl<'a> Plan<'a> {
         ledger: &mut Ledger,
     ) -> Result<(Vec<Subject<'s>>, Vec<Subject<'s>>)> {
         let cohort = &self.dataset.cohort;
-        let mut fields: Vec<Subject> =
-            self.fields.par_iter().map(|field| exported::examine(field, Judged::Fields, cohort, context)).collect();
+        let (mut fields, trained): (Vec<Subject>, _) = rayon::join(
+            || self.fields.par_iter().map(|field| exported::examine(field, Judged::Fields, cohort, context)).collect(),
+            || self.examine_training(context, ledger),
+        );
         let by_name: HashMap<&String, &Subject> = fields.iter().map(|field| (&field.name, field)).collect();
         let as_exported = |feature: &Feature<'s>| {
             let description = feature.describe();
@@ -124,7 +126,7 @@ impl<'a> Plan<'a> {
             )
         };
         let mut features = match &self.dataset.training {
-            Some(_) => self.examine_training(context, ledger)?,
+            Some(_) => trained?,
             None => self.features.par_iter().map(as_exported).collect(),
         };
         let purged: Vec<(String, Flag)> = fields.iter().flat_map(inherited_purge).collect();

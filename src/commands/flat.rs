@@ -128,12 +128,13 @@ impl<'a> Flat<'a> {
     fn key_rows(&mut self) -> Result<()> {
         const COLUMNS_KEYED: usize = 64;
         let mut keys = std::mem::take(&mut self.keys);
-        for &slot in self.columns.iter().take(COLUMNS_KEYED) {
-            let values = self.values(slot)?;
-            keys.par_iter_mut()
-                .zip(&values.cells)
-                .with_min_len(1 << 16)
-                .for_each(|(key, cell)| *key = scramble(*key ^ cell.bits()));
+        for slots in self.columns[..self.columns.len().min(COLUMNS_KEYED)].chunks(8) {
+            for values in slots.par_iter().map(|&slot| self.values(slot)).collect::<Vec<_>>() {
+                keys.par_iter_mut()
+                    .zip(&values?.cells)
+                    .with_min_len(1 << 16)
+                    .for_each(|(key, cell)| *key = scramble(*key ^ cell.bits()));
+            }
         }
         self.keys = keys;
         Ok(())

@@ -90,7 +90,7 @@ fn by_history(field: &Feature, cohort: &Cohort) -> (String, Option<Phase>) {
                 _ if write.change.is_none() || !write.is_real() => {}
                 _ if write.at < case.renewal_start.min(case.cutoff) => earlier += 1,
                 ..RENEWAL_DAYS => in_renewal += 1,
-                ..365 => later += 1,
+                RENEWAL_DAYS..365 => later += 1,
                 _ => {}
             }
         });

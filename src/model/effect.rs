@@ -63,6 +63,8 @@ pub struct EffectFit {
 const BEND_EVIDENCE: f64 = 0.01;
 /// A straight-line difference between the arms keeps at least half its weight.
 const LEAST_LINE_SIGNAL: f64 = 1.0;
+/// A plain term loses about one part in this many of its weight.
+const PLAIN_SIGNAL: f64 = 300.0;
 
 impl EffectFit {
     pub fn new(model: EffectModel, sample: Sample, rows: &[u32]) -> Result<Self> {
@@ -132,6 +134,8 @@ fn joint(bases: &[Basis], columns: &[Vec<f64>], treated: &[bool], churned: &[boo
         let information = values.iter().zip(&chances).map(|(x, p)| x * x * p * (1.0 - p)).sum::<f64>().max(1e-9);
         (score * score / information, information)
     };
+    // The solver crawls if some terms are far surer than the rest, so the plain ones are scaled down to meet them.
+    terms.iter_mut().for_each(|term| term.scale *= (PLAIN_SIGNAL / evidence(*term).1).sqrt().min(1.0));
     let plain_by_arm: Vec<f64> =
         (0..columns.len()).filter(|&c| places[c].1 == 0).map(|c| evidence(term(c, true)).0).collect();
     let all: Vec<usize> = (0..columns.len()).collect();

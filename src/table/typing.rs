@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::number::formatted_number;
 use super::{Cell, Decimal, Dictionary, Kind, Levels, Values, key, plain_number};
-use crate::names::natural_order;
+use crate::names::natural_key;
 use crate::time::{DAY, DateOrder, Stamp, Zone};
 
 /// What the user has said about how files are written.
@@ -182,18 +182,26 @@ pub fn as_levels(texts: &[&str]) -> Values {
         index: usize,
         number: Cell,
         key: Cow<'a, str>,
+        /// Settles most comparisons without a visit to the text, which is seldom in the cache.
+        head: (usize, u128),
     }
     let mut entries: Vec<Entry> = Vec::with_capacity(texts.len());
     for (index, text) in texts.iter().copied().enumerate().filter(|(_, text)| !text.is_empty()) {
         let number = plain_number(text).map_or(Cell::BLANK, Cell::new);
         let whole = text.strip_suffix(".0").filter(|_| !number.is_blank()).unwrap_or(text);
-        entries.push(Entry { index, number, key: key::short_salesforce_id(text).unwrap_or_else(|| label(whole)) });
+        let key = key::short_salesforce_id(text).unwrap_or_else(|| label(whole));
+        let (digits, bytes) = natural_key(&key);
+        let head = (
+            digits,
+            u128::from_be_bytes(std::array::from_fn(|place| bytes.as_bytes().get(place).copied().unwrap_or(0))),
+        );
+        entries.push(Entry { index, number, key, head });
     }
-    entries.par_sort_unstable_by(|a, b| a.number.cmp(&b.number).then_with(|| natural_order(&a.key, &b.key)));
+    entries.par_sort_unstable_by(|a, b| (a.number, a.head).cmp(&(b.number, b.head)).then_with(|| a.key.cmp(&b.key)));
     let mut labels = Dictionary::default();
     let mut cells = vec![Cell::BLANK; texts.len()];
     let mut numeric = 0;
-    for level in entries.chunk_by(|a, b| a.key == b.key) {
+    for level in entries.chunk_by(|a, b| a.head == b.head && a.key == b.key) {
         let fullest = level.iter().map(|entry| texts[entry.index]).max_by_key(|text| (text.len(), *text));
         let code = labels.intern(&label(fullest.unwrap_or_default()));
         level.iter().for_each(|entry| cells[entry.index] = Cell::new(f64::from(code)));

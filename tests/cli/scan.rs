@@ -102,8 +102,8 @@ fn rows_of_one_account_are_not_independent_evidence() {
         format!(
             "{},{},{},{}",
             row / 30,
-            u8::from(row / 30 % 4 == 0),
-            if row / 30 % 40 == 0 { "x" } else { "" },
+            u8::from((row / 30).is_multiple_of(4)),
+            if (row / 30).is_multiple_of(40) { "x" } else { "" },
             row % 7
         )
     };
