@@ -19,6 +19,8 @@ const STRAY_SHARE: f64 = 0.01;
 const STRAY_SHARE_OF_SIGNAL: f64 = 0.05;
 /// Each edition may have been read at its own time, but more readings than this could fit anything.
 const MOST_READINGS: usize = 4;
+/// As a share of the rows that differ from the commonest value.
+const MOST_NEAR_MISSES: f64 = 0.6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
@@ -149,7 +151,11 @@ impl Comparison<'_> {
         let is_known = |row: &u32| !known[*row as usize].is_unknown();
         let missed = self.misses(honest);
         let mut open = missed.clone();
-        if best == honest {
+        let signal = rows - mode(self.column.to_vec()).map_or(0, |mode| mode.1);
+        // Nearby moments give each row several tries, so a fitted mapping must earn them at one moment first.
+        if best == honest
+            && (self.mapping.name == "same" || text::share(missed.len(), signal.max(1)) <= MOST_NEAR_MISSES)
+        {
             open.retain(|&row| !self.matches_nearby(honest, row));
         }
         let fewest = self.fewest_credible_rows(open.len() < missed.len());
@@ -182,7 +188,6 @@ impl Comparison<'_> {
             }
         }
 
-        let signal = rows - mode(self.column.to_vec()).map_or(0, |mode| mode.1);
         // Where the value at the cutoff is unknown, a column that differs may be the one that is right.
         let strays: Vec<u32> = open.iter().copied().filter(is_known).collect();
         let unexplained = if known.iter().all(|cell| cell.is_unknown()) { open.len() } else { strays.len() };
@@ -196,7 +201,12 @@ impl Comparison<'_> {
         let is_close = unexplained as f64 <= (STRAY_SHARE * rows as f64).min(STRAY_SHARE_OF_SIGNAL * signal as f64);
         let outcome = match late_reading {
             Some(_) if fidelity >= 0.5 => Outcome::Late,
-            _ if is_supported && (is_close || (strays.is_empty() && fidelity >= 0.5)) => Outcome::Honest,
+            _ if is_supported
+                && (may_mix || self.mapping.name == "same")
+                && (is_close || (strays.is_empty() && fidelity >= 0.5)) =>
+            {
+                Outcome::Honest
+            }
             _ => Outcome::Unmatched,
         };
 
@@ -236,7 +246,7 @@ impl Comparison<'_> {
         };
         Dating {
             outcome,
-            fidelity: if outcome == Outcome::Honest { fidelity } else { strict_fidelity },
+            fidelity: if outcome == Outcome::Honest && may_mix { fidelity } else { strict_fidelity },
             honest: honest.when,
             on_site_rows: missed.iter().filter(|row| self.feature.is_guarded() && is_on_site(row)).count(),
             read_between: if is_fixed {

@@ -89,6 +89,14 @@ fn dates_every_planted_column_and_passes_the_honest_table() {
 }
 
 #[test]
+fn a_flag_is_not_cleared_by_a_recency_that_fits_it_only_when_each_row_picks_its_day() {
+    let folder = Folder::demo(2400, 33);
+    transform(&folder, LEAKY);
+    let renamed = disguise(&folder);
+    assert_dated(&gate(&folder, LEAKY), &renamed("contract_status"), 30);
+}
+
+#[test]
 #[ignore = "takes a few minutes"]
 fn does_so_on_fifty_seeds() {
     check_seeds(1..51, 2400);
