@@ -13,42 +13,41 @@
 //! # Ok::<(), leakcheck::Error>(())
 //! ```
 //!
-//! Data flows one way: `config` and `read` fill a `timeline`, `features` answers what was known when,
-//! `trace` and `checks` judge it, `commands` assemble a `report`, and `render` formats that.
+//! `docs/architecture.md` describes the layers beneath.
 
 #![warn(missing_docs)]
 
+mod cancel;
 mod checks;
 pub mod cli;
+mod cohort;
 mod commands;
 mod config;
 mod demo;
 mod error;
+mod evaluate;
+mod examine;
 mod features;
+mod history;
 mod init;
 mod limits;
 mod model;
-mod names;
-mod output;
-mod read;
-mod record;
 pub mod render;
 pub mod report;
-mod snapshot;
+mod source;
 mod stats;
-mod table;
 #[cfg(test)]
 mod testing;
-mod text;
-mod time;
-mod timeline;
 mod trace;
+mod uplift;
+mod values;
 
+pub use cancel::Cancel;
 pub use commands::{
-    AuditOptions, BuildOptions, Built, FlatOptions, GateOptions, ScanOptions, UpliftOptions, audit, build, scan, uplift,
+    AuditOptions, BuildOptions, Built, GateOptions, ScanOptions, UpliftOptions, audit, build, scan, uplift,
 };
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
+pub use examine::FlatOptions;
 pub use model::{EffectModel, Learner};
 pub use report::Report;
-pub use table::Decimal;
-pub use time::DateOrder;
+pub use values::{DateOrder, Decimal};

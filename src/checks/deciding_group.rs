@@ -1,114 +1,19 @@
 //! `deciding-group`: rows that are blank, filled, zero, non-zero or of one level have one outcome.
 
-use super::profile::{Cut, Slice};
-use super::{Check, Context, Flag, Standing, Subject};
+use super::check::{Check, Flag, Peers, Test};
+use super::purity::Purity;
+use crate::examine::{Cut, Slice, Subject, Support};
 use crate::report::Verdict;
-use crate::stats::groups::Contrast;
-use crate::stats::tails::rate_at_least;
-use crate::text;
+use crate::values::text;
 
-/// How far a group, overall or in one period, settles the outcome.
-pub struct Purity {
-    /// The outcome that it leans to, and whether that is the rarer one.
-    pub churned: bool,
-    pub rarer: bool,
-    pub rows: usize,
-    pub churn_rate: f64,
-    /// Its exceptions, as a share of those that rows at random would have.
-    pub exceptions: f64,
-    /// The share of such exceptions that it is sure to lack, given its size and the number of tests.
-    pub certainty: f64,
-    /// The share of that outcome's rows that it holds.
-    pub coverage: f64,
+pub const CHECK: Check = Check { id: "deciding-group", test: Test::Each(check) };
+
+fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
+    subject.is_open_to_doubt().then(|| find(subject, peers))?
 }
 
-impl Purity {
-    /// `group` and `all` count renewers and churners. `None` if the group could differ by chance.
-    fn new(group: [u32; 2], all: [u32; 2], contrast: &Contrast, design_effect: f64, alpha: f64) -> Option<Self> {
-        let ([group, all], rows) = ([group, all].map(|counts| counts.map(f64::from)), group[0] + group[1]);
-        let (size, total) = (group[0] + group[1], all[0] + all[1]);
-        let class = usize::from(group[1] * total > all[1] * size);
-        let base = all[class] / total;
-        let exceptions = group[1 - class] / size / (1.0 - base);
-        (exceptions < 0.5 && contrast.p_value(design_effect) < alpha).then(|| Self {
-            churned: class == 1,
-            rarer: base < 0.5,
-            rows: rows as usize,
-            churn_rate: group[1] / size,
-            exceptions,
-            certainty: (rate_at_least(group[class] / design_effect, size / design_effect, alpha) - base) / (1.0 - base),
-            coverage: group[class] / all[class],
-        })
-    }
-
-    /// The slice over all rows.
-    pub fn overall(slice: &Slice, tests: usize, context: &Context) -> Option<Self> {
-        let group = &slice.group;
-        let counts = [(group.rows - group.churners) as u32, group.churners as u32];
-        let all = context.period_counts.iter().fold([0, 0], |sum, counts| [sum[0] + counts[0], sum[1] + counts[1]]);
-        Self::new(counts, all, &group.overall, group.design_effect, context.alpha / (2 * tests) as f64)
-    }
-
-    /// The slice in each period. A field that is overwritten gives away only the latest outcomes.
-    fn by_period<'a>(slice: &'a Slice, tests: usize, context: &'a Context) -> impl Iterator<Item = (usize, Self)> + 'a {
-        let periods = context.period_counts.len();
-        (0..periods).filter(move |_| periods > 1 && slice.cut != Cut::Range).filter_map(move |period| {
-            let (group, alpha) = (&slice.group, context.alpha / (2 * tests * periods) as f64);
-            Some((
-                period,
-                Self::new(
-                    group.counts[period],
-                    context.period_counts[period],
-                    &group.by_period[period],
-                    group.design_effect,
-                    alpha,
-                )?,
-            ))
-        })
-    }
-
-    /// Whether recording something at all decides the outcome, or one level does.
-    ///
-    /// Honest features often make the usual outcome nearly sure (long contracts seldom churn) and
-    /// hardly ever the rare one, so the usual outcome gets less room for exceptions. A level is one
-    /// of many chances to be extreme, so it must have no exceptions or hold much of its outcome.
-    fn verdict(&self, cut: Cut) -> Option<Verdict> {
-        let (for_leak, for_suspect) = if self.rarer { (0.05, 0.1) } else { (0.02, 0.04) };
-        let is_sure = |exceptions, certainty| self.exceptions <= exceptions && self.certainty >= certainty;
-        match cut {
-            Cut::Presence | Cut::Default if is_sure(for_leak, 0.6) => Some(Verdict::Leak),
-            Cut::Presence | Cut::Default if is_sure(for_suspect, 0.3) => Some(Verdict::Suspect),
-            Cut::Level if self.rarer && (is_sure(0.0, 0.6) || (is_sure(0.02, 0.9) && self.coverage >= 0.2)) => {
-                Some(Verdict::Leak)
-            }
-            Cut::Range if self.rarer && is_sure(0.0, 0.85) => Some(Verdict::Suspect),
-            Cut::Level
-                if is_sure(0.0, if self.rarer { 0.5 } else { 0.6 })
-                    || (self.rarer && is_sure(for_leak, 0.6) && self.coverage >= 0.1) =>
-            {
-                Some(Verdict::Suspect)
-            }
-            _ => None,
-        }
-    }
-}
-
-/// Whether so many measurements each rule out the rarer outcome that this is how the problem is,
-/// as with the pixels of an image.
-pub fn is_crowded(subjects: &[Subject], context: &Context) -> bool {
-    const MANY: usize = 8;
-    let rules_out = |subject: &&Subject| {
-        let slices = &subject.profile.slices;
-        let mut purities = slices
-            .iter()
-            .filter(|slice| slice.cut == Cut::Default)
-            .filter_map(|slice| Purity::overall(slice, slices.len(), context));
-        subject.profile.is_graded() && purities.any(|purity| !purity.rarer && purity.verdict(Cut::Default).is_some())
-    };
-    subjects.iter().filter(|subject| !subject.is_late()).filter(rules_out).count() >= MANY
-}
-
-pub fn check(subject: &Subject, easy: bool, crowded: bool, context: &Context) -> Option<Flag> {
+pub fn find(subject: &Subject, peers: &Peers) -> Option<Flag> {
+    let (context, easy, crowded) = (peers.context, peers.is_easy_for(subject), peers.crowded);
     let slices = &subject.profile.slices;
     let judge = |slice: &Slice, period: Option<usize>, purity: Purity| {
         let verdict = match (purity.verdict(slice.cut)?, slice.cut) {
@@ -116,19 +21,20 @@ pub fn check(subject: &Subject, easy: bool, crowded: bool, context: &Context) ->
             // Where many features separate, pure values are expected; pure blanks still are not.
             (Verdict::Leak, Cut::Default) if easy && purity.exceptions == 0.0 => Verdict::Suspect,
             (_, Cut::Default | Cut::Level | Cut::Range) if easy => return None,
-            (Verdict::Suspect, _) if subject.proof.standing == Standing::Vouched => return None,
+            (Verdict::Suspect, _) if subject.proof.support == Support::Vouched => return None,
             // The thin end of an honest scale can be pure.
             (Verdict::Leak, Cut::Level) if !subject.given.kind.is_text() && purity.coverage < 0.1 => Verdict::Suspect,
             (verdict, _) => verdict,
         };
         let place = period.map_or(String::new(), |period| format!("In {}, ", context.period_names[period]));
         let message = format!(
-            "{place}{} of the {} where it is {} churned: that alone decides the outcome.",
+            "{place}{} of the {} where it is {} {}: that alone decides the outcome.",
             text::percent(purity.churn_rate),
             text::counted(purity.rows, "row"),
             slice.label,
+            context.outcome_verb
         );
-        Some((purity.certainty, Flag::new(Check::DecidingGroup, verdict, message)))
+        Some((purity.certainty, CHECK.flag(verdict, message)))
     };
     let flags = slices.iter().flat_map(|slice| {
         let overall = Purity::overall(slice, slices.len(), context).and_then(|purity| judge(slice, None, purity));

@@ -2,10 +2,12 @@
 
 use chrono::NaiveDate;
 
-use super::{Check, Flag, Standing, Subject};
+use super::check::{Assessment, Flag};
+use super::no_match;
 use crate::config::Waiver;
+use crate::examine::{Subject, Support};
 use crate::report::{Finding, Gate, Item, Judged, Verdict};
-use crate::text;
+use crate::values::text;
 
 pub struct Policy<'a> {
     pub fail_on: Verdict,
@@ -19,7 +21,7 @@ pub struct Policy<'a> {
 impl Policy<'_> {
     /// Completes each item, and gives the gate and all findings, worst first.
     /// `general` are the flags about the run as a whole.
-    pub fn apply(&self, examined: &mut [(&Subject, &mut Item)], mut general: Vec<Flag>) -> (Gate, Vec<Finding>) {
+    pub fn apply(&self, examined: &mut [(&Assessment, &mut Item)], mut general: Vec<Flag>) -> (Gate, Vec<Finding>) {
         let mut gate = Gate {
             fail_on: self.fail_on,
             judged: self.judged,
@@ -31,7 +33,7 @@ impl Policy<'_> {
         let is_current = |waiver: &Waiver| waiver.applies_on(self.today);
         let mut used = vec![false; self.waivers.len()];
         let mut findings: Vec<(Option<usize>, Finding)> = Vec::new();
-        for (index, (subject, item)) in examined.iter_mut().enumerate() {
+        for (index, (Assessment { subject, flags }, item)) in examined.iter_mut().enumerate() {
             let names: Vec<String> =
                 subject.source.iter().flat_map(|source| source.sources()).chain([subject.name.clone()]).collect();
             for (waiver, used) in self.waivers.iter().zip(&mut used).filter(|_| item.verdict != Verdict::Clean) {
@@ -46,9 +48,9 @@ impl Policy<'_> {
             }
             let counts = subject.among == self.judged && item.waived.is_none();
             let fails = |flag: &Flag| {
-                counts && (flag.check == Check::NoMatch || flag.verdict.is_some_and(|v| v <= self.fail_on))
+                counts && (flag.rule == no_match::CHECK.id || flag.verdict.is_some_and(|v| v <= self.fail_on))
             };
-            for flag in &subject.flags {
+            for flag in flags {
                 let about =
                     Finding { subject: Some(subject.name.clone()), among: Some(subject.among), ..finding(flag) };
                 findings.push((Some(index), Finding { fails_gate: fails(flag), waived: item.waived.clone(), ..about }));
@@ -56,7 +58,7 @@ impl Policy<'_> {
             if subject.among == self.judged {
                 gate.total += 1;
                 gate.proved += usize::from(item.verdict == Verdict::Clean);
-                if subject.flags.iter().any(fails) || (counts && item.verdict <= self.fail_on) {
+                if flags.iter().any(fails) || (counts && item.verdict <= self.fail_on) {
                     gate.failing.push(subject.name.clone());
                 }
                 gate.inconclusive &= !shows_something(subject, item);
@@ -66,16 +68,16 @@ impl Policy<'_> {
         for (waiver, used) in self.waivers.iter().zip(used) {
             let name = text::list(&waiver.patterns.written, 5);
             match waiver.expires.filter(|_| !is_current(waiver)) {
-                Some(last_day) => general.push(Flag::new(
-                    Check::ExpiredWaiver,
-                    None,
-                    format!("The waiver for `{name}` expired on {last_day}."),
-                )),
-                None if !used => general.push(Flag::new(
-                    Check::UnusedWaiver,
-                    None,
-                    format!("The waiver for `{name}` matches nothing that needs one."),
-                )),
+                Some(last_day) => general.push(Flag {
+                    rule: "expired-waiver",
+                    verdict: None,
+                    message: format!("The waiver for `{name}` expired on {last_day}."),
+                }),
+                None if !used => general.push(Flag {
+                    rule: "unused-waiver",
+                    verdict: None,
+                    message: format!("The waiver for `{name}` matches nothing that needs one."),
+                }),
                 None => {}
             }
         }
@@ -90,7 +92,7 @@ impl Policy<'_> {
 }
 
 fn finding(flag: &Flag) -> Finding {
-    let (rule, message) = (flag.check.explanation().id.clone(), flag.message.clone());
+    let (rule, message) = (flag.rule.into(), flag.message.clone());
     Finding { rule, subject: None, among: None, verdict: flag.verdict, message, fails_gate: false, waived: None }
 }
 
@@ -101,7 +103,7 @@ fn shows_something(subject: &Subject, item: &Item) -> bool {
         .iter()
         .flat_map(|source| source.recipe.measures())
         .any(|m| m.table.own_rows && m.column.is_none());
-    item.verdict <= Verdict::Late || item.waived.is_some() || (subject.proof.standing > Standing::Unproved && !is_given)
+    item.verdict <= Verdict::Late || item.waived.is_some() || (subject.proof.support > Support::Unproved && !is_given)
 }
 
 /// The verdict of a whole run in one sentence.

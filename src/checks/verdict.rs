@@ -1,8 +1,11 @@
-//! Turns a subject's flags into one verdict and one remedy.
+//! Turns a subject's flags into one verdict, one remedy, and whether it survives.
 
-use super::{Context, Flag, Standing, Subject};
-use crate::report::{Basis, Evidence, Item, Judged, Remedy, Verdict};
-use crate::text;
+use super::catalogue::explanation;
+use super::check::{Assessment, Flag};
+use super::{far_ahead, separation};
+use crate::examine::{Context, Subject, Support};
+use crate::report::{Basis, Remedy, Verdict};
+use crate::values::text;
 
 /// A feature that loses this much AUC at the cutoff, and keeps no signal there, was nothing but its leak.
 const ALL_LEAK: f64 = 0.15;
@@ -14,31 +17,58 @@ pub struct Ruling {
     pub reason: String,
 }
 
-/// The flag that decides: the worst, and of those the one with the strongest kind of evidence.
-fn decisive<'a>(subject: &'a Subject) -> Option<&'a Flag> {
-    subject
-        .flags
-        .iter()
-        .filter(|flag| flag.verdict.is_some())
-        .min_by_key(|flag| (flag.verdict, flag.check.explanation().basis, flag.check))
+/// What an honest model, or an honest table, gets of a subject.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Survival {
+    AsGiven,
+    /// Its source, at the cutoff, wherever that is known.
+    Rebuilt,
+    LeftOut,
 }
 
-/// `has_exports` is false in a scan, where there is no history to start keeping.
-pub fn rule_on(subject: &Subject, has_exports: bool) -> Ruling {
-    let (verdict, basis, reason) = match (decisive(subject), subject.proof.standing) {
-        (Some(flag), _) => {
-            (flag.verdict.unwrap_or(Verdict::Unverifiable), flag.check.explanation().basis, flag.message.clone())
+impl Assessment<'_> {
+    /// The flag that decides: the worst, and of those the first with the strongest kind of evidence.
+    pub fn decisive(&self) -> Option<&Flag> {
+        self.flags
+            .iter()
+            .filter(|flag| flag.verdict.is_some())
+            .min_by_key(|flag| (flag.verdict, explanation(flag.rule).basis))
+    }
+
+    /// Withdraws the suspicions that rest on strength alone, which is no sign of being written after a treatment.
+    pub fn forgive_strength(&mut self) {
+        let of_strength = [separation::CHECK.id, far_ahead::CHECK.id];
+        self.flags.retain(|flag| flag.verdict == Some(Verdict::Leak) || !of_strength.contains(&flag.rule));
+    }
+
+    pub fn survival(&self, context: &Context) -> Survival {
+        let subject = &self.subject;
+        if subject.is_supplied && self.worst().is_none() {
+            Survival::AsGiven
+        } else if subject.source.is_none() || subject.purge.is_some() || rule_on(self, context).remedy == Remedy::Drop {
+            Survival::LeftOut
+        } else {
+            Survival::Rebuilt
         }
-        (None, Standing::Proved) => (Verdict::Clean, Basis::Timestamps, known_at_cutoff(subject)),
-        (None, Standing::Vouched) => {
+    }
+}
+
+pub fn rule_on(assessed: &Assessment, context: &Context) -> Ruling {
+    let (subject, has_exports) = (&assessed.subject, context.has_exports);
+    let (verdict, basis, reason) = match (assessed.decisive(), subject.proof.support) {
+        (Some(flag), _) => {
+            (flag.verdict.unwrap_or(Verdict::Unverifiable), explanation(flag.rule).basis, flag.message.clone())
+        }
+        (None, Support::Proved) => (Verdict::Clean, Basis::Timestamps, known_at_cutoff(subject)),
+        (None, Support::Vouched) => {
             (Verdict::Clean, Basis::Rule, "A rule vouches for it, and the data does not contradict the rule.".into())
         }
-        (None, Standing::Partial) => (
+        (None, Support::Partial) => (
             Verdict::Unverifiable,
             Basis::None,
             "Known at the cutoff in some editions; the others cannot be checked.".into(),
         ),
-        (None, Standing::Unproved) => {
+        (None, Support::Unproved) => {
             let lack = match (&subject.source, has_exports) {
                 (Some(_), _) => "No history shows what it held at the cutoff",
                 (None, true) => "It could not be traced to the exports",
@@ -47,7 +77,7 @@ pub fn rule_on(subject: &Subject, has_exports: bool) -> Ruling {
             (Verdict::Unverifiable, Basis::None, format!("{lack}; nothing about it looks suspicious."))
         }
     };
-    Ruling { remedy: remedy(subject, verdict, has_exports), verdict, basis, reason }
+    Ruling { remedy: remedy(assessed, verdict, has_exports), verdict, basis, reason }
 }
 
 fn known_at_cutoff(subject: &Subject) -> String {
@@ -59,18 +89,17 @@ fn known_at_cutoff(subject: &Subject) -> String {
     }
 }
 
-fn remedy(subject: &Subject, verdict: Verdict, has_exports: bool) -> Remedy {
+fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_exports: bool) -> Remedy {
     let proof = &subject.proof;
     let recoverable = proof.hidden.contains(&false);
     let recover = if recoverable { Remedy::Rebuild } else { Remedy::Snapshot };
     // Where its past is only presumed, statistics that still find a leak are speaking of that past.
     let leaks_anyway = !recoverable
-        && subject
-            .flags
+        && flags
             .iter()
-            .any(|flag| flag.verdict == Some(Verdict::Leak) && flag.check.explanation().basis > Basis::Timestamps);
+            .any(|flag| flag.verdict == Some(Verdict::Leak) && explanation(flag.rule).basis > Basis::Timestamps);
     // A table's rows are worth having whenever some are there at the cutoff: other features are made of them.
-    let is_rows = subject.among == Judged::Fields && subject.name.ends_with(".*");
+    let is_rows = subject.is_rows();
     let is_worth_having =
         proof.at_cutoff.is_some_and(|auc| is_rows || auc.low > 0.5 || subject.profile.auc - auc.value < ALL_LEAK);
     match verdict {
@@ -79,75 +108,7 @@ fn remedy(subject: &Subject, verdict: Verdict, has_exports: bool) -> Remedy {
         Verdict::Leak => Remedy::Drop,
         Verdict::Late => recover,
         Verdict::Unverifiable if !has_exports => Remedy::Keep,
-        Verdict::Unverifiable if recoverable && subject.flags.iter().any(|flag| flag.verdict.is_some()) => {
-            Remedy::Rebuild
-        }
+        Verdict::Unverifiable if recoverable && flags.iter().any(|flag| flag.verdict.is_some()) => Remedy::Rebuild,
         Verdict::Suspect | Verdict::Unverifiable => Remedy::Snapshot,
-    }
-}
-
-fn history(subject: &Subject) -> String {
-    let Some(source) = &subject.source else { return "none".into() };
-    let mut kinds: Vec<String> = Vec::new();
-    for measure in source.recipe.measures() {
-        let (table, history) = (measure.table, measure.column.map(|field| &field.history));
-        let kind = match history {
-            Some(history) if history.complete_from != crate::time::NEVER => {
-                format!("tracked since {}", source.exports.zone.show_day(history.complete_from + 1))
-            }
-            Some(history) if history.exists() => "snapshots or partial log".into(),
-            _ if table.append_only => "append-only rows".into(),
-            None if table.has_created() => "dated rows".into(),
-            None if table.has_editions() => "rows by edition".into(),
-            _ if table.has_modified() => "none (last edit only)".into(),
-            _ => "none".into(),
-        };
-        if !kinds.contains(&kind) {
-            kinds.push(kind);
-        }
-    }
-    kinds.join("; ")
-}
-
-/// The subject as it is reported, before models and the gate add their parts.
-pub fn item(subject: &Subject, ruling: &Ruling, context: &Context) -> Item {
-    let (rule, proof) = (subject.rule.as_ref(), &subject.proof);
-    Item {
-        name: subject.name.clone(),
-        verdict: ruling.verdict,
-        remedy: ruling.remedy,
-        basis: ruling.basis,
-        reason: ruling.reason.clone(),
-        waived: None,
-        findings: Vec::new(),
-        kind: subject.profile.kind.into(),
-        source: subject.source.as_ref().map(|source| source.describe()),
-        file: subject.file.clone(),
-        writer: rule.and_then(|rule| rule.writer.clone()),
-        phase: rule.and_then(|rule| rule.written),
-        built_in_rule: rule.filter(|rule| rule.built_in).and_then(|rule| rule.id.clone()),
-        history: history(subject),
-        unknown_in: context
-            .period_names
-            .iter()
-            .zip(&proof.hidden)
-            .filter(|(_, hidden)| **hidden)
-            .map(|(name, _)| name.clone())
-            .collect(),
-        auc: subject.profile.auc,
-        auc_at_cutoff: None,
-        read_between: proof.matching.as_ref().map(|matching| matching.1),
-        matching: proof.matching.as_ref().map(|matching| matching.0.clone()),
-        importance: None,
-        importance_spread: None,
-        importance_honest: None,
-        copies: Vec::new(),
-        drift: None,
-        deciles: subject.profile.deciles.clone(),
-        evidence: proof
-            .evidence
-            .clone()
-            .map(|evidence| if context.redact { Evidence { examples: Vec::new(), ..evidence } } else { evidence }),
-        timing: proof.timing.clone(),
     }
 }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::commands::{AuditOptions, BuildOptions, ScanOptions, UpliftOptions};
 use crate::report::Report;
-use crate::{AuditOptions, BuildOptions, ScanOptions, UpliftOptions, config, render};
+use crate::{config, render};
 
 /// Finds the features of a churn model that were written after the renewal began.
 #[derive(Parser)]

@@ -3,7 +3,6 @@
 mod arguments;
 mod progress;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -13,10 +12,12 @@ use crate::checks::explanations;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::report::Report;
-use crate::text::{self, printable};
-use crate::{commands, demo, init, names, output, render, snapshot};
+use crate::source::output;
+use crate::values::text::{self, printable};
+use crate::values::{DAY, SECOND, names};
+use crate::{commands, demo, init, render};
 use arguments::{Arguments, Command, Outputs};
-use progress::Progress;
+use progress::{Progress, warn};
 
 const PASSED: u8 = 0;
 const GATE_FAILED: u8 = 1;
@@ -30,11 +31,6 @@ pub fn run() -> ExitCode {
         COULD_NOT_AUDIT
     });
     ExitCode::from(status)
-}
-
-fn warn(line: &str) {
-    // With nowhere to say it, there is nothing more to do.
-    let _ = writeln!(std::io::stderr(), "{}", printable(line));
 }
 
 fn print(text: &str) -> Result<()> {
@@ -76,7 +72,7 @@ fn execute(command: Command) -> Result<u8> {
         Command::Init { folder, force } => {
             say(Progress::during("reading the exports", |_| init::write(&folder, force))?)?
         }
-        Command::Snapshot { config, at } => take_snapshot(&Config::load(&config)?, at.as_deref())?,
+        Command::Snapshot { config, at } => store_snapshot(&Config::load(&config)?, at.as_deref())?,
         Command::Uplift { file, options, json, html } => {
             let (inputs, mut outputs) = options.files(&file);
             outputs.extend(json.iter().chain(&html).map(PathBuf::as_path));
@@ -128,13 +124,13 @@ fn gate(
     Ok(if report.passed { PASSED } else { GATE_FAILED })
 }
 
-fn take_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
-    let now = chrono::Utc::now().timestamp() * crate::time::SECOND;
+fn store_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
+    let now = chrono::Utc::now().timestamp() * SECOND;
     let at = at.map(|at| config.time(at, "").map_err(|error| Error { place: "--at".into(), ..error })).transpose()?;
-    if at.is_some_and(|at| at > now + 2 * crate::time::DAY) {
+    if at.is_some_and(|at| at > now + 2 * DAY) {
         return Err(Error::new("--at", "it is in the future", "give the time at which the files were exported"));
     }
-    let stored = Progress::during("storing the tables", |_| snapshot::take(config, at.unwrap_or(now)))?;
+    let stored = Progress::during("storing the tables", |_| commands::take_snapshot(config, at.unwrap_or(now)))?;
     let line = |(name, rows, has_id): &(String, usize, bool)| {
         format!(
             "  {name}: {}{}",

@@ -1,7 +1,10 @@
 //! Says what a long run is doing. A quick one says nothing.
 
+use std::io::Write;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
+
+use crate::values::text::printable;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -21,7 +24,7 @@ impl Progress {
                         Err(RecvTimeoutError::Disconnected) => break,
                     }
                     if let Some(stage) = unsaid.take_if(|_| start.elapsed() >= PATIENCE) {
-                        super::warn(&format!("[{:>3}s] {stage}", start.elapsed().as_secs()));
+                        warn(&format!("[{:>3}s] {stage}", start.elapsed().as_secs()));
                     }
                 }
             });
@@ -33,4 +36,9 @@ impl Progress {
         // The reporter outlives the work, so this cannot fail.
         let _ = self.0.send(stage.into());
     }
+}
+
+pub fn warn(line: &str) {
+    // With nowhere to say it, there is nothing more to do.
+    let _ = writeln!(std::io::stderr(), "{}", printable(line));
 }

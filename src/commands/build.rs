@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::conclude;
-use super::examine::Plan;
-use crate::checks::{Check, Subject, history};
+use crate::checks::{Survival, assess, history_gaps, renewal_rows, stale_snapshots};
+use crate::cohort::{self, Cohort, Dataset, Exports, Pending, cohort_at};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::features::{self, Cohort, Dataset, Feature, Lens, When};
+use crate::examine::Plan;
+use crate::features::{self, Feature, Join, When};
+use crate::history::Needs;
+use crate::limits;
 use crate::model::Learner;
-use crate::render::table::{Content, Table};
-use crate::report::{Input, Item, Ledger, NoteKind, Remedy};
-use crate::time::as_cutoff;
-use crate::timeline::{Exports, Needs, Pending};
-use crate::{limits, output, text};
+use crate::source::{Input, Ledger, NewColumn, NewTable, NoteKind, output};
+use crate::values::{as_cutoff, text};
 
 /// How to run [`build`].
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -70,7 +69,7 @@ pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
         };
         return for_scoring(&config, &exports, as_cutoff(at), &features, options, ledger);
     }
-    let mut dataset = features::load(&config, needs, false)?;
+    let mut dataset = cohort::load(&config, needs, false)?;
     let labelled = dataset.training.take().or(dataset.outcomes.take());
     let features = if is_declared {
         features::declared(&config, &dataset.exports, &mut ledger)?
@@ -87,8 +86,8 @@ pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
         false => cohort.cases.par_iter().map(|case| exports.zone.show_cutoff(case.cutoff)).collect(),
     };
     let timing = |row: usize| cutoffs.get(row).unwrap_or(&cohort.periods[cohort.period_of[row] as usize].name).as_str();
-    let label = |row: usize| match labelled.as_ref().and_then(|joined| Some((joined, joined.roster.label?))) {
-        Some((joined, slot)) => joined.roster.frame.text(slot).get(joined.rows[row] as usize),
+    let label = |row: usize| match labelled.as_ref().and_then(|joined| Some((joined, joined.table.label?))) {
+        Some((joined, slot)) => joined.table.frame.text(slot).get(joined.rows[row] as usize),
         None => ["0", "1"][usize::from(cohort.churned[row])],
     };
     let labels = exports.accounts.labels();
@@ -96,7 +95,7 @@ pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
     let rows = || 0..cohort.len();
     let keys = [rows().map(account).collect(), rows().map(timing).collect(), rows().map(label).collect()];
     let keys =
-        key_names.iter().zip(keys).filter_map(|(name, texts)| Some((name.clone()?, Content::Text(texts)))).collect();
+        key_names.iter().zip(keys).filter_map(|(name, texts)| Some((name.clone()?, NewColumn::Text(texts)))).collect();
     write(exports, cohort, keys, &features, options, ledger)
 }
 
@@ -108,7 +107,7 @@ fn for_scoring(
     options: &BuildOptions,
     mut ledger: Ledger,
 ) -> Result<Built> {
-    let mut cohort = features::cohort_at(exports, at);
+    let mut cohort = cohort_at(exports, at);
     if cohort.len() == 0 {
         return Err(Error::new("--at", "no account existed at that instant", "choose a later one"));
     }
@@ -127,7 +126,7 @@ fn for_scoring(
         .clone();
     let labels = exports.accounts.labels();
     let accounts = cohort.cases.iter().map(|case| labels[case.account as usize].as_str()).collect();
-    write(exports, &cohort, vec![(name, Content::Text(accounts))], features, options, ledger)
+    write(exports, &cohort, vec![(name, NewColumn::Text(accounts))], features, options, ledger)
 }
 
 /// The generated features that an audit would keep or rebuild.
@@ -135,11 +134,9 @@ fn survivors<'a>(config: &'a Config, dataset: &'a Dataset, ledger: &mut Ledger) 
     let plan = Plan::new(config, dataset, Learner::default(), ledger)?;
     let context = plan.context();
     let (_, subjects) = plan.examine(&context, ledger)?;
-    let is_dropped = |(subject, item): &(&Subject, Item)| {
-        item.remedy == Remedy::Drop || subject.flags.iter().any(|flag| flag.check == Check::PurgedRows)
-    };
-    let judged = subjects.iter().zip(conclude::items(&subjects, &context, true));
-    let dropped: Vec<String> = judged.filter(is_dropped).map(|(_, item)| item.name).collect();
+    let assessed = assess(subjects, &context)?;
+    let left_out = assessed.iter().filter(|feature| feature.survival(&context) == Survival::LeftOut);
+    let dropped: Vec<String> = left_out.map(|feature| feature.subject.name.clone()).collect();
     if !dropped.is_empty() {
         ledger.note(NoteKind::LeftOut, format!("Left out as leaks: {}.", text::list(&dropped, 40)));
     }
@@ -151,7 +148,7 @@ fn survivors<'a>(config: &'a Config, dataset: &'a Dataset, ledger: &mut Ledger) 
 fn write<'a>(
     exports: &Exports,
     cohort: &Cohort,
-    mut columns: Vec<(String, Content<'a>)>,
+    mut columns: Vec<(String, NewColumn<'a>)>,
     features: &[Feature],
     options: &BuildOptions,
     ledger: Ledger,
@@ -164,7 +161,7 @@ fn write<'a>(
         ));
     }
     let rebuild = |feature: &Feature| {
-        let mut values = feature.values(&cohort.cases, When::Offset(options.offset), Lens::HONEST);
+        let mut values = feature.values(&cohort.cases, When::Offset(options.offset), Join::HONEST);
         let hidden = cohort.unknown_periods(&values);
         let unknown = values.cells.iter().filter(|cell| cell.is_unknown()).count();
         cohort.hide(&mut values, &hidden);
@@ -188,7 +185,7 @@ fn write<'a>(
                 .push(format!("{name} is blank in {} where its value is unknown.", text::counted(unknown, "row")));
         }
         built.features.push(name.clone());
-        columns.push((name.clone(), Content::Typed(values)));
+        columns.push((name.clone(), NewColumn::Typed(values)));
     }
     if !unrecoverable.is_empty() {
         let names = text::list(&unrecoverable, 200);
@@ -201,8 +198,8 @@ fn write<'a>(
             .messages
             .push(format!("Read at the start of renewal, as rules put them in it: {}.", text::list(&early, 20)));
     }
-    built.messages.extend(history::renewal_rows(exports, cohort).filter(|_| options.offset <= 0));
-    built.messages.extend(history::gaps(exports).chain(history::stale_snapshots(exports, cohort)));
+    built.messages.extend(renewal_rows(exports, cohort).filter(|_| options.offset <= 0));
+    built.messages.extend(history_gaps(exports).chain(stale_snapshots(exports, cohort)));
     let rows_left_out = |input: &Input| {
         let reasons: Vec<String> =
             input.left_out.iter().map(|out| format!("{}, {}", text::count(out.rows), out.reason)).collect();
@@ -210,6 +207,6 @@ fn write<'a>(
     };
     built.messages.extend(exports.ledger.inputs.iter().filter_map(rows_left_out));
     built.messages.extend(exports.ledger.notes.iter().chain(&ledger.notes).map(|note| note.text.clone()));
-    Table { rows: cohort.len(), columns }.save(&options.output)?;
+    NewTable { rows: cohort.len(), columns }.save(&options.output)?;
     Ok(built)
 }

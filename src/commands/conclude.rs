@@ -2,40 +2,44 @@
 
 use std::path::{Path, PathBuf};
 
-use super::compare::{Bench, Comparison};
-use super::money::Ranking;
-use super::{GateOptions, today};
-use crate::checks::gate::{self, Policy};
-use crate::checks::{Context, Flag, Subject, verdict};
+use super::options::GateOptions;
+use super::record;
+use crate::checks::{Assessment, Flag, Policy, report_item, summary};
 use crate::error::Result;
-use crate::report::{Aucs, Estimate, Item, Judged, Ledger, Money, Note, NoteKind, Report, SCHEMA};
-use crate::stats::{pick, rate};
-use crate::{record, text};
+use crate::evaluate::{Comparison, Ranking, Validation};
+use crate::examine::Context;
+use crate::report::{Aucs, Item, Judged, Money, Report, SCHEMA};
+use crate::source::{Ledger, Note, NoteKind, output};
+use crate::stats::{Estimate, rate};
+use crate::values::{pick, text, today};
 
 /// Each subject as it will be reported.
-pub fn items(subjects: &[Subject], context: &Context, has_exports: bool) -> Vec<Item> {
-    subjects.iter().map(|subject| verdict::item(subject, &verdict::rule_on(subject, has_exports), context)).collect()
+pub fn items(assessed: &[Assessment], context: &Context) -> Vec<Item> {
+    assessed.iter().map(|assessed| report_item(assessed, context)).collect()
 }
 
 /// The stand-in's scores as given, and honest, for rows of the population.
-pub fn rankings(bench: Bench, comparison: &Comparison) -> [Ranking; 2] {
-    [&comparison.given, &comparison.honest]
-        .map(|trial| Ranking { rows: pick(&bench.study.rows, &bench.split.tested), scores: trial.scores.clone() })
+pub fn rankings(validation: Validation, comparison: &Comparison) -> [Ranking; 2] {
+    [&comparison.given, &comparison.honest].map(|trial| Ranking {
+        rows: pick(&validation.study.rows, &validation.split.tested),
+        scores: trial.scores.clone(),
+    })
 }
 
 /// A run whose checks and models are done.
 pub struct Conclusion<'a> {
     pub subject: &'a Path,
     pub context: &'a Context<'a>,
-    pub bench: Bench<'a>,
-    pub validation: String,
+    pub validation: Validation<'a>,
+    /// How rows were held out, in words.
+    pub held_out: String,
     pub comparison: &'a Comparison,
     /// The AUC of the user's own scores.
     pub own_auc: Option<Estimate>,
     pub judged: Judged,
     /// `None` in a scan.
-    pub fields: Option<(&'a [Subject<'a>], Vec<Item>)>,
-    pub features: (&'a [Subject<'a>], Vec<Item>),
+    pub fields: Option<(&'a [Assessment<'a>], Vec<Item>)>,
+    pub features: (&'a [Assessment<'a>], Vec<Item>),
     pub general: Vec<Flag>,
     pub money: Money,
     pub ledger: Ledger,
@@ -49,12 +53,12 @@ impl Conclusion<'_> {
         let policy =
             Policy { fail_on: options.fail_on, judged: self.judged, needs_proof: has_exports, waivers, today: today() };
         let sets = [Some(&mut self.features), self.fields.as_mut()].into_iter().flatten();
-        let mut examined: Vec<(&Subject, &mut Item)> =
+        let mut examined: Vec<(&Assessment, &mut Item)> =
             sets.flat_map(|(subjects, items)| subjects.iter().zip(items)).collect();
         let (gate, findings) = policy.apply(&mut examined, self.general);
 
         let population = self.context.population;
-        let (rows, studied) = (population.churned.len(), self.bench.study.len());
+        let (rows, studied) = (population.churned.len(), self.validation.study.len());
         if studied < rows {
             let (studied, rows) = (text::count(studied), text::count(rows));
             let note = format!(
@@ -84,8 +88,8 @@ impl Conclusion<'_> {
                 honest_interval: [honest.low, honest.high],
                 stand_in: self.own_auc.is_none(),
                 stand_in_as_given: self.own_auc.map(|_| stand_in.value),
-                model: self.bench.learner.describe().into(),
-                validation: self.validation,
+                model: self.validation.learner.describe().into(),
+                validation: self.held_out,
                 honest_features: self.comparison.honest_features,
             },
             drift: None,
@@ -100,7 +104,7 @@ impl Conclusion<'_> {
             notes: self.ledger.notes,
             record: Vec::new(),
         };
-        report.summary = gate::summary(&report.gate, report.judged(), has_exports);
+        report.summary = summary(&report.gate, report.judged(), has_exports);
         if given.high < 0.5 {
             let why = match self.own_auc {
                 Some(_) => "Your scores rank renewers above churners; `model.score` should be higher for churn.",
@@ -117,6 +121,6 @@ impl Conclusion<'_> {
 /// Adds the run to the record, if one is kept.
 pub fn keep_record(report: &mut Report, options: &GateOptions, inputs: &[PathBuf], base: &Path) -> Result<()> {
     let Some(path) = &options.record else { return Ok(()) };
-    crate::output::check(&[path], inputs)?;
+    output::check(&[path], inputs)?;
     record::append(path, report, inputs, base)
 }

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use super::compare::Bench;
 use super::conclude::{self, Conclusion};
-use super::flat::{Flat, FlatOptions};
-use super::money::Pricing;
-use super::{GateOptions, study_rows};
-use crate::checks::{self, Context};
+use super::options::GateOptions;
+use crate::checks::{Assessment, Run, Survival, assess, assess_run};
 use crate::error::{Error, Result};
-use crate::names;
-use crate::report::{Judged, NoteKind, Report};
-use crate::stats::rows_where;
+use crate::evaluate::{Pricing, Validation};
+use crate::examine::{Context, Flat, FlatOptions, study_rows};
+use crate::report::{Judged, Report};
+use crate::source::NoteKind;
+use crate::values::{names, rows_where};
 
 /// How to run [`scan`].
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -37,22 +36,22 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
     }
     let study = flat.study(study_rows(flat.columns.len(), options.gate.model));
     let folds = study.folds();
-    let context = Context::new(flat.population(), &study, &folds, &flat.rules, flat.columns.len());
-    let context = Context { redact: options.gate.redact, ..context };
-    let features = flat.examine(&context)?;
-    let header: Vec<&str> = features.iter().map(|feature| feature.name.as_str()).collect();
+    let context = Context { redact: options.gate.redact, ..flat.context(&study, &folds) };
+    let features = assess(flat.examine(&context)?, &context)?;
+    let header: Vec<&str> = features.iter().map(|feature| feature.subject.name.as_str()).collect();
     let baseline = options.gate.baseline.as_ref().map(|name| match names::position(&header, name) {
-        Some(column) => Ok((name.as_str(), features[column].given.clone())),
+        Some(column) => Ok((name.as_str(), features[column].subject.given.clone())),
         None => Err(Error::new("--baseline", format!("there is no feature `{name}`"), names::suggest(&header, name))),
     });
     let baseline = baseline.transpose()?;
 
-    let mut items = conclude::items(&features, &context, false);
+    let mut items = conclude::items(&features, &context);
+    let survives = |feature: &Assessment| feature.survival(&context) == Survival::AsGiven;
     let honest: Vec<_> =
-        features.iter().map(|feature| (!feature.is_flagged()).then(|| feature.given.clone())).collect();
-    let bench = Bench { learner: options.gate.model, study: &study, split: &folds };
-    let comparison = bench.compare(&features, &honest, &mut items)?;
-    let [given, honest] = conclude::rankings(bench, &comparison);
+        features.iter().map(|feature| survives(feature).then(|| feature.subject.given.clone())).collect();
+    let validation = Validation { learner: options.gate.model, study: &study, split: &folds };
+    let comparison = validation.compare(&features, &honest, &mut items)?;
+    let [given, honest] = conclude::rankings(validation, &comparison);
     let cycle = rows_where(flat.rows.len(), |_| true);
     let mut ledger = flat.ledger.clone();
     ledger.note(
@@ -62,18 +61,26 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
     let conclusion = Conclusion {
         subject: path,
         context: &context,
-        bench,
-        validation: if options.group.is_some() { "5 folds of whole groups" } else { "5 folds" }.into(),
+        validation,
+        held_out: if options.group.is_some() { "5 folds of whole groups" } else { "5 folds" }.into(),
         comparison: &comparison,
         own_auc: None,
         judged: Judged::Features,
         fields: None,
         features: (&features, items),
-        general: checks::row_order(&flat.rows, &context).into_iter().collect(),
+        general: assess_run(&Run {
+            context: &context,
+            dataset: None,
+            fields: &[],
+            features: &features,
+            file_rows: Some(&flat.rows),
+            climb: None,
+        }),
         money: Pricing { churned: &flat.churned, cycle: &cycle, settings: None, values: None }.price(&given, &honest),
         ledger,
     };
-    let mut report = Report { baselines: bench.baselines(&comparison, baseline), ..conclusion.report(&options.gate) };
+    let mut report =
+        Report { baselines: validation.baselines(&comparison, baseline), ..conclusion.report(&options.gate) };
     conclude::keep_record(&mut report, &options.gate, &options.table.inputs(path), path.parent().unwrap_or(path))?;
     Ok(report)
 }

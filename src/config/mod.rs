@@ -1,155 +1,16 @@
 //! `leakcheck.toml` and the rule files. Unknown keys are errors that show the line.
 
+mod load;
 mod rules;
 mod settings;
+mod syntax;
 mod validate;
 mod value;
 
-use std::path::{Path, PathBuf};
-
-use serde::de::DeserializeOwned;
-
+pub use load::{Config, FILE_NAME};
 pub use rules::{FieldRule, Phase, Rules, Waiver};
-pub use settings::*;
+pub use settings::{
+    Aggregate, EditionSettings, HistorySettings, ModelSettings, MoneySettings, OutcomeSettings, Scope, TableSettings,
+    Where,
+};
 pub use value::{Condition, Link, OneOrMany, Scalar};
-
-use crate::error::{Error, Result};
-use crate::read::Location;
-use crate::table::Locale;
-use crate::text;
-use crate::time::{Instant, Stamp, Zone};
-
-pub const FILE_NAME: &str = "leakcheck.toml";
-
-/// A checked configuration, and the folder that its paths are relative to.
-#[derive(Debug)]
-pub struct Config {
-    pub path: PathBuf,
-    pub settings: Settings,
-    pub locale: Locale,
-    pub rules: Rules,
-}
-
-impl Config {
-    /// Loads a config file, or the one in a folder.
-    pub fn load(path: &Path) -> Result<Self> {
-        let path = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
-        if !path.exists() {
-            let fix = "run `leakcheck init DIR` on a folder of exports to write one";
-            return Err(Error::new(path.display(), "there is no such config file", fix));
-        }
-        let mut config = Self::parse(&read_text(&path)?, &path)?;
-        if let Some(file) = &config.settings.rules {
-            config.rules = Rules::load(Some(&config.folder().join(file)))?;
-        }
-        Ok(config)
-    }
-
-    /// The config that `source` would be at `path`, with only the built-in rules.
-    pub fn parse(source: &str, path: &Path) -> Result<Self> {
-        let settings: Settings = parse(source, path)?;
-        let locale = Locale {
-            zone: settings.timezone.map(Zone::new).unwrap_or_default(),
-            date_order: settings.date_order,
-            decimal: settings.decimal,
-            nulls: settings.nulls.clone(),
-        };
-        let config = Self { path: path.into(), settings, locale, rules: Rules::load(None)? };
-        validate::check(&config)?;
-        Ok(config)
-    }
-
-    pub fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(Path::new(""))
-    }
-
-    pub fn locate(&self, file: &str, sheet: &Option<String>) -> Location {
-        Location { base: self.folder().into(), file: file.into(), sheet: sheet.clone() }
-    }
-
-    /// An error about the setting `key`.
-    pub fn error(&self, key: &str, problem: impl std::fmt::Display, fix: impl std::fmt::Display) -> Error {
-        Error::new(format!("{}, `{key}`", self.path.display()), problem, fix)
-    }
-
-    /// The time that the setting `key` gives, as a write: a date is its last moment.
-    pub fn time(&self, value: &str, key: &str) -> Result<Instant> {
-        let write = |stamp: Stamp| stamp.write(stamp.proves().or(self.locale.date_order), &self.locale.zone);
-        Stamp::parse(value).and_then(write).ok_or_else(|| {
-            self.error(
-                key,
-                format!("`{value}` is not a clear date or time"),
-                "write it like 2025-03-17 or 2025-03-17T09:00:00",
-            )
-        })
-    }
-
-    /// Every file that a run reads.
-    pub fn inputs(&self) -> Vec<PathBuf> {
-        let settings = &self.settings;
-        let tables = settings.tables.values();
-        let files = (tables.clone().map(|table| &table.file))
-            .chain(tables.flat_map(|table| &table.history).map(|history| &history.file))
-            .chain(settings.editions.iter().filter_map(|editions| editions.file.as_ref()))
-            .chain(settings.outcomes.iter().filter_map(|outcomes| outcomes.file.as_ref()))
-            .chain(settings.model.iter().filter_map(|model| model.file.as_ref()))
-            .chain(&settings.rules);
-        let mut paths = vec![self.path.clone()];
-        for path in files.flat_map(|file| self.locate(file, &None).paths()) {
-            if !paths.contains(&path) {
-                paths.push(path);
-            }
-        }
-        paths.extend(crate::snapshot::files(self));
-        paths
-    }
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).map_err(|e| Error::reading(path, e))?;
-    let encoding = encoding_rs::Encoding::for_label(csv_nose::detect_encoding(&bytes).name.as_bytes());
-    Ok(encoding.unwrap_or(encoding_rs::UTF_8).decode(&bytes).0.into_owned())
-}
-
-fn parse<T: DeserializeOwned>(source: &str, path: &Path) -> Result<T> {
-    toml::from_str(source).map_err(|error| {
-        let start = error.span().map_or(0, |span| span.start);
-        let line = source.bytes().take(start).filter(|&byte| byte == b'\n').count();
-        let shown = text::clip(source.lines().nth(line).unwrap_or_default().trim(), 100);
-        // serde's message for an unknown key or word quotes it, and then those that it knows.
-        let quoted: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
-        let fix = match quoted.split_first() {
-            Some((found, known)) if error.message().starts_with("unknown") => crate::names::suggest(known, found),
-            _ => "correct this line; docs/config.md lists every key".into(),
-        };
-        Error::new(
-            format!("{}, line {}", path.display(), line + 1),
-            format!("{} in `{shown}`", error.message().trim()),
-            fix,
-        )
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::property_config;
-    use proptest::prelude::*;
-
-    #[test]
-    fn an_unknown_key_shows_its_line_and_the_nearest_key() {
-        let error = parse::<Settings>("\n[tables.a]\nfile = 'a'\nacount = 'b'", Path::new("c.toml")).unwrap_err();
-        assert_eq!(error.place, "c.toml, line 4");
-        assert_eq!(error.fix, "did you mean `account`?");
-    }
-
-    proptest! {
-        #![proptest_config(property_config(1000))]
-        #[test]
-        fn parsers_never_panic(source in "((\\[\\[?(tables\\.a|outcomes|field|waive|money|features)\\]\\]?|(file|match|where|account|cutoff|value|expires|é) = (1|-1e999|'é\\*'|2025-01-01|\\[\\]|\\{not=\\[1\\]\\}|\\{)|\\PC{0,5})\r?\n){0,6}") {
-            let path = Path::new("c.toml");
-            let errors = [parse::<Settings>(&source, path).err(), Rules::parse(&source, path, false).err()];
-            prop_assert!(errors.iter().flatten().all(|error| error.place.starts_with("c.toml")));
-        }
-    }
-}

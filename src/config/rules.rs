@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use super::{OneOrMany, Scalar};
+use super::syntax::{parse_toml, read_text};
+use super::value::{OneOrMany, Scalar};
 use crate::error::{Error, Result};
-use crate::names;
+use crate::values::names;
 
 const BUILT_IN: [(&str, &str); 2] = [
     ("rules/exhibitions.toml", include_str!("../../rules/exhibitions.toml")),
@@ -66,26 +67,26 @@ impl From<OneOrMany> for Patterns {
 }
 
 /// A name as patterns see it: whole, and as the column without its table.
-pub struct Subject {
+struct FoldedName {
     whole: String,
     column: String,
 }
 
-impl Subject {
-    pub fn new(name: &str) -> Self {
+impl FoldedName {
+    fn new(name: &str) -> Self {
         Self { whole: fold(name), column: fold(name.split_once('.').map_or(name, |(_, column)| column)) }
     }
 }
 
 impl Patterns {
-    fn strength(&self, subject: &Subject) -> Option<Strength> {
+    fn strength(&self, subject: &FoldedName) -> Option<Strength> {
         let matching =
             self.globs.iter().filter(|(glob, _)| glob.matches(&subject.whole) || glob.matches(&subject.column));
         matching.map(|(_, strength)| *strength).max()
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        self.strength(&Subject::new(name)).is_some()
+        self.strength(&FoldedName::new(name)).is_some()
     }
 }
 
@@ -105,6 +106,12 @@ pub struct FieldRule {
 }
 
 impl FieldRule {
+    /// Who writes it and when, as in "written by sales during renewal".
+    pub fn describe(&self) -> String {
+        let writer = self.writer.as_ref().map(|writer| format!(" by {writer}")).unwrap_or_default();
+        format!("written{writer} {}", self.written.map_or("", Phase::phrase))
+    }
+
     pub fn vouches(&self) -> bool {
         self.written == Some(Phase::BeforeCutoff)
     }
@@ -156,7 +163,7 @@ impl Rules {
     /// The built-in rules, with the user's over them.
     pub fn load(user_file: Option<&Path>) -> Result<Self> {
         let mut rules = match user_file {
-            Some(path) => Self::parse(&super::read_text(path)?, path, false)?,
+            Some(path) => Self::parse(&read_text(path)?, path, false)?,
             None => Self::default(),
         };
         for (name, source) in BUILT_IN {
@@ -166,14 +173,14 @@ impl Rules {
     }
 
     pub(super) fn parse(source: &str, path: &Path, built_in: bool) -> std::result::Result<Self, Error> {
-        let mut rules: Self = super::parse(source, path)?;
+        let mut rules: Self = parse_toml(source, path)?;
         rules.fields.iter_mut().for_each(|rule| rule.built_in = built_in);
         Ok(rules)
     }
 
     /// The rule for a field or feature: one that gives a phase, then the user's, the closest, the last.
     pub fn find(&self, name: &str) -> Option<&FieldRule> {
-        let subject = Subject::new(name);
+        let subject = FoldedName::new(name);
         let ranked = self.fields.iter().filter_map(|rule| {
             Some(((rule.written.is_some(), !rule.built_in, rule.patterns.strength(&subject)?), rule))
         });

@@ -3,9 +3,8 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::{Condition, Link, OneOrMany, Scalar};
-use crate::table::Decimal;
-use crate::time::DateOrder;
+use super::value::{Condition, Link, OneOrMany, Scalar};
+use crate::values::{DateOrder, Decimal};
 
 pub type Where = IndexMap<String, Condition>;
 

@@ -1,18 +1,22 @@
 //! Settings that parse but cannot go together, refused before any file is read.
 
-use super::{Aggregate, Config, FeatureSettings, HistorySettings, OutcomeSettings, Scope, TableSettings};
+use std::path::Path;
+
+use super::settings::{Aggregate, FeatureSettings, HistorySettings, OutcomeSettings, Scope, Settings, TableSettings};
+use super::syntax::setting_error;
 use crate::error::Result;
-use crate::{limits, names};
+use crate::limits;
+use crate::values::names;
 
 /// Checks the settings under one key.
 struct Section<'a> {
-    config: &'a Config,
+    settings: &'a Settings,
+    path: &'a Path,
     key: String,
 }
 
-pub fn check(config: &Config) -> Result<()> {
-    let settings = &config.settings;
-    let section = |key: String| Section { config, key };
+pub fn check(settings: &Settings, path: &Path) -> Result<()> {
+    let section = |key: String| Section { settings, path, key };
     section("tables".into()).refuse(
         settings.tables.is_empty(),
         "no table is declared",
@@ -52,14 +56,14 @@ pub fn check(config: &Config) -> Result<()> {
 
 impl Section<'_> {
     fn refuse(&self, wrong: bool, problem: &str, fix: &str) -> Result<()> {
-        if wrong { Err(self.config.error(&self.key, problem, fix)) } else { Ok(()) }
+        if wrong { Err(setting_error(self.path, &self.key, problem, fix)) } else { Ok(()) }
     }
 
     fn table_named(&self, name: &str) -> Result<&TableSettings> {
-        let tables = &self.config.settings.tables;
+        let tables = &self.settings.tables;
         tables.get(name).ok_or_else(|| {
             let known: Vec<&String> = tables.keys().collect();
-            self.config.error(&self.key, format!("there is no table `{name}`"), names::suggest(&known, name))
+            setting_error(self.path, &self.key, format!("there is no table `{name}`"), names::suggest(&known, name))
         })
     }
 
@@ -70,7 +74,7 @@ impl Section<'_> {
 
     fn needs_calendar(&self, uses_editions: bool) -> Result<()> {
         self.refuse(
-            uses_editions && self.config.settings.editions.is_none(),
+            uses_editions && self.settings.editions.is_none(),
             "`edition` needs a calendar",
             "add an [editions] section with the close of each edition",
         )
@@ -151,7 +155,7 @@ impl Section<'_> {
     }
 
     fn feature(&self, feature: &FeatureSettings) -> Result<()> {
-        let features = &self.config.settings.features;
+        let features = &self.settings.features;
         if let Some(parts) = &feature.ratio {
             let has_more = feature.table.is_some() || feature.column.is_some() || feature.agg.is_some();
             self.refuse(

@@ -14,12 +14,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use trial::write as write_trial;
-
 use crate::error::{Error, Result};
-use crate::output;
+use crate::source::output;
 use exports::FILES;
 use simulate::World;
+
+pub use trial::write as write_trial;
 
 const ACCOUNTS_PER_CHUNK: usize = 500;
 const SETTINGS: [(&str, &str); 2] =

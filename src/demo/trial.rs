@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand_distr::{Distribution, StandardNormal};
 
 use crate::error::Result;
-use crate::output;
+use crate::source::output;
 use crate::stats::{seeded, sigmoid};
 
 const FILES: [&str; 2] = ["trial.csv", "customers.csv"];

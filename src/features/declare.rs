@@ -1,12 +1,13 @@
 //! The features that `[features]` declares.
 
-use super::{Feature, Measure, Recipe};
+use super::feature::{Feature, Recipe};
+use super::measure::Measure;
+use crate::cohort::Exports;
 use crate::config::{Aggregate, Config, Scope};
 use crate::error::{Error, Result};
-use crate::report::{Ledger, NoteKind};
-use crate::table::{Decimal, Kind, formatted_number};
-use crate::text;
-use crate::timeline::{Exports, Field, Table};
+use crate::history::{Field, Table};
+use crate::source::{Ledger, NoteKind};
+use crate::values::{Decimal, Kind, Stamp, formatted_number, text};
 
 /// Ratios of ratios go no deeper, which also stops one that refers to itself.
 const DEEPEST_RATIO: usize = 6;
@@ -89,7 +90,7 @@ fn is_numeric(kind: &Kind) -> bool {
 fn not_numbers(table: &Table, column: &Field, key: &str) -> Error {
     let is_odd = |text: &str| {
         let is_number = [Decimal::Point, Decimal::Comma].iter().any(|&mark| formatted_number(text, mark).is_some());
-        !text.is_empty() && !is_number && crate::time::Stamp::parse(text).is_none()
+        !text.is_empty() && !is_number && Stamp::parse(text).is_none()
     };
     let shown = |record: usize| column.kind.show(column.today[record]);
     let fix = "correct the value, list it under `nulls` if it means blank, or choose another `agg`";

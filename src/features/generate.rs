@@ -1,11 +1,13 @@
 //! Features made from the exports themselves.
 
-use super::{Feature, Measure};
+use super::feature::Feature;
+use super::measure::Measure;
+use crate::cohort::Exports;
 use crate::config::{Aggregate, Scope};
 use crate::error::{Error, Result};
-use crate::table::{Cell, Kind};
-use crate::timeline::{Exports, Field, Filter, Table};
-use crate::{limits, text};
+use crate::history::{Field, Filter, Table};
+use crate::limits;
+use crate::values::{Cell, Kind, text};
 
 /// The windows that people usually count over.
 const COMMON_WINDOWS: [i32; 12] = [7, 14, 28, 30, 45, 60, 90, 120, 180, 270, 365, 730];

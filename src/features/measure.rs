@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Case, Lens, Rows};
+use super::join::{Join, RowFilter};
+use super::total::Total;
+use crate::cohort::{Case, Exports, UNLISTED_EDITION};
 use crate::config::{Aggregate, FieldRule, Scope};
-use crate::table::{Cell, Kind};
-use crate::time::{ALWAYS, DAY, Instant, NEVER};
-use crate::timeline::{Exports, Field, Filter, Nature, Sight, Table, UNLISTED_EDITION};
+use crate::history::{ChangeKind, Field, Filter, Table, Trust};
+use crate::values::{ALWAYS, Cell, DAY, Instant, Kind, NEVER};
 
 /// On-site rebooking happens during the show, so a row that is this much older is plain history.
 const UNLISTED_MARGIN: i64 = 30 * DAY;
@@ -32,11 +33,11 @@ pub struct Measure<'a> {
 /// The stretch of time that one evaluation sees.
 #[derive(Clone, Copy)]
 struct View {
-    lens: Lens,
+    join: Join,
     /// Writes before this are known.
     known_by: Instant,
     window_start: Instant,
-    /// Rows for later editions are held back.
+    /// RowFilter for later editions are held back.
     guarding: bool,
 }
 
@@ -124,19 +125,19 @@ impl<'a> Measure<'a> {
         format!("{verb}{subject}{window}{scope}{conditions}")
     }
 
-    fn view(&self, case: &Case, at: Instant, lens: Lens) -> View {
-        let seen_to = if lens.blind_after_cutoff { at.min(case.cutoff) } else { at };
-        let guarding = lens.rows == Rows::Guarded && seen_to <= case.cutoff;
+    fn view(&self, case: &Case, at: Instant, join: Join) -> View {
+        let seen_to = if join.blind_after_cutoff { at.min(case.cutoff) } else { at };
+        let guarding = join.rows == RowFilter::Guarded && seen_to <= case.cutoff;
         let (at, known_by) = match guarding && self.renewal && case.renewal_start < seen_to {
             true => (case.renewal_start, case.renewal_start),
             false => (at, seen_to),
         };
         let window_start = self
             .days
-            .map_or(ALWAYS, |days| self.exports.zone.shift(if lens.window_stays { case.cutoff } else { at }, -days));
-        let lens =
-            if self.vouched && lens.sight == Sight::Known { Lens { sight: Sight::Vouched, ..lens } } else { lens };
-        View { lens, known_by, window_start, guarding }
+            .map_or(ALWAYS, |days| self.exports.zone.shift(if join.window_stays { case.cutoff } else { at }, -days));
+        let join =
+            if self.vouched && join.trust == Trust::Known { Join { trust: Trust::Vouched, ..join } } else { join };
+        View { join, known_by, window_start, guarding }
     }
 
     pub(super) fn in_scope(&self, case: &Case, record: usize) -> bool {
@@ -169,7 +170,7 @@ impl<'a> Measure<'a> {
     /// Whether a record existed; `None` if nothing shows either way.
     fn existed(&self, case: &Case, record: usize, view: View) -> Option<bool> {
         let (table, at) = (self.table, view.known_by);
-        if view.lens.rows == Rows::Exported {
+        if view.join.rows == RowFilter::Exported {
             return Some(table.deleted(record) == NEVER);
         }
         let dated = table.created(record) != NEVER;
@@ -189,7 +190,7 @@ impl<'a> Measure<'a> {
             ),
             None if table.versioned_from < at && table.first_seen(record) != NEVER => Some(false),
             // Leaving the row out would let later edits decide which rows count, so it is unknown.
-            None => view.lens.sight.assumes(&table.rule).then_some(true),
+            None => view.join.trust.assumes(&table.rule).then_some(true),
         }
     }
 
@@ -198,13 +199,13 @@ impl<'a> Measure<'a> {
         let existed = if self.in_scope(case, record) { self.existed(case, record, view) } else { Some(false) };
         let in_window = match self.table.created(record) {
             _ if self.days.is_none() || self.aggregate == Aggregate::Changes => Some(true),
-            NEVER => (view.lens.sight >= Sight::Guessed).then_some(false),
+            NEVER => (view.join.trust >= Trust::Guessed).then_some(false),
             created => Some(created >= view.window_start),
         };
         if existed == Some(false) || in_window == Some(false) {
             return Some(false);
         }
-        match self.table.passes(&self.filters, record, view.known_by, view.lens.sight) {
+        match self.table.passes(&self.filters, record, view.known_by, view.join.trust) {
             Some(true) => existed.and(in_window),
             other => other,
         }
@@ -215,17 +216,17 @@ impl<'a> Measure<'a> {
         self.table.records_between(
             case.account,
             from,
-            if view.lens.rows == Rows::Exported { NEVER } else { view.known_by },
+            if view.join.rows == RowFilter::Exported { NEVER } else { view.known_by },
         )
     }
 
     /// The aggregate, except that `days_since` gives the time that it counts from. See [`Self::finish`].
-    pub fn raw(&self, case: &Case, at: Instant, lens: Lens) -> Cell {
-        let view = self.view(case, at, lens);
+    pub fn raw(&self, case: &Case, at: Instant, join: Join) -> Cell {
+        let view = self.view(case, at, join);
         let records = self.candidates(case, view);
         let table = self.table;
         let value =
-            |record| self.column.map_or(Cell::new(1.0), |c| c.value(table, record, view.known_by, view.lens.sight));
+            |record| self.column.map_or(Cell::new(1.0), |c| table.value(c, record, view.known_by, view.join.trust));
         let all_count = table.all_dated && self.filters.is_empty() && !table.has_editions() && !table.has_deletions();
         let counts = |record| if all_count { Some(true) } else { self.counts(case, record, view) };
         // Each record that counts gives a cell; one that may or may not count gives an unknown.
@@ -288,59 +289,18 @@ impl<'a> Measure<'a> {
     /// How many times a record's `column` was changed within the view, and when last.
     fn writes_to(&self, column: &Field, record: usize, view: View) -> (Cell, Cell) {
         let (history, table) = (&column.history, self.table);
-        let end = if view.lens.sight == Sight::Exported { NEVER } else { view.known_by };
+        let end = if view.join.trust == Trust::Exported { NEVER } else { view.known_by };
         let window_start = if self.aggregate == Aggregate::Changes { view.window_start } else { ALWAYS };
         let begins_late = |since: Instant| self.days.is_some() && since > window_start && since > table.created(record);
         let incomplete = history.complete_from > end || history.stated_from.is_some_and(begins_late);
-        if view.lens.sight < Sight::Guessed && incomplete && !table.is_unedited(record) {
+        if view.join.trust < Trust::Guessed && incomplete && !table.is_unedited(record) {
             return (Cell::UNKNOWN, Cell::UNKNOWN);
         }
         let changes = history.of(record);
         let changes = &changes[..changes.partition_point(|change| change.at < end)];
         let changes = &changes[changes.partition_point(|change| change.at < window_start)..];
-        let mut writes = changes.iter().filter(|change| change.nature == Nature::Write);
+        let mut writes = changes.iter().filter(|change| change.kind == ChangeKind::Write);
         let count = Cell::new(writes.clone().count() as f64);
         (count, writes.next_back().map_or(Cell::BLANK, |last| self.days_at(last.at)))
-    }
-}
-
-/// A sum of decimals as the decimal that it is: 0.1 and 0.2 make 0.3.
-fn tidy(sum: f64) -> f64 {
-    let rounded = (sum * 1e6).round() / 1e6;
-    if (rounded - sum).abs() <= 4.0 * f64::EPSILON * sum.abs() { rounded } else { sum }
-}
-
-/// Every aggregate of some cells at once.
-#[derive(Default)]
-struct Total {
-    unknown: bool,
-    count: usize,
-    sum: f64,
-    /// What rounding lost from `sum`; adding it back makes the order of tied rows irrelevant.
-    lost: f64,
-    range: Option<(f64, f64)>,
-}
-
-impl Total {
-    fn add(&mut self, cell: Cell) {
-        self.unknown |= cell.is_unknown();
-        let Some(value) = cell.value() else { return };
-        let sum = self.sum + value;
-        self.lost += if self.sum.abs() >= value.abs() { (self.sum - sum) + value } else { (value - sum) + self.sum };
-        self.sum = sum;
-        self.count += 1;
-        self.range = Some(self.range.map_or((value, value), |(low, high)| (low.min(value), high.max(value))));
-    }
-
-    fn finish(self, aggregate: Aggregate) -> Cell {
-        let (low, high) = self.range.unwrap_or((f64::NAN, f64::NAN));
-        match aggregate {
-            _ if self.unknown => Cell::UNKNOWN,
-            Aggregate::Count => Cell::new(self.count as f64),
-            Aggregate::Sum | Aggregate::Changes => Cell::new(tidy(self.sum + self.lost)),
-            Aggregate::Mean => Cell::new(tidy(tidy(self.sum + self.lost) / self.count as f64)),
-            Aggregate::Min => Cell::new(low),
-            Aggregate::Max | Aggregate::DaysSince | Aggregate::Latest => Cell::new(high),
-        }
     }
 }

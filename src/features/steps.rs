@@ -1,9 +1,10 @@
 //! A feature as a step function of time, for one row.
 
-use super::{Case, Feature, Lens, Recipe};
+use super::feature::{Feature, Recipe};
+use super::join::Join;
+use crate::cohort::Case;
 use crate::config::Aggregate;
-use crate::table::Cell;
-use crate::time::{DAY, Instant, NEVER};
+use crate::values::{Cell, DAY, Instant, NEVER};
 
 /// Past this many steps, a row keeps only the last of each day.
 const MOST_EXACT_STEPS: usize = 512;
@@ -30,10 +31,10 @@ impl Feature<'_> {
     }
 
     /// The value that [`Steps`] hold at an instant.
-    pub fn step(&self, case: &Case, at: Instant, lens: Lens) -> Cell {
+    pub fn step(&self, case: &Case, at: Instant, join: Join) -> Cell {
         match &self.recipe {
-            Recipe::Measure(measure) => measure.raw(case, at, lens),
-            ratio => ratio.cell(case, at, lens),
+            Recipe::Measure(measure) => measure.raw(case, at, join),
+            ratio => ratio.cell(case, at, join),
         }
     }
 
@@ -46,7 +47,7 @@ impl Feature<'_> {
     }
 
     /// The steps from `from` to `to`, both included.
-    pub fn steps(&self, case: &Case, from: Instant, to: Instant, lens: Lens) -> Steps {
+    pub fn steps(&self, case: &Case, from: Instant, to: Instant, join: Join) -> Steps {
         let zone = &self.exports.zone;
         let mut points = vec![from];
         for measure in self.recipe.measures() {
@@ -73,7 +74,7 @@ impl Feature<'_> {
             let days = points[1..].chunk_by(|a, b| (zone.clock(*a) - 1) / DAY == (zone.clock(*b) - 1) / DAY);
             points = [from].into_iter().chain(days.filter_map(|day| day.last().copied())).collect();
         }
-        let mut steps: Vec<(Instant, Cell)> = points.into_iter().map(|at| (at, self.step(case, at, lens))).collect();
+        let mut steps: Vec<(Instant, Cell)> = points.into_iter().map(|at| (at, self.step(case, at, join))).collect();
         steps.dedup_by_key(|step| step.1);
         Steps(steps)
     }

@@ -1,13 +1,15 @@
 //! The writes that can move a feature: for evidence, and as the points where its steps fall.
 
-use super::{Case, Feature, Measure};
+use super::feature::Feature;
+use super::measure::Measure;
+use crate::cohort::Case;
 use crate::config::Aggregate;
-use crate::time::{ALWAYS, Instant, NEVER};
-use crate::timeline::{Change, Nature, Table};
+use crate::history::{Change, ChangeKind, Table};
+use crate::values::{ALWAYS, Instant, NEVER};
 
 /// The creation, change or deletion of a record.
 #[derive(Clone, Copy)]
-pub struct Write<'a> {
+pub struct SourceWrite<'a> {
     pub at: Instant,
     pub table: &'a Table,
     pub record: usize,
@@ -17,7 +19,7 @@ pub struct Write<'a> {
     pub in_renewal: bool,
 }
 
-impl Write<'_> {
+impl SourceWrite<'_> {
     /// The file and line that show it.
     pub fn source(&self) -> (&str, usize) {
         let (origin, row) = match self.change {
@@ -29,7 +31,7 @@ impl Write<'_> {
 
     /// Whether it is more than a sighting of a value that was already there.
     pub fn is_real(&self) -> bool {
-        self.change.is_none_or(|change| change.nature == Nature::Write)
+        self.change.is_none_or(|change| change.kind == ChangeKind::Write)
     }
 
     /// Whether it was first seen in the snapshot after `cutoff`, and so may have come before it.
@@ -42,7 +44,7 @@ impl Write<'_> {
 
 impl<'a> Measure<'a> {
     /// Visits the writes in `from..to`, in no order. An undated record is visited at [`NEVER`] if `to` is that.
-    pub(super) fn writes(&self, case: &Case, from: Instant, to: Instant, visit: &mut impl FnMut(Write<'a>)) {
+    pub(super) fn writes(&self, case: &Case, from: Instant, to: Instant, visit: &mut impl FnMut(SourceWrite<'a>)) {
         let table = self.table;
         let may_change = table.has_deletions() || self.fields().any(|f| f.history.exists() || f.is_stamp());
         let records = table.records_between(case.account, if may_change { ALWAYS } else { from }, to);
@@ -50,7 +52,7 @@ impl<'a> Measure<'a> {
             let in_renewal = table.has_editions() && self.belongs_to_renewal(case, record);
             let mut offer = |at: Instant, change| {
                 if at >= from && (at < to || (to == NEVER && in_renewal)) {
-                    visit(Write { at, table, record, change, in_renewal });
+                    visit(SourceWrite { at, table, record, change, in_renewal });
                 }
             };
             if (self.aggregate != Aggregate::Changes || !self.filters.is_empty()) && table.joined(record) == ALWAYS {
@@ -76,19 +78,19 @@ impl<'a> Measure<'a> {
 
 impl<'a> Feature<'a> {
     /// Visits the writes in `from..to` to anything that the feature reads for one row.
-    pub fn writes(&self, case: &Case, from: Instant, to: Instant, mut visit: impl FnMut(Write<'a>)) {
+    pub fn writes(&self, case: &Case, from: Instant, to: Instant, mut visit: impl FnMut(SourceWrite<'a>)) {
         self.recipe.measures().iter().for_each(|measure| measure.writes(case, from, to, &mut visit));
     }
 
     /// The first write that the honest join does not see: after the cutoff, or part of the renewal.
-    pub fn first_unseen_write(&self, case: &Case) -> Option<Write<'a>> {
-        let mut first: Option<Write> = None;
+    pub fn first_unseen_write(&self, case: &Case) -> Option<SourceWrite<'a>> {
+        let mut first: Option<SourceWrite> = None;
         for measure in self.recipe.measures() {
             let seen_to = if measure.renewal { case.renewal_start.min(case.cutoff) } else { case.cutoff };
             let from = if measure.table.has_editions() { ALWAYS } else { seen_to };
             measure.writes(case, from, NEVER, &mut |write| {
                 // A logged change says more than the creation of the record that it is in.
-                let rank = |write: &Write| (write.at, write.change.is_none());
+                let rank = |write: &SourceWrite| (write.at, write.change.is_none());
                 let unseen = write.is_real() && (write.at >= seen_to || write.in_renewal);
                 if unseen && first.as_ref().is_none_or(|first| rank(&write) < rank(first)) {
                     first = Some(write);

@@ -3,10 +3,11 @@
 use super::roles::{History, Labelled, Link, Plan, Table};
 use super::survey::{Column, File};
 use super::words::{self, Words};
-use crate::names;
-use crate::read::SOURCE_COLUMN;
-use crate::text::{self, printable};
-use crate::time::naive;
+use crate::source::SOURCE_COLUMN;
+use crate::values::text::{self, printable};
+use crate::values::{DAY, naive, names};
+
+pub const RULES_FILE: &str = "rules.toml";
 
 /// The config, and what to tell the user about it.
 #[derive(Default)]
@@ -62,7 +63,7 @@ pub fn config(plan: &Plan) -> Draft {
     draft.line("# Written by `leakcheck init`. Check each guess; lines with a `#` are for you to confirm.\n");
     draft
         .offer("timezone = \"Europe/London\"", "for times with no offset, and for when a day ends; the default is UTC");
-    draft.line(format!("rules = {}", quoted(super::RULES_FILE)));
+    draft.line(format!("rules = {}", quoted(RULES_FILE)));
     calendar(&mut draft, plan);
     outcomes(&mut draft, plan);
     plan.tables.iter().for_each(|each| table(&mut draft, each));
@@ -232,7 +233,7 @@ fn table(draft: &mut Draft, table: &Table) {
         (Some(_), None, true) => draft.offer("append_only = true", "if rows are never edited after they are created"),
         (None, _, _) if !dates.is_empty() && table.histories.is_empty() => draft.open.push(format!(
             "Which column says when a row of {name} was written, if any: {}. Set `created =` under [tables.{name}].",
-            crate::text::list(&dates, 6)
+            text::list(&dates, 6)
         )),
         (None, None, true) if table.edition.is_none() => draft.open.push(format!(
             "When the rows of {name} were written: it has no dates and no history. `leakcheck snapshot` starts one."
@@ -277,7 +278,7 @@ fn history(draft: &mut Draft, table: &str, history: &History) {
         draft.set("until", file.find_time(words::VERSION_END));
     }
     if let Some(oldest) = history.at.oldest.and_then(|stamp| stamp.day(stamp.proves())) {
-        let date = naive(i64::from(oldest) * crate::time::DAY).date();
+        let date = naive(i64::from(oldest) * DAY).date();
         draft.offer(
             &format!("since = {date}"),
             "if every field in it has been tracked since then, or give the day that tracking began",

@@ -2,7 +2,7 @@
 
 use super::survey::{Column, File};
 use super::words;
-use crate::table::key;
+use crate::values::{key, names, text};
 
 /// This share of a column's values must be found in another for it to refer to it.
 const LEAST_OVERLAP: f64 = 0.5;
@@ -28,7 +28,7 @@ pub fn overlap<'a>(from: &'a Column, to: &'a Column) -> Option<Reference<'a>> {
     };
     let found = tried().filter(|id| is_known(id)).count();
     let split = SEPARATORS.into_iter().find(|separator| found > 0 && lists_keys(separator));
-    let overlap = crate::text::share(found, tried().count());
+    let overlap = text::share(found, tried().count());
     // A column that is named as a key needs less: its other records may have been deleted.
     let least = if from.is_named_like_a_key() && !from.is_among(&["id"]) { LEAST_OVERLAP / 5.0 } else { LEAST_OVERLAP };
     (overlap >= least).then_some(Reference { from, to, split, overlap })
@@ -45,7 +45,7 @@ pub fn best<'a>(from: &'a File, targets: &[&'a Column], preferred: &dyn Fn(&Colu
         .filter(|column| !is_own_id(column))
         .flat_map(|column| targets.iter().filter_map(move |to| overlap(column, to)));
     let score = |reference: &Reference| {
-        let same_name = crate::names::fold(&reference.from.name) == crate::names::fold(&reference.to.name);
+        let same_name = names::fold(&reference.from.name) == names::fold(&reference.to.name);
         reference.overlap
             + f64::from(preferred(reference.from))
             + f64::from(same_name) / 2.0

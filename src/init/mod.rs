@@ -13,9 +13,8 @@ use std::path::Path;
 
 use crate::config::{self, Config};
 use crate::error::{Error, Result};
-use crate::output;
-
-const RULES_FILE: &str = "rules.toml";
+use crate::source::output;
+use draft::RULES_FILE;
 
 /// Writes both files, and gives what to tell the user.
 pub fn write(folder: &Path, force: bool) -> Result<Vec<String>> {

@@ -3,7 +3,8 @@
 use super::links::{self, Reference};
 use super::survey::{Column, File};
 use super::words;
-use crate::names;
+use crate::source::SOURCE_COLUMN;
+use crate::values::{names, text};
 
 /// Outcomes have few columns; with more, the file is a training table.
 const MOST_OUTCOME_COLUMNS: usize = 7;
@@ -109,7 +110,7 @@ fn shared_columns(file: &File, table: &File) -> (usize, f64) {
     let header: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
     let shared =
         file.columns.iter().filter(is_data).filter(|column| names::position(&header, &column.name).is_some()).count();
-    (shared, crate::text::share(shared, file.columns.iter().filter(is_data).count()))
+    (shared, text::share(shared, file.columns.iter().filter(is_data).count()))
 }
 
 /// `file` as a history of `table`, if it names that table's records and speaks of its fields.
@@ -122,7 +123,7 @@ fn as_history<'a>(file: &'a File, table: &'a File) -> Option<(History<'a>, f64)>
         let known = field.sample.iter().filter(|name| names::position(&header, name).is_some()).count();
         return Some((
             History { file, id: id.from, at, field: Some(field) },
-            id.overlap + crate::text::share(known, field.sample.len()),
+            id.overlap + text::share(known, field.sample.len()),
         ));
     }
     let (shared, share) = shared_columns(file, table);
@@ -143,10 +144,12 @@ fn table_name(file: &File, is_root: bool, taken: &[Table]) -> String {
         .filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()))
         .collect::<Vec<_>>()
         .join("_");
-    let known = match () {
-        () if is_root => Some("account"),
-        () if file.find(words::OF_OPPORTUNITIES).is_some() => Some("opportunity"),
-        () => file.find(words::OF_FLOOR_PLANS).map(|_| "floor_plan"),
+    let known = if is_root {
+        Some("account")
+    } else if file.find(words::OF_OPPORTUNITIES).is_some() {
+        Some("opportunity")
+    } else {
+        file.find(words::OF_FLOOR_PLANS).map(|_| "floor_plan")
     };
     let stem: String = stem.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
     let names =
@@ -250,11 +253,8 @@ fn place_tables<'a>(plan: &mut Plan<'a>, mut waiting: Vec<&'a File>, everything:
                 calendar.id.sample.iter().any(|id| id.len() > 3 && names::fold(part).contains(&names::fold(id)))
             })
         };
-        let by_source = plan
-            .calendar
-            .as_ref()
-            .filter(|calendar| names_edition(calendar))
-            .map(|_| (crate::read::SOURCE_COLUMN, None, None));
+        let by_source =
+            plan.calendar.as_ref().filter(|calendar| names_edition(calendar)).map(|_| (SOURCE_COLUMN, None, None));
         let has_editions =
             |via: &&String| plan.tables.iter().any(|t| t.edition.is_some() && via.starts_with(&format!("{}.", t.name)));
         let by_parent = account.1.as_ref().filter(has_editions).map(|_| account.clone());

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::draft::{ignored, quoted};
-use super::roles::Plan;
+use super::roles::{Plan, Table};
 use super::words;
+use crate::cohort::{self, Cohort, Exports, Pending};
 use crate::config::{Config, Phase};
 use crate::error::Result;
-use crate::features::{self, Cohort, Feature};
-use crate::read::{Role, Source};
-use crate::time::{ALWAYS, DAY, NEVER};
-use crate::timeline::{Exports, Needs, Pending};
-use crate::{names, text};
+use crate::features::{self, Feature};
+use crate::history::Needs;
+use crate::source::{Role, Source};
+use crate::values::{ALWAYS, DAY, NEVER, names, text};
 
 const HEADER: &str =
     "# Who writes each field, and when. Written by `leakcheck init`; confirm a phase by removing its `#`.
@@ -33,7 +33,7 @@ fn entry(name: &str, remark: &str, writer: Option<&str>, phase: Option<Phase>) -
 
 /// Every column, where the exports cannot be loaded until the config is completed.
 pub fn without_history(plan: &Plan) -> String {
-    let of_table = |table: &super::roles::Table| {
+    let of_table = |table: &Table| {
         let is_key = |name: &str| {
             name == table.account.0
                 || table.id.is_some_and(|id| id.name == name)
@@ -52,8 +52,9 @@ pub fn without_history(plan: &Plan) -> String {
 pub fn suggest(config: &Config, plan: &Plan) -> Result<String> {
     let (exports, cohort): (Exports, Option<Cohort>) =
         match config.settings.outcomes.is_some() || config.settings.model.is_some() {
-            true => features::load(config, Needs::Everything, false)
-                .map(|dataset| (dataset.exports, Some(dataset.cohort)))?,
+            true => {
+                cohort::load(config, Needs::Everything, false).map(|dataset| (dataset.exports, Some(dataset.cohort)))?
+            }
             false => (Pending::read(config, Needs::Everything)?.assemble(Vec::new())?, None),
         };
     let authors = authors(config, plan)?;

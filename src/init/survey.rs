@@ -6,10 +6,8 @@ use rayon::prelude::*;
 
 use super::words::{self, Words};
 use crate::error::{Error, Result};
-use crate::names;
-use crate::read::{self, Location, Role, Source, TextColumn};
-use crate::table::{Dictionary, Locale, key, plain_number};
-use crate::time::Stamp;
+use crate::source::{Location, Role, Source, TextColumn, file_stem, sheet_names, snapshot};
+use crate::values::{Dictionary, Locale, Stamp, key, names, plain_number};
 
 const EXTENSIONS: [&str; 10] = ["csv", "tsv", "txt", "gz", "parquet", "xlsx", "xlsm", "xls", "ods", "psv"];
 const DEEPEST_FOLDER: usize = 2;
@@ -78,33 +76,36 @@ impl File {
     }
 }
 
-fn data_files(folder: &Path, relative: &Path, found: &mut Vec<PathBuf>) -> std::io::Result<()> {
-    for entry in std::fs::read_dir(folder.join(relative))? {
-        let name = entry?.file_name();
-        let (path, hidden) = (relative.join(&name), name.to_string_lossy().starts_with(['.', '~']));
-        let is_data = path
-            .extension()
-            .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)));
-        match folder.join(&path) {
-            _ if hidden => {}
-            // `snapshot`'s own folders are picked up without being listed.
-            full if full.is_dir()
-                && path.iter().count() <= DEEPEST_FOLDER
-                && !full.join(crate::snapshot::MANIFEST).exists() =>
-            {
-                data_files(folder, &path, found)?
+/// The data files in `folder`, relative to it.
+fn data_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    // `snapshot`'s own folders are picked up without being listed.
+    let is_listed = |entry: &walkdir::DirEntry| {
+        !entry.file_name().to_string_lossy().starts_with(['.', '~']) && !entry.path().join(snapshot::MANIFEST).exists()
+    };
+    let is_data = |path: &Path| {
+        path.is_file()
+            && path
+                .extension()
+                .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    };
+    let walk = walkdir::WalkDir::new(folder).min_depth(1).max_depth(DEEPEST_FOLDER + 1).follow_links(true);
+    let mut found = Vec::new();
+    for entry in walk.into_iter().filter_entry(is_listed) {
+        match entry {
+            Ok(entry) if is_data(entry.path()) => {
+                found.extend(entry.path().strip_prefix(folder).map(Path::to_path_buf))
             }
-            full if full.is_file() && is_data => found.push(path),
+            // A link that leads nowhere, or round in a circle, holds no table.
+            Err(error) if !error.path().is_some_and(Path::is_symlink) => return Err(Error::reading(folder, error)),
             _ => {}
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 /// Every table in the folder, and what to say about the files that could not be read.
 pub fn folder(folder: &Path) -> Result<(Vec<File>, Vec<String>)> {
-    let mut paths = Vec::new();
-    data_files(folder, Path::new(""), &mut paths).map_err(|e| Error::reading(folder, e))?;
+    let mut paths = data_files(folder)?;
     paths.sort();
     let locale = Locale::default();
     let headers = |path: &PathBuf| -> Result<Vec<(Location, Vec<String>)>> {
@@ -113,7 +114,7 @@ pub fn folder(folder: &Path) -> Result<(Vec<File>, Vec<String>)> {
             file: path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
             sheet: None,
         };
-        let sheets = Some(read::sheet_names(&whole)?).filter(|sheets| sheets.len() > 1);
+        let sheets = Some(sheet_names(&whole)?).filter(|sheets| sheets.len() > 1);
         let locations = sheets.map_or(vec![whole.clone()], |sheets| {
             sheets.into_iter().map(|s| Location { sheet: Some(s), ..whole.clone() }).collect()
         });
@@ -151,7 +152,7 @@ type Group = (Location, Vec<String>, Option<String>);
 fn group(locations: Vec<Location>) -> Vec<Group> {
     let in_one_book = locations.iter().all(|location| location.file == locations[0].file);
     let name = |location: &Location| location.sheet.clone().filter(|_| in_one_book).unwrap_or(location.file.clone());
-    let stem = |location: &Location| location.sheet.clone().unwrap_or_else(|| read::stem(Path::new(&location.file)));
+    let stem = |location: &Location| location.sheet.clone().unwrap_or_else(|| file_stem(Path::new(&location.file)));
     let all: Vec<String> = locations.iter().map(name).collect();
     let shared = |each: Vec<Vec<char>>| -> Vec<char> {
         let length =
@@ -169,7 +170,7 @@ fn group(locations: Vec<Location>) -> Vec<Group> {
         true => Location { sheet: Some(pattern.clone()), ..locations[0].clone() },
         false => Location { file: pattern.clone(), ..locations[0].clone() },
     };
-    let matched = if in_one_book { read::sheet_names(&whole) } else { whole.files() };
+    let matched = if in_one_book { sheet_names(&whole) } else { whole.files() };
     let is_series = locations.iter().all(|location| name(location).contains(|c: char| c.is_ascii_digit()));
     let is_exact = matched.is_ok_and(|matched| matched.len() == all.len());
     if locations.len() == 1 || !is_series || !is_exact {

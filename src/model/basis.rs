@@ -1,8 +1,8 @@
 //! Unbinned encodings for the effect models: straight lines, level indicators and linear splines.
 
 use crate::stats::bins::{BLANK, Bins};
-use crate::stats::{mean, spread, variance};
-use crate::table::{Cell, Values};
+use crate::stats::{mean, variance};
+use crate::values::{Cell, Values, spread};
 
 const MOST_LEVELS: usize = 20;
 const LEAST_LEVEL_ROWS: usize = 20;
@@ -10,7 +10,7 @@ const LEAST_LEVEL_ROWS: usize = 20;
 const KNOTS: [&[f64]; 2] = [&[0.2, 0.5, 0.8], &[0.07, 0.35, 0.65, 0.93]];
 
 #[derive(Clone)]
-enum Shape {
+enum Piece {
     /// The value, held within the range seen in training. A blank is the mean.
     Line { low: f64, high: f64, mean: f64 },
     /// How far the value is above a knot.
@@ -19,7 +19,7 @@ enum Shape {
     Indicator(std::sync::Arc<Bins>, u8),
 }
 
-impl Shape {
+impl Piece {
     fn of(&self, cell: Cell) -> f64 {
         match *self {
             Self::Line { low, high, mean } => cell.value().map_or(mean, |value| value.clamp(low, high)),
@@ -31,7 +31,7 @@ impl Shape {
 
 /// The columns of one feature, made uncorrelated with unit variance so that each can be judged alone.
 pub struct Basis {
-    shapes: Vec<Shape>,
+    shapes: Vec<Piece>,
     /// For each column: its shape's mean, its part in each earlier column, and what is left of its spread.
     steps: Vec<(f64, Vec<f64>, f64)>,
     /// For each column, 0 if it is plain, and 1 or 2 if it is a coarse or fine bend.
@@ -44,7 +44,7 @@ impl Basis {
         let bins =
             std::sync::Arc::new(Bins::learn(cells.iter().copied(), &values.kind, 1, MOST_LEVELS, LEAST_LEVEL_ROWS));
         let groups = (0..bins.rest().unwrap_or(0)).chain([BLANK]);
-        let mut shapes: Vec<(Shape, usize)> = groups.map(|group| (Shape::Indicator(bins.clone(), group), 0)).collect();
+        let mut shapes: Vec<(Piece, usize)> = groups.map(|group| (Piece::Indicator(bins.clone(), group), 0)).collect();
         let mut sorted: Vec<f64> = cells.iter().filter_map(|cell| cell.value()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         if let (true, Some(&low), Some(&high)) = (values.kind.is_ordered(), sorted.first(), sorted.last()) {
@@ -55,9 +55,9 @@ impl Basis {
             } else {
                 (low, high)
             };
-            shapes.push((Shape::Line { low, high, mean: mean(&sorted) }, 0));
+            shapes.push((Piece::Line { low, high, mean: mean(&sorted) }, 0));
             for (detail, knots) in (1..).zip(KNOTS).filter(|_| bends) {
-                shapes.extend(knots.iter().map(|&share| (Shape::Hinge { knot: quantile(share), high }, detail)));
+                shapes.extend(knots.iter().map(|&share| (Piece::Hinge { knot: quantile(share), high }, detail)));
             }
         }
         let mut basis = Self { shapes: Vec::new(), steps: Vec::new(), detail: Vec::new() };

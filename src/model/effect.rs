@@ -1,11 +1,11 @@
 //! Models of churn with and without a treatment.
 
 use super::basis::Basis;
-use super::{Fitted, Learner};
+use super::learner::{Fitted, Learner};
 use crate::error::Result;
-use crate::stats::tails::normal_above;
-use crate::stats::{mean, pick, rate, rows_where, sigmoid};
-use crate::table::Values;
+use crate::stats::tails::chi_squared_above;
+use crate::stats::{mean, rate, sigmoid};
+use crate::values::{Values, pick, rows_where};
 
 /// How the two arms of a trial are modelled.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -147,7 +147,7 @@ fn joint(bases: &[Basis], columns: &[Vec<f64>], treated: &[bool], churned: &[boo
             // Straight lines borrow from each other, as many small differences are as likely as one large one.
             let signal =
                 if is_bend { own - 1.0 } else { (own.max(mean(&plain_by_arm).min(6.0)) - 1.0).max(LEAST_LINE_SIGNAL) };
-            if signal > 0.0 && (!is_bend || chi_squared_above(own, block.len()) < BEND_EVIDENCE) {
+            if signal > 0.0 && (!is_bend || chi_squared_above(own * block.len() as f64, block.len()) < BEND_EVIDENCE) {
                 terms.extend(
                     block
                         .iter()
@@ -159,10 +159,4 @@ fn joint(bases: &[Basis], columns: &[Vec<f64>], treated: &[bool], churned: &[boo
     }
     let fitted = Learner::Logistic.fit(&matrix(&terms, columns, &arms), churned)?;
     Ok(Fit::Joint { terms, treated_share, fitted })
-}
-
-/// The chance that the mean of so many squared normals exceeds `mean_square` (Wilson and Hilferty, 1931).
-fn chi_squared_above(mean_square: f64, terms: usize) -> f64 {
-    let spread = 2.0 / (9.0 * terms as f64);
-    normal_above((mean_square.cbrt() - 1.0 + spread) / spread.sqrt())
 }

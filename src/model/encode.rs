@@ -1,12 +1,11 @@
 //! A feature as one column of log-odds: binned, and scored by the churn in each bin.
 //! Bins and scores are learnt on each fold's training rows alone.
 
-use super::Learner;
+use super::learner::Learner;
 use super::study::{Fold, Split, Study};
 use crate::stats::auc::{Auc, dense_ranks};
 use crate::stats::bins::{self, Bins, UNKNOWN};
-use crate::stats::spread;
-use crate::table::Values;
+use crate::values::{Values, spread};
 
 /// A bin should hold about this many rows of the rarer class.
 const RARER_ROWS_PER_BIN: usize = 30;

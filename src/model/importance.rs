@@ -3,9 +3,10 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::Model;
+use super::fit::Model;
 use crate::stats::auc::Auc;
-use crate::stats::{Standardised, mean, near_copies, pick, seeded, spread, variance};
+use crate::stats::{Standardised, mean, near_copies, seeded, variance};
+use crate::values::{pick, spread};
 
 const REPEATS: u64 = 5;
 const MOST_ROWS: usize = 4000;

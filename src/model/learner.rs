@@ -5,7 +5,8 @@ use smartcore::linalg::basic::arrays::Array;
 use smartcore::linalg::basic::matrix::DenseMatrix;
 use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
 
-use crate::error::{Error, Result};
+use crate::cancel::checkpoint;
+use crate::error::{Error, ErrorKind, Result};
 use crate::stats::{mean, variance};
 
 /// The kind of stand-in model.
@@ -58,6 +59,7 @@ impl Learner {
 
     /// `matrix` holds one column after another.
     pub(crate) fn fit(self, matrix: &[f64], positive: &[bool]) -> Result<Fitted> {
+        checkpoint()?;
         let rows = positive.len();
         let positives = positive.iter().filter(|&&positive| positive).count();
         if matrix.is_empty() || positives == 0 || positives == rows {
@@ -71,6 +73,7 @@ impl Learner {
         // smartcore's line search can panic.
         std::panic::catch_unwind(fit).unwrap_or_else(|_| Err("it did not converge".into())).map_err(|cause| {
             Error::new(self.describe(), format!("the model could not be fitted: {cause}"), "try another --model")
+                .of_kind(ErrorKind::Model)
         })
     }
 }

@@ -1,7 +1,8 @@
 //! The rows that models see, and how they are split into training and test rows.
 
 use crate::stats::groups::Population;
-use crate::stats::{pick, rows_where, scramble};
+use crate::stats::scramble;
+use crate::values::{pick, rows_where};
 
 const FOLDS: usize = 5;
 /// The latest cutoffs are held out until they make up this share of the rows.

@@ -3,16 +3,18 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::report::{Item, Report, Verdict};
-use crate::text::printable;
+use crate::values::text::printable;
 
 fn case(report: &Report, item: &Item) -> TestCase {
     let fails = report.gate.failing.contains(&item.name);
     let is_unproved =
         item.verdict != Verdict::Clean && (report.fields.is_some() || item.verdict != Verdict::Unverifiable);
-    let mut status = match () {
-        () if fails => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        () if is_unproved => TestCaseStatus::skipped(),
-        () => TestCaseStatus::success(),
+    let mut status = if fails {
+        TestCaseStatus::non_success(NonSuccessKind::Failure)
+    } else if is_unproved {
+        TestCaseStatus::skipped()
+    } else {
+        TestCaseStatus::success()
     };
     let waiver = item.waived.as_ref().map(|reason| format!(" Waived: {reason}")).unwrap_or_default();
     status.set_message(printable(&format!("{}: {}{waiver}", item.verdict.name(), item.reason)));

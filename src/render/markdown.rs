@@ -2,7 +2,7 @@
 
 use super::words;
 use crate::report::{Report, Verdict};
-use crate::text::{self, clip, printable};
+use crate::values::text::{self, clip, printable};
 
 /// GitHub refuses comments over 65,536 characters.
 const ITEMS_SHOWN: usize = 50;

@@ -7,18 +7,19 @@ use serde_json::{Value, json};
 use crate::checks::{Explanation, explanations};
 use crate::report::{Finding, Report, Verdict};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
 /// Results point at the config, or the scanned table: exports are seldom in the repository.
 fn uri(path: &str) -> String {
     let path = Path::new(path);
     let here = std::env::current_dir().unwrap_or_default();
     let relative = path.strip_prefix(&here).unwrap_or(path);
-    let encode = |byte: &u8| match byte {
-        b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(*byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
+
     let parts = relative.components().filter(|part| !matches!(part, Component::CurDir | Component::RootDir));
     let parts: Vec<String> =
-        parts.map(|part| part.as_os_str().as_encoded_bytes().iter().map(encode).collect()).collect();
+        parts.map(|part| percent_encode(part.as_os_str().as_encoded_bytes(), RESERVED).to_string()).collect();
     format!("{}{}", if relative.is_absolute() { "file:///" } else { "" }, parts.join("/"))
 }
 
@@ -80,7 +81,7 @@ pub fn sarif(report: &Report) -> String {
     }
     let is_used = |explanation: &&Explanation| results.iter().any(|result| result["ruleId"] == explanation.id);
     let rules: Vec<Value> = explanations().iter().filter(is_used).map(rule).collect();
-    super::json(&json!({
+    super::json::json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{

@@ -4,8 +4,11 @@ use tabled::builder::Builder;
 use tabled::settings::{Padding, Style};
 
 use super::words;
-use crate::report::{Estimate, Item, Judged, NoteKind, Report, UpliftReport, Verdict};
-use crate::text::{self, clip, percent, printable};
+use crate::report::{Finding, Item, Judged, Report, UpliftReport, Verdict};
+use crate::source::NoteKind;
+use crate::stats::Estimate;
+use crate::stats::uplift::Fifth;
+use crate::values::text::{self, clip, percent, printable};
 
 const ITEMS_SHOWN: usize = 12;
 const FINDINGS_SHOWN: usize = 4;
@@ -17,18 +20,11 @@ struct Screen(String);
 
 impl Screen {
     fn line(&mut self, text: impl AsRef<str>) {
-        let mut used = 0;
-        for word in printable(text.as_ref()).split(' ') {
-            let length = word.chars().count();
-            if used > 0 {
-                let wraps = used + 1 + length > WIDTH;
-                self.0.push_str(if wraps { "\n  " } else { " " });
-                used = if wraps { 2 } else { used + 1 };
-            }
-            self.0.push_str(word);
-            used += length;
-        }
-        self.0.push('\n');
+        let layout = textwrap::Options::new(WIDTH)
+            .subsequent_indent("  ")
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        self.0.extend([&textwrap::fill(&printable(text.as_ref()), layout), "\n"]);
     }
 
     fn table(&mut self, rows: impl IntoIterator<Item = Vec<String>>) {
@@ -128,7 +124,7 @@ pub fn terminal(report: &Report, all: bool) -> String {
         report.baselines.iter().map(|b| format!("{} {} ({:.2})", words::advantage(b), clip(&b.name, 32), b.auc));
     screen.line(format!("The honest model {}.", baselines.collect::<Vec<_>>().join("; ")));
     report.treatment.iter().for_each(|treatment| screen.line(words::treatment(treatment)));
-    let is_general = |finding: &&crate::report::Finding| {
+    let is_general = |finding: &&Finding| {
         finding.subject.is_none()
             || (all && report.judged().iter().any(|item| finding.subject.as_ref() == Some(&item.name)))
             || (finding.rule == "purged-rows" && finding.subject.as_ref().is_some_and(|s| s.ends_with('*')))
@@ -200,8 +196,7 @@ pub fn uplift_terminal(report: &UpliftReport) -> String {
         );
     }
     if let Some((harmed, qini)) = report.harmed.as_ref().zip(report.qini.as_ref()) {
-        let effect =
-            |fifth: &crate::report::Fifth| fifth.difference.map(|d| shown(d.scaled(100.0))).unwrap_or_default();
+        let effect = |fifth: &Fifth| fifth.difference.map(|d| shown(d.scaled(100.0))).unwrap_or_default();
         let rows = (1..).zip(&report.fifths).map(|(number, fifth)| vec![number.to_string(), effect(fifth)]);
         screen.table([strings(["fifth of risk, lowest first", "effect, in points"])].into_iter().chain(rows));
         screen.line("");

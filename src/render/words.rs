@@ -1,7 +1,7 @@
 //! Sentences that several formats share.
 
 use crate::report::{Baseline, Item, Report, Treatment, Verdict};
-use crate::text::{amount, count, counted, percent};
+use crate::values::text::{amount, count, counted, percent};
 
 pub fn status(report: &Report) -> &'static str {
     match (report.passed, report.gate.inconclusive) {
@@ -61,19 +61,23 @@ pub fn money(report: &Report) -> String {
 
 /// How the honest model compares with one baseline, as the rest of "The honest model …".
 pub fn advantage(baseline: &Baseline) -> &'static str {
-    match () {
-        () if baseline.advantage.low > 0.0 => "beats",
-        () if baseline.advantage.high < 0.0 => "loses to",
-        () => "is not clearly better than",
+    if baseline.advantage.low > 0.0 {
+        "beats"
+    } else if baseline.advantage.high < 0.0 {
+        "loses to"
+    } else {
+        "is not clearly better than"
     }
 }
 
 pub fn treatment(treatment: &Treatment) -> String {
     let dependence = treatment.dependence_on_risk;
-    let how = match () {
-        () if dependence.low > 0.5 => "riskier accounts were treated more often",
-        () if dependence.high < 0.5 => "safer accounts were treated more often",
-        () => "treatment does not follow risk",
+    let how = if dependence.low > 0.5 {
+        "riskier accounts were treated more often"
+    } else if dependence.high < 0.5 {
+        "safer accounts were treated more often"
+    } else {
+        "treatment does not follow risk"
     };
     let alone = treatment
         .honest_auc_untreated

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DriftPoint, Judged, Phase};
+use super::drift::DriftPoint;
+use crate::config::Phase;
 
 /// How far a field or feature can be trusted. Worse verdicts sort first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
@@ -231,4 +232,21 @@ pub struct Timing {
     pub churned: Vec<f64>,
     /// Among rows that renewed.
     pub renewed: Vec<f64>,
+}
+
+/// The two kinds of thing that get a verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Judged {
+    /// Columns that a model sees.
+    Features,
+    /// Columns of the exports.
+    Fields,
+}
+
+impl Judged {
+    /// `feature` or `field`.
+    pub fn noun(self) -> &'static str {
+        if self == Self::Features { "feature" } else { "field" }
+    }
 }

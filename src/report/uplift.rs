@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Estimate, Input, Note};
+use crate::source::{Input, Note};
+use crate::stats::Estimate;
+use crate::stats::uplift::Fifth;
 
 /// Targeting by risk, by effect and at random, judged on the held-out rows of a trial.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -103,21 +105,6 @@ pub struct BudgetValue {
     pub effect: Estimate,
     /// Choosing at random.
     pub random: Estimate,
-}
-
-/// Treated against untreated rows in one fifth of risk.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Fifth {
-    /// Its treated rows.
-    pub treated_rows: usize,
-    /// Its untreated rows.
-    pub untreated_rows: usize,
-    /// Churn among the treated, if there are any.
-    pub treated_churn: Option<f64>,
-    /// Churn among the untreated, if there are any.
-    pub untreated_churn: Option<f64>,
-    /// The second less the first. It is an effect only in a randomised trial.
-    pub difference: Option<Estimate>,
 }
 
 /// The share with a predicted effect below zero.

@@ -1,7 +1,7 @@
 //! AUC with the variance of DeLong et al. (1988), extended to several rows per account as in
 //! Obuchowski (1997).
 
-use super::Estimate;
+use super::estimate::Estimate;
 
 /// Each score's position among the distinct scores.
 pub fn dense_ranks(scores: &[f64]) -> Vec<u32> {
@@ -90,6 +90,7 @@ impl Auc {
 mod tests {
     use super::*;
     use crate::testing::reference;
+    use crate::values::pick;
 
     #[test]
     fn matches_scikit_learn_and_delong() {
@@ -112,8 +113,7 @@ mod tests {
         let positive: Vec<bool> = (0..200).map(|row| row % 3 == 0).collect();
         let once = Auc::of_scores(&scores, &positive, &(0..200).collect::<Vec<_>>());
         let rows: Vec<u32> = (0..800).map(|row| row / 4).collect();
-        let repeated =
-            Auc::of_scores(&super::super::pick(&scores, &rows), &super::super::pick(&positive, &rows), &rows);
+        let repeated = Auc::of_scores(&pick(&scores, &rows), &pick(&positive, &rows), &rows);
         assert!((repeated.standard_error() / once.standard_error() - 1.0).abs() < 0.02);
     }
 }

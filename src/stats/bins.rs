@@ -1,6 +1,6 @@
 //! Groups of values: quantiles for numbers, levels for categories. Equal values are never split.
 
-use crate::table::{Cell, Kind};
+use crate::values::{Cell, Kind};
 
 pub const BLANK: u8 = 254;
 pub const UNKNOWN: u8 = 255;

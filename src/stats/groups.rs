@@ -5,6 +5,7 @@
 
 use super::bins::UNKNOWN;
 use super::tails::binomial_at_least;
+use crate::values::text;
 
 /// The outcomes of all rows. `accounts` is sorted.
 #[derive(Clone, Copy)]
@@ -80,7 +81,7 @@ pub struct Group {
 
 impl Group {
     pub fn rate(&self) -> f64 {
-        crate::text::share(self.churners, self.rows)
+        text::share(self.churners, self.rows)
     }
 
     pub fn p_value(&self) -> f64 {

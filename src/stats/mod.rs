@@ -2,126 +2,14 @@
 
 pub mod auc;
 pub mod bins;
+mod estimate;
 pub mod groups;
 pub mod profit;
+mod random;
+mod summary;
 pub mod tails;
 pub mod uplift;
 
-use rand::SeedableRng;
-use rand::rngs::ChaCha8Rng;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-/// The normal quantile of a two-sided 95% interval.
-pub const Z_95: f64 = 1.959_963_984_540_054;
-
-/// A figure with its 95% interval.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Estimate {
-    /// The figure.
-    pub value: f64,
-    /// The lower end of its interval.
-    pub low: f64,
-    /// The upper end of its interval.
-    pub high: f64,
-}
-
-impl Estimate {
-    pub(crate) fn normal(value: f64, standard_error: f64) -> Self {
-        Self { value, low: value - Z_95 * standard_error, high: value + Z_95 * standard_error }
-    }
-
-    pub(crate) fn scaled(self, by: f64) -> Self {
-        Self { value: self.value * by, low: self.low * by, high: self.high * by }
-    }
-}
-
-/// A generator that gives the same numbers on every machine and release.
-pub fn seeded(seed: u64) -> ChaCha8Rng {
-    ChaCha8Rng::seed_from_u64(seed)
-}
-
-/// A fixed, well-mixed order for numbers (the finaliser of SplitMix64).
-pub fn scramble(number: u64) -> u64 {
-    let mixed = number.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    mixed ^ (mixed >> 31)
-}
-
-/// At most `most` of `items`, evenly spread.
-pub fn spread<T: Copy>(items: &[T], most: usize) -> Vec<T> {
-    let count = items.len().min(most);
-    (0..count).map(|index| items[index * items.len() / count]).collect()
-}
-
-/// The items at `rows`.
-pub fn pick<T: Copy>(items: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|&row| items[row as usize]).collect()
-}
-
-/// The rows for which `test` holds.
-pub fn rows_where(rows: usize, test: impl Fn(usize) -> bool) -> Vec<u32> {
-    (0..rows as u32).filter(|&row| test(row as usize)).collect()
-}
-
-pub fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len().max(1) as f64
-}
-
-/// The sample variance.
-pub fn variance(values: &[f64]) -> f64 {
-    let mean = mean(values);
-    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len().max(2) - 1) as f64
-}
-
-/// The share of `flags` that are set.
-pub fn rate(flags: impl IntoIterator<Item = bool>) -> f64 {
-    let (set, all) = flags.into_iter().fold((0, 0), |(set, all), flag| (set + usize::from(flag), all + 1));
-    crate::text::share(set, all)
-}
-
-/// The height at `x` of the line through two or more `points`, which are sorted by x.
-pub fn interpolate(points: &[(f64, f64)], x: f64) -> f64 {
-    let next = points.partition_point(|point| point.0 < x).clamp(1, points.len() - 1);
-    let (from, to) = (points[next - 1], points[next]);
-    from.1 + (to.1 - from.1) * (x - from.0) / (to.0 - from.0)
-}
-
-pub fn sigmoid(log_odds: f64) -> f64 {
-    1.0 / (1.0 + (-log_odds).exp())
-}
-
-/// Values centred and scaled so that the dot product of two is their correlation.
-pub struct Standardised(Vec<f32>);
-
-impl Standardised {
-    pub fn new(values: &[f64]) -> Self {
-        let mean = mean(values);
-        let length = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>().sqrt();
-        Self(values.iter().map(|value| if length > 1e-9 { ((value - mean) / length) as f32 } else { 0.0 }).collect())
-    }
-
-    pub fn correlation(&self, other: &Self) -> f64 {
-        // Eight running sums, which the compiler keeps in one vector register.
-        let ((ours, our_rest), (theirs, their_rest)) = (self.0.as_chunks::<8>(), other.0.as_chunks::<8>());
-        let mut sums = [0f32; 8];
-        for (a, b) in ours.iter().zip(theirs) {
-            (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-        }
-        f64::from(sums.iter().sum::<f32>() + our_rest.iter().zip(their_rest).map(|(a, b)| a * b).sum::<f32>())
-    }
-}
-
-/// Groups near-copies: for each item, the first that it correlates with by at least `threshold`.
-pub fn near_copies(items: &[&Standardised], threshold: f64) -> Vec<usize> {
-    let mut leaders: Vec<usize> = Vec::new();
-    let mut leader_of = |index: usize| {
-        let known = leaders.iter().copied().find(|&leader| items[leader].correlation(items[index]).abs() >= threshold);
-        known.unwrap_or_else(|| {
-            leaders.push(index);
-            index
-        })
-    };
-    (0..items.len()).map(&mut leader_of).collect()
-}
+pub use estimate::Estimate;
+pub use random::{scramble, seeded};
+pub use summary::{Standardised, mean, near_copies, rate, sigmoid, variance};

@@ -3,6 +3,7 @@
 //! Maximum profit follows Verbeke et al. (2012), with the incentive counted in the contact cost.
 
 use super::auc::dense_ranks;
+use super::summary::interpolate;
 
 /// How much of a total lies in the riskiest share of rows. Tied rows are taken in proportion.
 pub struct Gains {
@@ -29,7 +30,7 @@ impl Gains {
 
     /// The share of the total within the riskiest `share` of rows.
     pub fn at(&self, share: f64) -> f64 {
-        super::interpolate(&self.points, share)
+        interpolate(&self.points, share)
     }
 
     /// The points that are best under some assumptions: the curve's upper hull.
@@ -57,6 +58,7 @@ impl Gains {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::stats::mean;
     use crate::testing::reference;
 
     #[test]
@@ -64,7 +66,7 @@ mod tests {
         let reference = reference();
         let numbers = |key: &str| serde_json::from_value::<Vec<f64>>(reference["auc"][key].clone()).unwrap();
         let gains = Gains::new(&numbers("first"), &numbers("label"));
-        let churn_rate = super::super::mean(&numbers("label"));
+        let churn_rate = mean(&numbers("label"));
         for case in reference["profit"].as_array().unwrap() {
             let figure = |key: &str| case[key].as_f64().unwrap();
             let (share, profit) =

@@ -1,10 +1,13 @@
 //! The effect of a treatment, from a trial: in a group of rows, and along a ranking.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::auc::dense_ranks;
 use super::bins::Bins;
-use super::{Estimate, Z_95, mean, variance};
-use crate::report::Fifth;
-use crate::table::Cell;
+use super::estimate::{Estimate, Z_95};
+use super::summary::{interpolate, mean, rate, variance};
+use crate::values::Cell;
 
 /// Churn among treated and untreated rows, in each fifth of `risk`. Equal risks are never split.
 pub fn fifths(risk: &[f64], treated: &[bool], churned: &[bool]) -> Vec<Fifth> {
@@ -32,7 +35,7 @@ pub fn fifths(risk: &[f64], treated: &[bool], churned: &[bool]) -> Vec<Fifth> {
 /// Each row's unbiased estimate of how much treatment lowers its chance of churn (Robins et al., 1994).
 /// `untreated` and `if_treated` are held-out predictions, which only cut the noise.
 pub fn row_effects(untreated: &[f64], if_treated: &[f64], treated: &[bool], churned: &[bool]) -> Vec<f64> {
-    let share = super::rate(treated.iter().copied());
+    let share = rate(treated.iter().copied());
     let effect = |row: usize| {
         let outcome = f64::from(churned[row]);
         let surprise =
@@ -56,7 +59,7 @@ pub fn chosen(ranks: &[u32], share: f64) -> Vec<f64> {
 
 /// The variance that each row's estimate is expected to have, from its predictions with the arms pooled.
 pub fn row_variances(untreated: &[f64], if_treated: &[f64], treated: &[bool]) -> Vec<f64> {
-    let share = super::rate(treated.iter().copied());
+    let share = rate(treated.iter().copied());
     let pooled = untreated.iter().zip(if_treated).map(|(a, b)| a * (1.0 - share) + b * share);
     pooled.map(|chance| chance * (1.0 - chance) / (share * (1.0 - share))).collect()
 }
@@ -97,7 +100,7 @@ impl QiniCurve {
     }
 
     pub fn at(&self, share: f64) -> f64 {
-        super::interpolate(&self.0, share)
+        interpolate(&self.0, share)
     }
 
     /// The area between the curve and the straight line of random targeting.
@@ -112,6 +115,29 @@ impl QiniCurve {
             treated.iter().zip(good).map(|(&t, &good)| f64::from(good) * if t { 1.0 } else { -1.0 }).collect();
         self.area() / Self::new(&ideal, treated, good).area().max(f64::MIN_POSITIVE)
     }
+}
+
+/// Treated against untreated rows in one fifth of risk.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Fifth {
+    /// Its treated rows.
+    pub treated_rows: usize,
+    /// Its untreated rows.
+    pub untreated_rows: usize,
+    /// Churn among the treated, if there are any.
+    pub treated_churn: Option<f64>,
+    /// Churn among the untreated, if there are any.
+    pub untreated_churn: Option<f64>,
+    /// The second less the first. It is an effect only in a randomised trial.
+    pub difference: Option<Estimate>,
+}
+
+/// Two rankings at two budgets, one-sided, with at most a 0.5% chance of any false recommendation.
+pub const CONVINCING_Z: f64 = 3.0;
+
+/// Whether an average effect is convincingly below zero.
+pub fn does_harm(effect: Estimate) -> bool {
+    z_score(effect) < -CONVINCING_Z
 }
 
 #[cfg(test)]

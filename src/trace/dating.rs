@@ -1,15 +1,14 @@
 //! Compares one training column with one feature, on every row.
 
-use super::Probe;
-use super::mapping::{Fitting, Mapping, Pairing, mode};
+use super::mapping::{Fitting, Mapping, Pairing};
+use super::reading::Reading;
 use super::scan::{Horizon, Peak, Scan};
+use crate::cohort::Cohort;
 use crate::config::Aggregate;
-use crate::features::{Cohort, Feature, Lens, When};
+use crate::features::{Feature, Join, When};
 use crate::report::Matching;
-use crate::stats::{pick, rows_where, spread};
-use crate::table::{Cell, Values};
-use crate::text;
-use crate::time::DAY;
+use crate::stats::rate;
+use crate::values::{Cell, DAY, Values, mode, pick, rows_where, spread, text};
 
 /// Days are searched on this many rows. The verdict then checks every row.
 const ROWS_SEARCHED: usize = 1500;
@@ -23,7 +22,7 @@ const MOST_READINGS: usize = 4;
 const MOST_NEAR_MISSES: f64 = 0.6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum Agreement {
     /// It holds what the honest join gives, at the cutoff or earlier.
     Honest,
     /// It holds values that the honest join does not see.
@@ -33,7 +32,7 @@ pub enum Outcome {
 }
 
 pub struct Dating {
-    pub outcome: Outcome,
+    pub outcome: Agreement,
     /// The share of the column's variation that is explained in a way that chance could not match.
     pub fidelity: f64,
     /// The honest reading that fits best.
@@ -70,26 +69,26 @@ pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
     let scan = Scan::new(feature, horizon, cohort, cells, &sample);
     let (settled, mapping) = scan.settle(&pairing);
     let peaks = scan.peaks(&mapping, Some(settled.when));
-    let honest = if settled.is_honest() { settled } else { peaks[0].probe };
+    let honest = if settled.is_honest() { settled } else { peaks[0].reading };
 
     let accounts: Vec<u32> = cohort.cases.iter().map(|case| case.account).collect();
-    let fit = |probe: Probe| {
+    let fit = |reading: Reading| {
         (
-            probe,
+            reading,
             pairing.fit(
-                &probe.read_all(feature, &cohort.cases),
+                &reading.read_all(feature, &cohort.cases),
                 Fitting { column: cells, accounts: &accounts, periods: &cohort.period_of },
             ),
         )
     };
-    let (best, mapping) = [Some(honest), Some(settled).filter(|&probe| probe != honest)]
+    let (best, mapping) = [Some(honest), Some(settled).filter(|&reading| reading != honest)]
         .into_iter()
         .flatten()
         .map(fit)
         .reduce(|first, second| if second.1.cost() < first.1.cost() { second } else { first })
         .unwrap_or((settled, mapping));
     // A table that fits a later instant best says nothing about an earlier one, so the cutoff stands in.
-    let honest = if best == honest { honest } else { Probe::CUTOFF };
+    let honest = if best == honest { honest } else { Reading::CUTOFF };
     Comparison { feature, cohort, column: cells, horizon, mapping }.explain(honest, best, &sample)
 }
 
@@ -104,8 +103,8 @@ pub fn telling_rows(column: &[Cell], most: usize) -> Vec<u32> {
 }
 
 impl Comparison<'_> {
-    fn accepts(&self, probe: Probe, row: u32) -> bool {
-        self.fits(row, probe.read(self.feature, &self.cohort.cases[row as usize]))
+    fn accepts(&self, reading: Reading, row: u32) -> bool {
+        self.fits(row, reading.read(self.feature, &self.cohort.cases[row as usize]))
     }
 
     /// Whether a row holds what `value` of the feature maps to.
@@ -113,8 +112,8 @@ impl Comparison<'_> {
         self.mapping.accepts(self.cohort.period_of[row as usize], value, self.column[row as usize])
     }
 
-    fn misses(&self, probe: Probe) -> Vec<u32> {
-        let read = probe.read_all(self.feature, &self.cohort.cases);
+    fn misses(&self, reading: Reading) -> Vec<u32> {
+        let read = reading.read_all(self.feature, &self.cohort.cases);
         rows_where(read.len(), |row| !self.fits(row as u32, read[row]))
     }
 
@@ -124,10 +123,10 @@ impl Comparison<'_> {
 
     /// Whether a row matches at some moment within two days of the honest reading, and by the cutoff.
     /// A table built the night before was built at some hour, and windows are counted in several ways.
-    fn matches_nearby(&self, honest: Probe, row: u32) -> bool {
+    fn matches_nearby(&self, honest: Reading, row: u32) -> bool {
         let case = &self.cohort.cases[row as usize];
         let at = honest.when.instant(case, &self.feature.exports.zone);
-        let steps = self.feature.steps(case, at - 2 * DAY, at + 2 * DAY, honest.blinded().lens);
+        let steps = self.feature.steps(case, at - 2 * DAY, at + 2 * DAY, honest.blinded().join);
         steps.0.iter().any(|step| self.fits(row, self.feature.seen_from(step.1, at)))
     }
 
@@ -145,9 +144,9 @@ impl Comparison<'_> {
         }
     }
 
-    fn explain(&self, honest: Probe, best: Probe, sample: &[u32]) -> Dating {
+    fn explain(&self, honest: Reading, best: Reading, sample: &[u32]) -> Dating {
         let rows = self.cohort.len();
-        let known = self.feature.values(&self.cohort.cases, honest.when, Lens::HONEST).cells;
+        let known = self.feature.values(&self.cohort.cases, honest.when, Join::HONEST).cells;
         let is_known = |row: &u32| !known[*row as usize].is_unknown();
         let missed = self.misses(honest);
         let mut open = missed.clone();
@@ -160,14 +159,14 @@ impl Comparison<'_> {
         }
         let fewest = self.fewest_credible_rows(open.len() < missed.len());
         let mut late = vec![false; rows];
-        let mut late_reading: Option<(Probe, Vec<u32>)> = None;
+        let mut late_reading: Option<(Reading, Vec<u32>)> = None;
         let (mut readings, mut open_after_one) = (vec![open.clone()], open.len());
         for round in 0..MOST_READINGS {
             let fits_all = round == 0 && best != honest;
             let reading = if fits_all || open.is_empty() {
                 best
             } else {
-                strongest(&self.peaks(&spread(&open, ROWS_SEARCHED))).probe
+                strongest(&self.peaks(&spread(&open, ROWS_SEARCHED))).reading
             };
             let (explained, rest): (Vec<u32>, Vec<u32>) = open.iter().partition(|&&row| self.accepts(reading, row));
             if !fits_all && (explained.len() < fewest || explained.len() * 5 < open.len() * 2) {
@@ -200,53 +199,53 @@ impl Comparison<'_> {
         let strict_fidelity = if may_mix { by_period.max(0.999 * explained(open_after_one)) } else { by_period };
         let is_close = unexplained as f64 <= (STRAY_SHARE * rows as f64).min(STRAY_SHARE_OF_SIGNAL * signal as f64);
         let outcome = match late_reading {
-            Some(_) if fidelity >= 0.5 => Outcome::Late,
+            Some(_) if fidelity >= 0.5 => Agreement::Late,
             _ if is_supported
                 && (may_mix || self.mapping.name == "same")
                 && (is_close || (strays.is_empty() && fidelity >= 0.5)) =>
             {
-                Outcome::Honest
+                Agreement::Honest
             }
-            _ => Outcome::Unmatched,
+            _ => Agreement::Unmatched,
         };
 
-        let (reading, witnesses) = match late_reading.filter(|_| outcome == Outcome::Late) {
+        let (reading, witnesses) = match late_reading.filter(|_| outcome == Agreement::Late) {
             Some((reading, later)) if reading == best => (reading, [sample, &spread(&later, ROWS_SEARCHED)].concat()),
             Some((reading, later)) => (reading, spread(&later, ROWS_SEARCHED)),
             None => (honest, sample.to_vec()),
         };
         let peaks = self.peaks(&witnesses);
-        let peak = match peaks.iter().find(|peak| peak.probe.lens == honest.lens && peak.probe.is_honest()) {
-            Some(peak) if outcome == Outcome::Honest => *peak,
+        let peak = match peaks.iter().find(|peak| peak.reading.join == honest.join && peak.reading.is_honest()) {
+            Some(peak) if outcome == Agreement::Honest => *peak,
             _ => strongest(&peaks),
         };
-        let whole = reading == best || outcome != Outcome::Late;
-        let on_site = Probe { when: When::CUTOFF, lens: Lens::DATED };
+        let whole = reading == best || outcome != Agreement::Late;
+        let on_site = Reading { when: When::CUTOFF, join: Join::DATED };
         let is_on_site = |&row: &u32| {
             let case = &self.cohort.cases[row as usize];
-            late[row as usize] && on_site.read(self.feature, case) != Probe::CUTOFF.read(self.feature, case)
+            late[row as usize] && on_site.read(self.feature, case) != Reading::CUTOFF.read(self.feature, case)
         };
-        let share_matching = |probe: Probe| 1.0 - text::share(self.misses(probe).len(), rows);
+        let share_matching = |reading: Reading| 1.0 - text::share(self.misses(reading).len(), rows);
         let (first, last) = self.horizon.cutoff_days;
         let zone = &self.feature.exports.zone;
-        let is_fixed = matches!(peak.probe.when, When::Day(_));
+        let is_fixed = matches!(peak.reading.when, When::Day(_));
         let day = |day: Option<i32>, end: i32| zone.show_day(zone.midnight(day.unwrap_or(end)));
         let matching = Matching {
             best: self.phrase(peak, &peaks, whole),
             partial: !whole,
             share_at_best: if whole {
-                share_matching(peak.probe)
+                share_matching(peak.reading)
             } else {
                 text::share(late.iter().filter(|&&l| l).count(), rows)
             },
-            share_at_cutoff: share_matching(Probe::CUTOFF),
+            share_at_cutoff: share_matching(Reading::CUTOFF),
             fixed_date: is_fixed
                 .then(|| [day(peak.span[0], self.horizon.first_day), day(peak.span[1], self.horizon.last_day)]),
             transform: self.mapping.name.into(),
         };
         Dating {
             outcome,
-            fidelity: if outcome == Outcome::Honest && may_mix { fidelity } else { strict_fidelity },
+            fidelity: if outcome == Agreement::Honest && may_mix { fidelity } else { strict_fidelity },
             honest: honest.when,
             on_site_rows: missed.iter().filter(|row| self.feature.is_guarded() && is_on_site(row)).count(),
             read_between: if is_fixed {
@@ -273,18 +272,18 @@ impl Comparison<'_> {
 
     /// Whether the column follows a later reading where the value at the cutoff is unknown. Single
     /// rows may do so by chance, when history is incomplete; nearly all of them cannot.
-    fn follows_where_unknown(&self, reading: Probe, honest: Probe, known: &[Cell]) -> bool {
+    fn follows_where_unknown(&self, reading: Reading, honest: Reading, known: &[Cell]) -> bool {
         let unknown = spread(&rows_where(known.len(), |row| known[row].is_unknown()), 20 * ROWS_SEARCHED);
         let cases = pick(&self.cohort.cases, &unknown);
         let (then, later) = (honest.read_all(self.feature, &cases), reading.read_all(self.feature, &cases));
         let differing = (0..unknown.len())
             .filter(|&i| then[i] != later[i] && !(self.fits(unknown[i], then[i]) && self.fits(unknown[i], later[i])));
         let follows: Vec<bool> = differing.map(|i| self.fits(unknown[i], later[i])).collect();
-        follows.len() >= 5 && crate::stats::rate(follows) >= 0.9
+        follows.len() >= 5 && rate(follows) >= 0.9
     }
 
     fn phrase(&self, peak: Peak, peaks: &[Peak], whole: bool) -> String {
-        let as_exported = peaks.iter().any(|other| other.probe == Probe::EXPORTED && other.matches == peak.matches);
+        let as_exported = peaks.iter().any(|other| other.reading == Reading::EXPORTED && other.matches == peak.matches);
         let zone = &self.feature.exports.zone;
         // A narrow range is given as its middle.
         let range = |show: &dyn Fn(i32) -> String, best: i32| match peak.span {
@@ -293,10 +292,10 @@ impl Comparison<'_> {
             [from, _] => format!("{} or more", show(from.unwrap_or(best))),
         };
         let day = |day| zone.show_day(zone.midnight(day));
-        match peak.probe.when {
-            _ if peak.probe == Probe::REWRITTEN => "with today's values in the rows that existed at close".into(),
-            When::Offset(0) if peak.probe.is_honest() => "at close".into(),
-            _ if as_exported && !peak.probe.is_honest() && whole => "as exported".into(),
+        match peak.reading.when {
+            _ if peak.reading == Reading::REWRITTEN => "with today's values in the rows that existed at close".into(),
+            When::Offset(0) if peak.reading.is_honest() => "at close".into(),
+            _ if as_exported && !peak.reading.is_honest() && whole => "as exported".into(),
             When::Offset(0) => "at close with the renewal's own rows and writes".into(),
             When::Offset(days @ ..0) => format!("at close − {}", text::counted(days.unsigned_abs() as usize, "day")),
             When::Offset(days) => {

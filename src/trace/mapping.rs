@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::stats::pick;
-use crate::table::{Cell, Kind, Values, key};
+use crate::stats::auc::dense_ranks;
+use crate::values::{Cell, Kind, Values, key, mode, pick};
 
 /// Numbers that went through 32-bit floats agree to this share of their size.
 const FLOAT_NOISE: f64 = 2e-7;
@@ -16,13 +16,13 @@ const LEAST_POINTS_TO_SPLIT: usize = 50;
 /// A feature's kind and a column's, and what it takes for their values to be the same.
 pub struct Pairing {
     ordered: bool,
-    sameness: Shape,
+    sameness: Rule,
     /// How far a feature's value may be off: a day, where days can be counted in several ways.
     slack: f64,
 }
 
 #[derive(Clone)]
-enum Shape {
+enum Rule {
     /// Equal within this much.
     Same(f64),
     /// A monotone curve through these points; the column is negated if it falls.
@@ -33,7 +33,7 @@ enum Shape {
 
 #[derive(Clone)]
 struct Part {
-    shape: Shape,
+    rule: Rule,
     /// What the column holds where the feature is blank.
     blank: Cell,
     slack: f64,
@@ -62,11 +62,11 @@ impl Pairing {
     pub fn new(feature: &Kind, counts_days: bool, column: &Values) -> Self {
         let slack = if counts_days { 1.0 } else { 0.0 };
         let sameness = match (feature, &column.kind) {
-            (Kind::Text(_), _) | (_, Kind::Text(_)) => Shape::Table(Arc::new(by_label(feature, column))),
-            (Kind::Time, Kind::Date) | (Kind::Date, Kind::Time) => Shape::Same(1.0 - 1e-9),
-            (Kind::Time, Kind::Time) => Shape::Same(1.0 / 1440.0),
-            _ if counts_days => Shape::Same(1.05),
-            _ => Shape::Same(rounding(&column.cells)),
+            (Kind::Text(_), _) | (_, Kind::Text(_)) => Rule::Table(Arc::new(by_label(feature, column))),
+            (Kind::Time, Kind::Date) | (Kind::Date, Kind::Time) => Rule::Same(1.0 - 1e-9),
+            (Kind::Time, Kind::Time) => Rule::Same(1.0 / 1440.0),
+            _ if counts_days => Rule::Same(1.05),
+            _ => Rule::Same(rounding(&column.cells)),
         };
         Self { ordered: !feature.is_text() && !column.kind.is_text(), sameness, slack }
     }
@@ -98,9 +98,9 @@ impl Pairing {
         let pairs = || feature.iter().copied().zip(column.iter().copied());
         let blank =
             mode(pairs().filter(|(x, _)| x.is_blank()).map(|(_, v)| v).collect()).map_or(Cell::BLANK, |mode| mode.0);
-        let mapping = |shape, name, fitted_rows| {
+        let mapping = |rule, name, fitted_rows| {
             let mut mapping =
-                Mapping { parts: vec![Part { shape, blank, slack: self.slack }], name, misses: 0, fitted_rows };
+                Mapping { parts: vec![Part { rule, blank, slack: self.slack }], name, misses: 0, fitted_rows };
             mapping.misses = pairs().filter(|&(x, v)| !mapping.accepts(0, x, v)).count();
             mapping
         };
@@ -135,11 +135,11 @@ impl Pairing {
                 .max_by_key(|((_, weight), _)| *weight)
                 .map(|((points, _), sign)| (points, sign))
                 .unwrap_or_default();
-            rivals.push(mapping(Shape::Curve { points, sign }, "rescaled", 1));
+            rivals.push(mapping(Rule::Curve { points, sign }, "rescaled", 1));
         }
         if modes.len() * 2 <= rows.len() {
             let table = modes.iter().map(|run| (run[0].0, run[0].1)).collect();
-            rivals.push(mapping(Shape::Table(Arc::new(table)), "relabelled", fitted_rows));
+            rivals.push(mapping(Rule::Table(Arc::new(table)), "relabelled", fitted_rows));
         }
         for rival in rivals {
             if rival.cost() < best.cost() {
@@ -165,11 +165,11 @@ impl Mapping {
 impl Part {
     fn accepts(&self, feature: Cell, column: Cell) -> bool {
         let Some(x) = feature.value() else { return feature.is_blank() && column == self.blank };
-        match (&self.shape, column.value()) {
-            (Shape::Table(table), _) => table.get(&feature) == Some(&column),
+        match (&self.rule, column.value()) {
+            (Rule::Table(table), _) => table.get(&feature) == Some(&column),
             (_, None) => false,
-            (Shape::Same(within), Some(v)) => (x - v).abs() <= within + FLOAT_NOISE * x.abs(),
-            (Shape::Curve { points, sign }, Some(v)) => {
+            (Rule::Same(within), Some(v)) => (x - v).abs() <= within + FLOAT_NOISE * x.abs(),
+            (Rule::Curve { points, sign }, Some(v)) => {
                 // A value between two points of the curve must lie between their heights.
                 let reach = self.slack - 1e-12 * x.abs();
                 let (after, from) =
@@ -189,12 +189,6 @@ impl Part {
             }
         }
     }
-}
-
-/// The commonest cell, and how often it occurs.
-pub fn mode(mut cells: Vec<Cell>) -> Option<(Cell, usize)> {
-    cells.sort_unstable();
-    cells.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map(|run| (run[0], run.len()))
 }
 
 /// Half of the last decimal place that any of the cells uses.
@@ -224,7 +218,7 @@ fn by_label(feature: &Kind, column: &Values) -> HashMap<Cell, Cell> {
 /// Of `points` sorted by x, the never-falling chain of `sign * y` that holds most rows, and how many.
 fn heaviest_chain(points: &[(f64, f64, usize)], sign: f64) -> (Vec<(f64, f64)>, usize) {
     let heights: Vec<f64> = points.iter().map(|point| point.1 * sign).collect();
-    let ranks = crate::stats::auc::dense_ranks(&heights);
+    let ranks = dense_ranks(&heights);
     // A Fenwick tree of the heaviest chain that ends at or below each height, and its last point.
     let mut tree = vec![(0, usize::MAX); points.len() + 1];
     let mut previous = Vec::with_capacity(points.len());

@@ -1,11 +1,10 @@
 //! Counts, for every day at once, how many of some rows a feature matched a column on.
 
-use super::Probe;
 use super::mapping::{Fitting, Mapping, Pairing};
-use crate::features::{Case, Cohort, Feature, Lens, Steps, When};
-use crate::stats::pick;
-use crate::table::Cell;
-use crate::time::{DAY, Instant};
+use super::reading::Reading;
+use crate::cohort::{Case, Cohort};
+use crate::features::{Feature, Join, Steps, When};
+use crate::values::{Cell, DAY, Instant, pick};
 
 /// How many days before the earliest cutoff are searched.
 const DAYS_BEFORE: i32 = 400;
@@ -42,10 +41,10 @@ impl Horizon {
     }
 }
 
-/// The best of a family of probes, and the run of days around it that do as well.
+/// The best of a family of readings, and the run of days around it that do as well.
 #[derive(Debug, Clone, Copy)]
 pub struct Peak {
-    pub probe: Probe,
+    pub reading: Reading,
     pub matches: usize,
     /// Offsets, or days for a fixed date. `None` is the end of the search.
     pub span: [Option<i32>; 2],
@@ -58,87 +57,87 @@ pub struct Scan<'a> {
     cases: Vec<Case>,
     column: Vec<Cell>,
     periods: Vec<u32>,
-    /// Each row's steps through the honest join, and through each other lens that can differ from it.
-    steps: Vec<(Lens, Vec<Steps>)>,
+    /// Each row's steps through the honest join, and through each other join that can differ from it.
+    steps: Vec<(Join, Vec<Steps>)>,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(feature: &'a Feature, horizon: Horizon, cohort: &Cohort, column: &[Cell], rows: &[u32]) -> Self {
         let zone = &feature.exports.zone;
         let cases = pick(&cohort.cases, rows);
-        let steps = |lens| {
+        let steps = |join| {
             let of_case = |case: &Case| {
                 feature.steps(
                     case,
                     zone.midnight(horizon.first_day),
                     zone.shift(case.cutoff, horizon.last_offset),
-                    lens,
+                    join,
                 )
             };
             cases.iter().map(of_case).collect()
         };
-        let lenses = [
-            Some(Lens::PRESUMED),
-            feature.is_guarded().then_some(Lens::DATED),
-            feature.has_window().then_some(Lens::ANCHORED),
+        let joins = [
+            Some(Join::PRESUMED),
+            feature.is_guarded().then_some(Join::DATED),
+            feature.has_window().then_some(Join::ANCHORED),
         ];
-        let steps = lenses.into_iter().flatten().map(|lens| (lens, steps(lens))).collect();
+        let steps = joins.into_iter().flatten().map(|join| (join, steps(join))).collect();
         Self { feature, horizon, steps, column: pick(column, rows), periods: pick(&cohort.period_of, rows), cases }
     }
 
-    fn steps(&self, lens: Lens) -> &[Steps] {
-        &self.steps.iter().find(|steps| steps.0 == lens).unwrap_or(&self.steps[0]).1
+    fn steps(&self, join: Join) -> &[Steps] {
+        &self.steps.iter().find(|steps| steps.0 == join).unwrap_or(&self.steps[0]).1
     }
 
     fn instant(&self, when: When, row: usize) -> Instant {
         when.instant(&self.cases[row], &self.feature.exports.zone)
     }
 
-    fn read(&self, probe: Probe) -> Vec<Cell> {
-        if ![Lens::PRESUMED, Lens::DATED, Lens::ANCHORED].contains(&probe.lens) {
-            return probe.read_all(self.feature, &self.cases);
+    fn read(&self, reading: Reading) -> Vec<Cell> {
+        if ![Join::PRESUMED, Join::DATED, Join::ANCHORED].contains(&reading.join) {
+            return reading.read_all(self.feature, &self.cases);
         }
         let cell = |(row, steps): (usize, &Steps)| {
-            let at = self.instant(probe.when, row);
+            let at = self.instant(reading.when, row);
             self.feature.seen_from(steps.at(at), at)
         };
-        self.steps(probe.lens).iter().enumerate().map(cell).collect()
+        self.steps(reading.join).iter().enumerate().map(cell).collect()
     }
 
-    /// The probe and mapping that explain the column best. Each is refined given the other.
-    pub fn settle(&self, pairing: &Pairing) -> (Probe, Mapping) {
+    /// The reading and mapping that explain the column best. Each is refined given the other.
+    pub fn settle(&self, pairing: &Pairing) -> (Reading, Mapping) {
         let accounts: Vec<u32> = self.cases.iter().map(|case| case.account).collect();
-        let fit = |probe| {
+        let fit = |reading| {
             (
-                probe,
+                reading,
                 pairing.fit(
-                    &self.read(probe),
+                    &self.read(reading),
                     Fitting { column: &self.column, accounts: &accounts, periods: &self.periods },
                 ),
             )
         };
-        let mut best = fit(Probe::CUTOFF);
-        let consider = |probe, best: &mut (Probe, Mapping)| {
+        let mut best = fit(Reading::CUTOFF);
+        let consider = |reading, best: &mut (Reading, Mapping)| {
             let better =
-                Some(probe).filter(|_| best.1.misses > 0).map(fit).filter(|rival| rival.1.cost() < best.1.cost());
+                Some(reading).filter(|_| best.1.misses > 0).map(fit).filter(|rival| rival.1.cost() < best.1.cost());
             better.map(|better| *best = better).is_some()
         };
-        let offsets = FIRST_OFFSETS.into_iter().filter(|&days| days <= self.horizon.last_offset).map(Probe::offset);
-        for probe in
-            offsets.chain([Probe::EXPORTED, Probe::REWRITTEN]).chain(self.horizon.likely_days().map(Probe::day))
+        let offsets = FIRST_OFFSETS.into_iter().filter(|&days| days <= self.horizon.last_offset).map(Reading::offset);
+        for reading in
+            offsets.chain([Reading::EXPORTED, Reading::REWRITTEN]).chain(self.horizon.likely_days().map(Reading::day))
         {
-            consider(probe, &mut best);
+            consider(reading, &mut best);
         }
         for _ in 0..12 {
             let (current, mut improved) = (best.0, false);
             let nearby = [-4, -1, 1, 4].map(|days| match current.when {
-                When::Day(day) => Probe { when: When::Day(day + days), ..current },
-                When::Offset(offset) => Probe { when: When::Offset(offset + days), ..current },
+                When::Day(day) => Reading { when: When::Day(day + days), ..current },
+                When::Offset(offset) => Reading { when: When::Offset(offset + days), ..current },
             });
-            let peaks = self.peaks(&best.1, Some(current.when)).into_iter().map(|peak| peak.probe);
-            let is_dated = current != Probe::EXPORTED && current != Probe::REWRITTEN;
-            for probe in peaks.chain(nearby.into_iter().filter(|_| is_dated)) {
-                improved |= consider(probe, &mut best);
+            let peaks = self.peaks(&best.1, Some(current.when)).into_iter().map(|peak| peak.reading);
+            let is_dated = current != Reading::EXPORTED && current != Reading::REWRITTEN;
+            for reading in peaks.chain(nearby.into_iter().filter(|_| is_dated)) {
+                improved |= consider(reading, &mut best);
             }
             if !improved {
                 break;
@@ -147,52 +146,52 @@ impl<'a> Scan<'a> {
         best
     }
 
-    /// The best probe of each family, the more innocent first: up to the cutoff, any offset, a plain
+    /// The best reading of each family, the more innocent first: up to the cutoff, any offset, a plain
     /// date filter, a window that only ends elsewhere, today's values, and one date for all.
     /// Elapsed days are counted to `fitted_at`, if given, so that a rough mapping cannot hold the search there.
     pub fn peaks(&self, mapping: &Mapping, fitted_at: Option<When>) -> Vec<Peak> {
         let horizon = self.horizon;
-        let by_offset = |lens| self.matches_by_day(mapping, fitted_at, lens, true);
-        let peak = |counts: &[usize], first: i32, until: i32, probe: &dyn Fn(i32) -> Probe| {
+        let by_offset = |join| self.matches_by_day(mapping, fitted_at, join, true);
+        let peak = |counts: &[usize], first: i32, until: i32, reading: &dyn Fn(i32) -> Reading| {
             let index = |day: i32| (day - first) as usize;
             let best = (first..=until).max_by_key(|&day| (counts[index(day)], -day.abs())).unwrap_or(first);
             let differs = |day: &i32| counts[index(*day)] != counts[index(best)];
             let last = first + counts.len() as i32 - 1;
             let span =
                 [(first..best).rev().find(differs).map(|day| day + 1), (best..=last).find(differs).map(|day| day - 1)];
-            Peak { probe: probe(best), matches: counts[index(best)], span }
+            Peak { reading: reading(best), matches: counts[index(best)], span }
         };
-        let guarded = by_offset(Lens::PRESUMED);
+        let guarded = by_offset(Join::PRESUMED);
         let mut peaks =
-            [0, horizon.last_offset].map(|until| peak(&guarded, -DAYS_BEFORE, until, &Probe::offset)).to_vec();
-        for &(lens, _) in &self.steps[1..] {
-            peaks.push(peak(&by_offset(lens), -DAYS_BEFORE, horizon.last_offset, &|days| Probe {
+            [0, horizon.last_offset].map(|until| peak(&guarded, -DAYS_BEFORE, until, &Reading::offset)).to_vec();
+        for &(join, _) in &self.steps[1..] {
+            peaks.push(peak(&by_offset(join), -DAYS_BEFORE, horizon.last_offset, &|days| Reading {
                 when: When::Offset(days),
-                lens,
+                join,
             }));
         }
-        for probe in [Probe::EXPORTED, Probe::REWRITTEN] {
+        for reading in [Reading::EXPORTED, Reading::REWRITTEN] {
             let matches = self
-                .read(probe)
+                .read(reading)
                 .into_iter()
                 .enumerate()
                 .filter(|&(row, x)| mapping.accepts(self.periods[row], x, self.column[row]))
                 .count();
-            peaks.push(Peak { probe, matches, span: [Some(horizon.last_day - horizon.cutoff_days.1 - 1), None] });
+            peaks.push(Peak { reading, matches, span: [Some(horizon.last_day - horizon.cutoff_days.1 - 1), None] });
         }
-        let by_date = self.matches_by_day(mapping, fitted_at, Lens::DATED, false);
-        peaks.push(peak(&by_date, horizon.first_day, horizon.last_day, &Probe::day));
+        let by_date = self.matches_by_day(mapping, fitted_at, Join::DATED, false);
+        peaks.push(peak(&by_date, horizon.first_day, horizon.last_day, &Reading::day));
         peaks
     }
 
     /// The rows that match at each offset, or on each day, of the horizon.
-    fn matches_by_day(&self, mapping: &Mapping, fitted_at: Option<When>, lens: Lens, by_offset: bool) -> Vec<usize> {
+    fn matches_by_day(&self, mapping: &Mapping, fitted_at: Option<When>, join: Join, by_offset: bool) -> Vec<usize> {
         let (zone, horizon) = (&self.feature.exports.zone, self.horizon);
         let (first, last) =
             if by_offset { (-DAYS_BEFORE, horizon.last_offset) } else { (horizon.first_day, horizon.last_day) };
         let (first, last) = (i64::from(first), i64::from(last));
         let mut rises = vec![0i64; (last - first + 2) as usize];
-        for (row, steps) in self.steps(lens).iter().enumerate() {
+        for (row, steps) in self.steps(join).iter().enumerate() {
             let origin = if by_offset { zone.clock(self.cases[row].cutoff) } else { 0 };
             let accepts =
                 |step, at| mapping.accepts(self.periods[row], self.feature.seen_from(step, at), self.column[row]);

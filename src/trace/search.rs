@@ -4,17 +4,16 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use crate::config::Aggregate;
-
-use super::Probe;
-use super::dating::{Dating, Outcome, telling_rows};
-use super::mapping::{Fitting, Mapping, Pairing, mode};
+use super::dating::{Agreement, Dating, telling_rows};
+use super::mapping::{Fitting, Mapping, Pairing};
+use super::reading::Reading;
 use super::scan::{Horizon, Scan};
-use crate::features::{Case, Cohort, Feature, Lens, Recipe};
-use crate::names;
+use crate::cohort::{Case, Cohort};
+use crate::config::Aggregate;
+use crate::features::{Feature, Join, Recipe};
 use crate::stats::auc::dense_ranks;
-use crate::stats::{Standardised, pick, rows_where, spread};
-use crate::table::{Cell, Values};
+use crate::stats::{Standardised, mean};
+use crate::values::{Cell, Values, mode, names, pick, rows_where, spread};
 
 /// Candidates are screened on this many rows.
 const ROWS_SCREENED: usize = 2000;
@@ -48,8 +47,7 @@ fn ranks(cells: &[Cell]) -> Standardised {
     let filled = rows_where(cells.len(), |row| cells[row].value().is_some());
     let dense = dense_ranks(&cells.iter().filter_map(|cell| cell.value()).collect::<Vec<_>>());
     // Blanks may have been filled with anything, so they sit in the middle and pull neither way.
-    let mut ranks =
-        vec![crate::stats::mean(&dense.iter().map(|&rank| f64::from(rank)).collect::<Vec<_>>()); cells.len()];
+    let mut ranks = vec![mean(&dense.iter().map(|&rank| f64::from(rank)).collect::<Vec<_>>()); cells.len()];
     filled.iter().zip(dense).for_each(|(&row, rank)| ranks[row as usize] = f64::from(rank));
     Standardised::new(&ranks)
 }
@@ -98,13 +96,14 @@ impl<'c, 'a> Catalogue<'c, 'a> {
         let days: Vec<i32> =
             features.first().map(|any| Horizon::new(any, cohort).likely_days().collect()).unwrap_or_default();
         let sketch = |feature: &Feature| {
-            let mut readings = [Probe::CUTOFF, Probe::EXPORTED].map(|probe| probe.read_all(feature, &cases)).to_vec();
+            let mut readings =
+                [Reading::CUTOFF, Reading::EXPORTED].map(|reading| reading.read_all(feature, &cases)).to_vec();
             let slides = feature.counts_days() || feature.has_window();
             if slides || readings[0] != readings[1] {
-                let dates = days.iter().skip(1).step_by(2).map(|&day| Probe::day(day)).filter(|_| slides);
+                let dates = days.iter().skip(1).step_by(2).map(|&day| Reading::day(day)).filter(|_| slides);
                 readings.extend(
                     [-30, 14, 35, 65, 120]
-                        .map(Probe::offset)
+                        .map(Reading::offset)
                         .into_iter()
                         .chain(dates)
                         .map(|p| p.read_all(feature, &cases)),
@@ -136,7 +135,7 @@ impl<'c, 'a> Catalogue<'c, 'a> {
         let is_exact = |mapping: &Mapping| mapping.misses == 0 && mapping.fitted_rows * 4 < cases.len();
         let at_cutoff = |feature: &Feature| {
             pairing(feature).fit(
-                &Probe::CUTOFF.read_all(feature, &cases),
+                &Reading::CUTOFF.read_all(feature, &cases),
                 Fitting { column: &sample.cells, accounts: &accounts, periods: &periods },
             )
         };
@@ -144,7 +143,7 @@ impl<'c, 'a> Catalogue<'c, 'a> {
         let mut honest: Vec<_> =
             shortlist.iter().map(|&feature| (at_cutoff(feature), feature)).filter(|fit| is_exact(&fit.0)).collect();
         honest.sort_by_cached_key(|(mapping, feature)| {
-            (feature.values(&cases, Probe::CUTOFF.when, Lens::HONEST).cells.contains(&Cell::UNKNOWN), mapping.cost())
+            (feature.values(&cases, Reading::CUTOFF.when, Join::HONEST).cells.contains(&Cell::UNKNOWN), mapping.cost())
         });
         if honest.is_empty() {
             let mut is_found = false;
@@ -166,7 +165,8 @@ impl<'c, 'a> Catalogue<'c, 'a> {
         for feature in shortlist.into_iter().take(DATED_IN_FULL) {
             let (feature, dating) = date(feature);
             let rank = |dating: &Dating| (-dating.fidelity, dating.outcome);
-            if dating.outcome != Outcome::Unmatched && best.as_ref().is_none_or(|best| rank(&dating) < rank(&best.1)) {
+            if dating.outcome != Agreement::Unmatched && best.as_ref().is_none_or(|best| rank(&dating) < rank(&best.1))
+            {
                 best = Some((feature, dating));
             }
             if best.as_ref().is_some_and(|(_, dating)| dating.fidelity == 1.0 && dating.matching.share_at_best == 1.0) {

@@ -8,7 +8,7 @@ use minijinja::{AutoEscape, Environment};
 use serde::Serialize;
 
 use crate::report::{Report, UpliftReport};
-use crate::text;
+use crate::values::text;
 
 const TEMPLATES: [(&str, &str); 9] = [
     ("page.html", include_str!("page.html")),

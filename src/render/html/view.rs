@@ -10,7 +10,8 @@ use crate::render::words;
 use crate::report::{
     CurvePoint, DriftPoint, Item, Judged, Programme, QiniPoint, Remedy, Report, UpliftReport, Verdict,
 };
-use crate::text;
+use crate::stats::uplift::does_harm;
+use crate::values::text;
 
 const TIMED_FIELDS: usize = 14;
 const IMPORTANT_FEATURES: usize = 8;
@@ -188,6 +189,7 @@ pub struct UpliftPage<'a> {
     report: &'a UpliftReport,
     subject: String,
     qini: Option<Chart>,
+    harms: bool,
 }
 
 impl<'a> UpliftPage<'a> {
@@ -205,6 +207,6 @@ impl<'a> UpliftPage<'a> {
                 .line(line("given", |point| point.risk))
                 .line(line("honest", |point| point.effect))
         });
-        Self { report, subject: subject(&report.subject), qini }
+        Self { report, subject: subject(&report.subject), qini, harms: report.average_effect.is_some_and(does_harm) }
     }
 }

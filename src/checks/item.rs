@@ -1,0 +1,75 @@
+//! A subject as the report holds it.
+
+use super::check::Assessment;
+use super::verdict::rule_on;
+use crate::examine::{Context, Subject};
+use crate::report::{Evidence, Item};
+use crate::values::NEVER;
+
+fn history(subject: &Subject) -> String {
+    let Some(source) = &subject.source else { return "none".into() };
+    let mut kinds: Vec<String> = Vec::new();
+    for measure in source.recipe.measures() {
+        let (table, history) = (measure.table, measure.column.map(|field| &field.history));
+        let kind = match history {
+            Some(history) if history.complete_from != NEVER => {
+                format!("tracked since {}", source.exports.zone.show_day(history.complete_from + 1))
+            }
+            Some(history) if history.exists() => "snapshots or partial log".into(),
+            _ if table.append_only => "append-only rows".into(),
+            None if table.has_created() => "dated rows".into(),
+            None if table.has_editions() => "rows by edition".into(),
+            _ if table.has_modified() => "none (last edit only)".into(),
+            _ => "none".into(),
+        };
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
+    kinds.join("; ")
+}
+
+/// The subject as it is reported, before models and the gate add their parts.
+pub fn report_item(assessed: &Assessment, context: &Context) -> Item {
+    let (subject, ruling) = (&assessed.subject, rule_on(assessed, context));
+    let (rule, proof) = (subject.rule.as_ref(), &subject.proof);
+    Item {
+        name: subject.name.clone(),
+        verdict: ruling.verdict,
+        remedy: ruling.remedy,
+        basis: ruling.basis,
+        reason: ruling.reason,
+        waived: None,
+        findings: Vec::new(),
+        kind: subject.profile.kind.into(),
+        source: subject.source.as_ref().map(|source| source.describe()),
+        file: subject.file.clone(),
+        writer: rule.and_then(|rule| rule.writer.clone()),
+        phase: rule.and_then(|rule| rule.written),
+        built_in_rule: rule.filter(|rule| rule.built_in).and_then(|rule| rule.id.clone()),
+        history: history(subject),
+        unknown_in: context
+            .period_names
+            .iter()
+            .zip(&proof.hidden)
+            .filter(|(_, hidden)| **hidden)
+            .map(|(name, _)| name.clone())
+            .collect(),
+        auc: subject.profile.auc,
+        auc_at_cutoff: None,
+        read_between: proof.matching.as_ref().map(|matching| matching.1),
+        matching: proof.matching.as_ref().map(|matching| matching.0.clone()),
+        importance: None,
+        importance_spread: None,
+        importance_honest: None,
+        copies: Vec::new(),
+        drift: None,
+        deciles: subject.profile.deciles.clone(),
+        evidence: subject
+            .late
+            .as_ref()
+            .map(|late| late.evidence.clone())
+            .map(|evidence| if context.redact { Evidence { examples: Vec::new(), ..evidence } } else { evidence }),
+        timing: proof.timing.clone(),
+    }
+}

@@ -1,0 +1,42 @@
+//! `near-perfect`: a feature that is almost the outcome itself.
+
+use super::check::{Check, Flag, Peers, Test};
+use crate::examine::{Context, Subject};
+use crate::report::Verdict;
+use crate::stats::Estimate;
+use crate::stats::auc::Auc;
+
+pub const CHECK: Check = Check { id: "near-perfect", test: Test::Each(check) };
+
+/// A single feature this good is the outcome in disguise. The best honest measurements, in problems
+/// where many are strong, come close to it, so the bar is higher there.
+const NEAR_PERFECT: f64 = 0.97;
+pub const NEAR_PERFECT_WHEN_EASY: f64 = 0.995;
+/// A feature with this AUC is a strong one.
+pub const STRONG: f64 = 0.85;
+
+fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
+    if !subject.is_open_to_doubt() {
+        return None;
+    }
+    let (profile, context, easy) = (&subject.profile, peers.context, peers.is_easy_for(subject));
+    let level = if easy { NEAR_PERFECT_WHEN_EASY } else { NEAR_PERFECT };
+    // At an AUC of 1 the interval has no width, so an exact test must show that there are rows enough.
+    let binned = Some(profile.auc).filter(|_| profile.auc_exceeds(level, 0.025));
+    let auc = binned.or_else(|| unbinned_auc(subject, context).filter(|auc| auc.low > level).map(|auc| auc.value))?;
+    let message = format!("Alone, it has an AUC of {auc:.3}: it is almost the outcome itself.");
+    profile.is_related(context.alpha).then(|| CHECK.flag(Verdict::Leak, message))
+}
+
+/// On few rows, bins blur a number from which the target was cut. Its own order does not.
+fn unbinned_auc(subject: &Subject, context: &Context) -> Option<Estimate> {
+    let scores: Vec<f64> = (subject.profile.auc >= STRONG && subject.given.kind.is_ordered())
+        .then(|| subject.given.cells.iter().map(|cell| cell.value()).collect::<Option<_>>())??;
+    let Estimate { value, low, high } =
+        Auc::of_scores(&scores, &context.study.churned, &context.study.accounts).estimate();
+    Some(if value >= 0.5 {
+        Estimate { value, low, high }
+    } else {
+        Estimate { value: 1.0 - value, low: 1.0 - high, high: 1.0 - low }
+    })
+}

@@ -1,0 +1,15 @@
+//! `no-match`: a training column is not what it is declared to be.
+
+use super::check::{Check, Flag, Peers, Test};
+use crate::examine::{Mismatch, Subject};
+use crate::report::Verdict;
+use crate::values::text;
+
+pub const CHECK: Check = Check { id: "no-match", test: Test::Each(check) };
+
+fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
+    let Some(Mismatch::Whole { share_at_cutoff }) = subject.mismatch else { return None };
+    let (source, share) = (subject.source.as_ref()?.describe(), text::percent(share_at_cutoff));
+    let message = format!("It is declared as {source}, and matches that at no instant: at close, on {share} of rows.");
+    Some(CHECK.flag(Verdict::Unverifiable, message))
+}

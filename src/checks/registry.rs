@@ -1,0 +1,76 @@
+//! The list of checks, and the running of them.
+
+use rayon::prelude::*;
+
+use super::check::{Assessment, Check, Flag, Peers, Run, Test};
+use super::difficulty::{is_crowded, is_easy_problem};
+use super::{
+    auc_climb, deciding_group, far_ahead, history_gap, identifier, late_write, near_perfect, no_history, no_match,
+    partial_history, predictive_write, purged_rows, renewal_before_cutoff, renewal_rows, row_order, rule_says_renewal,
+    separation, suspect_name, telltale_mismatch, treatment_as_feature,
+};
+use crate::error::Result;
+use crate::examine::{Context, Subject};
+
+/// Of two findings with one verdict and one kind of evidence, the earlier here gives the reason.
+pub const CHECKS: &[Check] = &[
+    predictive_write::CHECK,
+    renewal_before_cutoff::CHECK,
+    late_write::CHECK,
+    no_match::CHECK,
+    telltale_mismatch::CHECK,
+    rule_says_renewal::CHECK,
+    treatment_as_feature::CHECK,
+    near_perfect::CHECK,
+    deciding_group::CHECK,
+    separation::CHECK,
+    identifier::CHECK,
+    purged_rows::CHECK,
+    suspect_name::CHECK,
+    far_ahead::CHECK,
+    no_history::CHECK,
+    partial_history::CHECK,
+    history_gap::CHECK,
+    renewal_rows::CHECK,
+    auc_climb::CHECK,
+    row_order::CHECK,
+];
+
+/// Puts one set of fields or features through every check.
+pub fn assess<'a>(subjects: Vec<Subject<'a>>, context: &Context) -> Result<Vec<Assessment<'a>>> {
+    let peers = Peers { context, easy: is_easy_problem(&subjects, context), crowded: is_crowded(&subjects, context) };
+    let assess_alone = |subject: Subject<'a>| {
+        let flag = |check: &Check| if let Test::Each(test) = check.test { test(&subject, &peers) } else { None };
+        Assessment { flags: CHECKS.iter().filter_map(flag).collect(), subject }
+    };
+    let mut assessed: Vec<Assessment> = subjects.into_par_iter().map(assess_alone).collect();
+    for check in CHECKS {
+        if let Test::Together(test) = check.test {
+            test(&assessed, &peers)?.into_iter().for_each(|(index, flag)| assessed[index].flags.push(flag));
+        }
+    }
+    Ok(assessed)
+}
+
+/// The flags about a run as a whole.
+pub fn assess_run(run: &Run) -> Vec<Flag> {
+    CHECKS.iter().flat_map(|check| if let Test::Run(test) = check.test { test(run) } else { Vec::new() }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::catalogue::{explanation, explanations};
+
+    #[test]
+    fn every_check_has_a_full_explanation() {
+        CHECKS.iter().for_each(|check| assert_eq!(explanation(check.id).id, check.id));
+        for entry in explanations() {
+            assert!(
+                [entry.title, entry.detects, entry.why, entry.fix].iter().all(|text| text.len() > 5),
+                "{}",
+                entry.id
+            );
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! `telltale-mismatch`: the few rows of a training column that match nothing give the outcome away.
+
+use super::check::{Check, Flag, Peers, Test};
+use crate::examine::{Mismatch, Subject};
+use crate::report::Verdict;
+use crate::values::text;
+
+pub const CHECK: Check = Check { id: "telltale-mismatch", test: Test::Each(check) };
+
+fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
+    let Some(Mismatch::Telltale { rows, churn_rate }) = subject.mismatch else { return None };
+    let (rows, churned) = (text::counted(rows, "row"), text::percent(churn_rate));
+    Some(
+        CHECK.flag(
+            Verdict::Leak,
+            format!("It matches the exports at close except on {rows}, of which {churned} churned."),
+        ),
+    )
+}

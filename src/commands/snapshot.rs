@@ -1,0 +1,80 @@
+//! `snapshot`: stores today's state of every table.
+
+use std::path::{Path, PathBuf};
+
+use crate::config::{Config, TableSettings};
+use crate::error::{Error, Result};
+use crate::source::snapshot::{self, Manifest, StoredTable};
+use crate::source::{NewColumn, NewTable, Role, Source, output};
+use crate::values::{Instant, Kind, naive, names};
+
+/// What `snapshot` stored.
+#[derive(Debug)]
+pub struct Stored {
+    /// The new snapshot's folder.
+    pub folder: PathBuf,
+    /// Each table's name and rows, and whether it has the `id` that history needs.
+    pub tables: Vec<(String, usize, bool)>,
+}
+
+/// Stores every table as it is exported now, dated `at`.
+pub fn take_snapshot(config: &Config, at: Instant) -> Result<Stored> {
+    let root = config.folder().join(config.snapshot_folder());
+    let target = root.join(naive(at).format("%Y-%m-%dT%H%M%SZ").to_string());
+    if target.exists() {
+        return Err(Error::new(
+            target.display(),
+            "a snapshot with this time already exists",
+            "keep it: snapshots are never replaced",
+        ));
+    }
+    let failed = |e: std::io::Error| Error::writing(&target, e);
+    std::fs::create_dir_all(&root).map_err(failed)?;
+    // Built under a hidden name and renamed, so that an interrupted run leaves no half snapshot.
+    let draft = tempfile::Builder::new().prefix(".draft").tempdir_in(&root).map_err(failed)?;
+    let taken_at = naive(at).format("%Y-%m-%dT%H:%M:%S%.fZ").to_string();
+    let mut tables = Vec::new();
+    for (number, (name, settings)) in config.settings.tables.iter().enumerate() {
+        let is_plain = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
+        let file = if is_plain { format!("{name}.parquet") } else { format!("table-{number}.parquet") };
+        let (id, rows) = store(config, name, settings, &taken_at, &draft.path().join(&file))?;
+        tables.push(StoredTable { name: name.clone(), file, id, rows });
+    }
+    let summary = tables.iter().map(|table| (table.name.clone(), table.rows, table.id.is_some())).collect();
+    let manifest =
+        serde_json::to_string_pretty(&Manifest::new(taken_at, tables)).map_err(|e| Error::writing(&target, e))?;
+    output::write_text(&draft.path().join(snapshot::MANIFEST), &manifest)?;
+    // Renaming onto a folder that has appeared meanwhile fails, as it is not empty.
+    std::fs::rename(draft.path(), &target).map_err(failed)?;
+    Ok(Stored { folder: target, tables: summary })
+}
+
+fn store(
+    config: &Config,
+    name: &str,
+    settings: &TableSettings,
+    taken_at: &str,
+    path: &Path,
+) -> Result<(Option<String>, usize)> {
+    let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), &config.locale)?;
+    let id = source.want_if(settings.id.as_ref(), Role::Text, &format!("tables.{name}.id"))?;
+    let is_kept = |column: &&String| {
+        *column != snapshot::TIME_COLUMN && !settings.ignore.iter().any(|i| names::fold(i) == names::fold(column))
+    };
+    let header: Vec<String> = source.names().iter().filter(is_kept).cloned().collect();
+    let slots: Vec<_> = header.iter().map(|column| source.want_exactly(column, Role::Text)).collect();
+    let frame = source.read()?;
+    id.map(|id| frame.keys(id)).transpose()?;
+    let mut columns = vec![(snapshot::TIME_COLUMN.to_string(), NewColumn::Text(vec![taken_at; frame.rows()]))];
+    for (column, &slot) in header.into_iter().zip(&slots) {
+        let (texts, values) = (frame.text(slot), frame.values(slot)?.into_owned());
+        // Dates and formatted numbers are stored as read today, so that they never depend on later settings.
+        let is_plain = matches!(values.kind, Kind::Number)
+            && texts.texts.iter().skip(1).all(|text| text.bytes().all(|b| b.is_ascii_digit()));
+        let keeps_text = Some(slot) == id || is_plain || matches!(values.kind, Kind::Text(_) | Kind::Boolean);
+        let as_text = || NewColumn::Text((0..frame.rows()).map(|row| texts.get(row)).collect());
+        columns.push((column, if keeps_text { as_text() } else { NewColumn::Typed(values) }));
+    }
+    NewTable { rows: frame.rows(), columns }.save(path)?;
+    Ok((id.map(|id| frame.name(id).into()), frame.rows()))
+}

@@ -1,0 +1,125 @@
+//! A config, read and checked.
+
+use std::path::{Path, PathBuf};
+
+use super::rules::Rules;
+use super::settings::Settings;
+use super::syntax::{parse_toml, read_text, setting_error};
+use super::validate;
+use crate::error::{Error, ErrorKind, Result};
+use crate::source::{Location, snapshot};
+use crate::values::{Instant, Locale, Stamp, Zone};
+
+pub const FILE_NAME: &str = "leakcheck.toml";
+
+/// A checked configuration, and the folder that its paths are relative to.
+#[derive(Debug)]
+pub struct Config {
+    pub path: PathBuf,
+    pub settings: Settings,
+    pub locale: Locale,
+    pub rules: Rules,
+}
+
+impl Config {
+    /// Loads a config file, or the one in a folder.
+    pub fn load(path: &Path) -> Result<Self> {
+        let path = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
+        if !path.exists() {
+            let fix = "run `leakcheck init DIR` on a folder of exports to write one";
+            return Err(Error::new(path.display(), "there is no such config file", fix).of_kind(ErrorKind::Config));
+        }
+        let mut config = Self::parse(&read_text(&path)?, &path)?;
+        if let Some(file) = &config.settings.rules {
+            config.rules = Rules::load(Some(&config.folder().join(file)))?;
+        }
+        Ok(config)
+    }
+
+    /// The config that `source` would be at `path`, with only the built-in rules.
+    pub fn parse(source: &str, path: &Path) -> Result<Self> {
+        let settings: Settings = parse_toml(source, path)?;
+        validate::check(&settings, path)?;
+        let locale = Locale {
+            zone: settings.timezone.map(Zone::new).unwrap_or_default(),
+            date_order: settings.date_order,
+            decimal: settings.decimal,
+            nulls: settings.nulls.clone(),
+        };
+        Ok(Self { path: path.into(), settings, locale, rules: Rules::load(None)? })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Where `snapshot` writes, relative to [`Self::folder`].
+    pub fn snapshot_folder(&self) -> &str {
+        self.settings.snapshots.as_deref().unwrap_or(snapshot::DEFAULT_FOLDER)
+    }
+
+    pub fn locate(&self, file: &str, sheet: &Option<String>) -> Location {
+        Location { base: self.folder().into(), file: file.into(), sheet: sheet.clone() }
+    }
+
+    /// An error about the setting `key`.
+    pub fn error(&self, key: &str, problem: impl std::fmt::Display, fix: impl std::fmt::Display) -> Error {
+        setting_error(&self.path, key, problem, fix)
+    }
+
+    /// The time that the setting `key` gives, as a write: a date is its last moment.
+    pub fn time(&self, value: &str, key: &str) -> Result<Instant> {
+        let write = |stamp: Stamp| stamp.write(stamp.proves().or(self.locale.date_order), &self.locale.zone);
+        Stamp::parse(value).and_then(write).ok_or_else(|| {
+            self.error(
+                key,
+                format!("`{value}` is not a clear date or time"),
+                "write it like 2025-03-17 or 2025-03-17T09:00:00",
+            )
+        })
+    }
+
+    /// Every file that a run reads.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let settings = &self.settings;
+        let tables = settings.tables.values();
+        let files = (tables.clone().map(|table| &table.file))
+            .chain(tables.flat_map(|table| &table.history).map(|history| &history.file))
+            .chain(settings.editions.iter().filter_map(|editions| editions.file.as_ref()))
+            .chain(settings.outcomes.iter().filter_map(|outcomes| outcomes.file.as_ref()))
+            .chain(settings.model.iter().filter_map(|model| model.file.as_ref()))
+            .chain(&settings.rules);
+        let mut paths = vec![self.path.clone()];
+        for path in files.flat_map(|file| self.locate(file, &None).paths()) {
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+        paths.extend(snapshot::files(self.folder(), self.snapshot_folder()));
+        paths
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::property_config;
+    use proptest::prelude::*;
+
+    #[test]
+    fn an_unknown_key_shows_its_line_and_the_nearest_key() {
+        let error = parse_toml::<Settings>("\n[tables.a]\nfile = 'a'\nacount = 'b'", Path::new("c.toml")).unwrap_err();
+        assert_eq!(error.place, "c.toml, line 4");
+        assert_eq!(error.fix, "did you mean `account`?");
+    }
+
+    proptest! {
+        #![proptest_config(property_config(1000))]
+        #[test]
+        fn parsers_never_panic(source in "((\\[\\[?(tables\\.a|outcomes|field|waive|money|features)\\]\\]?|(file|match|where|account|cutoff|value|expires|é) = (1|-1e999|'é\\*'|2025-01-01|\\[\\]|\\{not=\\[1\\]\\}|\\{)|\\PC{0,5})\r?\n){0,6}") {
+            let path = Path::new("c.toml");
+            let errors = [parse_toml::<Settings>(&source, path).err(), Rules::parse(&source, path, false).err()];
+            prop_assert!(errors.iter().flatten().all(|error| error.place.starts_with("c.toml")));
+        }
+    }
+}

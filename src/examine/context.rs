@@ -1,0 +1,79 @@
+//! What every measurement and check needs to know about the run.
+
+use crate::config::Rules;
+use crate::model::{Learner, Split, Study};
+use crate::stats::auc::tally;
+use crate::stats::groups::Population;
+use crate::values::text;
+
+/// The chance that any statistical verdict of a run is a false alarm.
+pub const FAMILY_ERROR: f64 = 0.001;
+/// The families of tests that each subject's share of that is split between.
+const TESTS_PER_SUBJECT: usize = 5;
+/// What every check needs to know.
+pub struct Context<'a> {
+    pub population: Population<'a>,
+    pub period_names: Vec<String>,
+    /// The renewers and churners in each period.
+    pub period_counts: Vec<[u32; 2]>,
+    pub study: &'a Study,
+    pub folds: &'a Split,
+    pub rules: &'a Rules,
+    /// Values that could name an account, a record or a person are left out of labels.
+    pub redact: bool,
+    /// The error allowed to one family of tests of one subject.
+    pub alpha: f64,
+    /// The names of the target and of its positive value.
+    pub outcome_names: Vec<String>,
+    /// What rows with the outcome did, as in "9% of them churned".
+    pub outcome_verb: &'static str,
+    /// The columns of the outcomes that are settled after the cutoff, each with the key that names it.
+    pub settled_later: Vec<(&'static str, String)>,
+    /// False for a flat table, which has no history to keep.
+    pub has_exports: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        population: Population<'a>,
+        study: &'a Study,
+        folds: &'a Split,
+        rules: &'a Rules,
+        subjects: usize,
+    ) -> Self {
+        let mut period_counts = tally(population.period_of, population.churned);
+        period_counts.resize(population.periods, [0; 2]);
+        // Two more shares go to the tests of the whole run: the climb in AUC, and row order.
+        let alpha = FAMILY_ERROR / (subjects * TESTS_PER_SUBJECT + 2) as f64;
+        Self {
+            population,
+            period_names: Vec::new(),
+            period_counts,
+            study,
+            folds,
+            rules,
+            redact: false,
+            alpha,
+            outcome_names: Vec::new(),
+            outcome_verb: "churned",
+            settled_later: Vec::new(),
+            has_exports: false,
+        }
+    }
+
+    /// The renewers and churners among all rows.
+    pub fn counts(&self) -> [u32; 2] {
+        self.period_counts.iter().fold([0, 0], |sum, counts| [sum[0] + counts[0], sum[1] + counts[1]])
+    }
+
+    /// The share of rows that churned.
+    pub fn base_rate(&self) -> f64 {
+        text::share(self.counts()[1] as usize, self.population.churned.len())
+    }
+}
+
+/// How many rows the models see: all of them, unless the table is long or very wide.
+pub fn study_rows(subjects: usize, learner: Learner) -> usize {
+    let most = if learner == Learner::Boosted { 150_000 } else { 50_000 };
+    (most * 100 / subjects.max(1)).clamp(5000, most)
+}

@@ -1,0 +1,105 @@
+//! Examines a field or feature as exported, against its value at the cutoff.
+
+use super::context::Context;
+use super::purge::find_purge;
+use super::rebuild::Rebuild;
+use super::renewal::{settle_built_in_rules, unruled_writes_predict};
+use super::rewrite::Rewrite;
+use super::subject::{Prediction, Proof, Subject, Support};
+use crate::cohort::{Case, Cohort};
+use crate::config::Aggregate;
+use crate::features::{Feature, Join, Measure, Recipe, When};
+use crate::history::Trust;
+use crate::report::Judged;
+use crate::values::{NEVER, Values};
+
+fn differing(a: &Values, b: &Values) -> Vec<bool> {
+    a.cells.iter().zip(&b.cells).map(|(a, b)| a != b).collect()
+}
+
+pub fn examine_exported<'a>(feature: &Feature<'a>, among: Judged, cohort: &Cohort, context: &Context) -> Subject<'a> {
+    let feature = settle_built_in_rules(feature, cohort, context);
+    let read = |join| feature.values(&cohort.cases, When::CUTOFF, join);
+    let mut rebuild = Rebuild::new(&feature, When::CUTOFF, cohort);
+    let exported = read(Join::EXPORTED);
+
+    // A model may read a field from the latest row, from the row of the edition, or from all of them.
+    let in_many_rows = match &feature.recipe {
+        Recipe::Measure(measure) if among == Judged::Fields && measure.column.is_some() && !measure.table.own_rows => {
+            Some(measure)
+        }
+        _ => None,
+    };
+    let mut views = vec![(differing(&rebuild.presumed, &exported), exported.clone())];
+    if let Some(measure) = in_many_rows.filter(|measure| measure.column.is_some_and(|field| field.history.exists())) {
+        let rewritten = read(Join::REWRITTEN);
+        views.push((differing(&rebuild.presumed, &rewritten), rewritten));
+        views.push((any_row_rewritten(measure, cohort), exported.clone()));
+    }
+    views.retain(|(late, _)| late.contains(&true));
+    let before = rebuild.presumed.clone();
+    let rewrites: Vec<Rewrite> = views.iter().map(|(late, after)| Rewrite { before: &before, after, late }).collect();
+    let mut predictions = rewrites.iter().map(|rewrite| (rewrite, rewrite.predicts(context)));
+    let telling = predictions.find(|(_, predicts)| *predicts != Prediction::Nothing);
+    let shown = telling.or(rewrites.first().map(|rewrite| (rewrite, Prediction::Nothing)));
+    let late = shown.and_then(|(rewrite, predicts)| rewrite.late_rows(&feature, cohort, predicts));
+    let on_site_rows = views.first().map_or(0, |view| on_site(&feature, &before, &view.0, cohort));
+    if let Some(measure) = in_many_rows.filter(|_| late.is_none() && rebuild.proof.support > Support::Unproved) {
+        let every_row = Feature::of(String::new(), Measure { aggregate: Aggregate::Count, ..measure.clone() });
+        let Proof { support, hidden, .. } = Rebuild::new(&every_row, When::CUTOFF, cohort).proof;
+        rebuild.proof = Proof { support, hidden, ..rebuild.proof };
+    }
+    let accused = feature.rule.as_ref().is_some_and(|rule| rule.accuses() && !rule.built_in);
+    if late.is_some() || (accused && rebuild.proof.support > Support::Unproved) {
+        rebuild.mark_late(&feature, cohort, context);
+    }
+    let table = feature.recipe.measures()[0].table;
+    let is_field = among == Judged::Fields;
+    let is_rows = is_field && feature.recipe.measures()[0].column.is_none();
+    let purge = is_rows.then(|| find_purge(table, &read(Join::HONEST).cells, context)).flatten();
+    let renewal_writes_predict = is_field && unruled_writes_predict(&feature, cohort, context);
+    let kind = exported.kind.name();
+    let flat = Subject::flat(
+        &feature.name,
+        &table.origin.name,
+        &cohort.relative(exported, &feature.exports.zone),
+        kind,
+        context,
+    );
+    Subject {
+        among,
+        rule: feature.rule.clone(),
+        is_supplied: false,
+        proof: rebuild.proof,
+        late,
+        on_site_rows,
+        renewal_writes_predict,
+        purge,
+        source: Some(feature),
+        ..flat
+    }
+}
+
+/// Counts the late rows in which a plain date filter at the cutoff would still see the renewal.
+fn on_site(feature: &Feature, honest: &Values, late: &[bool], cohort: &Cohort) -> usize {
+    let is_on_site = |row: usize| {
+        let case = &cohort.cases[row];
+        feature.cell(case, When::CUTOFF, Join::DATED) != honest.cells[row]
+            && feature.first_unseen_write(case).is_some_and(|write| write.at < case.cutoff)
+    };
+    (0..cohort.len()).filter(|&row| late[row] && feature.is_guarded() && is_on_site(row)).count()
+}
+
+/// For each row, whether any record that it had at the cutoff holds another value today.
+fn any_row_rewritten(measure: &Measure, cohort: &Cohort) -> Vec<bool> {
+    let (table, Some(field)) = (measure.table, measure.column) else { return Vec::new() };
+    let rewritten = |case: &Case| {
+        table.records_between(case.account, i64::MIN, case.cutoff).any(|record| {
+            let existed = table.created(record) < case.cutoff || table.first_seen(record) < case.cutoff;
+            existed
+                && table.deleted(record) == NEVER
+                && table.value(field, record, case.cutoff, Trust::Guessed) != field.today[record]
+        })
+    };
+    cohort.cases.iter().map(rewritten).collect()
+}

@@ -1,0 +1,192 @@
+//! A flat table with a target, as `scan` and `uplift` read it.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::context::Context;
+use super::subject::Subject;
+use crate::cancel::checkpoint;
+use crate::cohort::{labels, require_features, require_two_classes};
+use crate::config::Rules;
+use crate::error::{Error, Result};
+use crate::model::{Split, Study};
+use crate::source::{Frame, Input, Ledger, Location, NoteKind, Role, Slot, Source};
+use crate::stats::groups::Population;
+use crate::stats::scramble;
+use crate::values::{DateOrder, Decimal, Locale, Values, as_levels, in_order, pick, rows_where, text};
+
+/// How to read a flat table.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct FlatOptions {
+    /// The column that holds the outcome; rows where it is blank are left out
+    #[arg(long, value_name = "COL")]
+    pub target: String,
+    /// The value of the target that counts; any other does not [default: true, yes, 1 and the like]
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub positive: Option<String>,
+    /// Columns that are not features
+    #[arg(long, value_name = "COL")]
+    pub ignore: Vec<String>,
+    /// A rule file, laid over the built-in rules
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
+    /// How to read 03/04/2025, where the file leaves it open
+    #[arg(long, value_enum)]
+    pub date_order: Option<DateOrder>,
+    /// How to read 1.234, where the file leaves it open
+    #[arg(long, value_enum)]
+    pub decimal: Option<Decimal>,
+}
+
+impl FlatOptions {
+    pub(crate) fn locale(&self) -> Locale {
+        Locale { date_order: self.date_order, decimal: self.decimal, ..Locale::default() }
+    }
+
+    /// The files that a run on `path` reads.
+    pub(crate) fn inputs(&self, path: &Path) -> Vec<PathBuf> {
+        Location::file(path).paths().into_iter().chain(self.rules.clone()).collect()
+    }
+}
+
+pub struct Flat<'a> {
+    pub frame: Frame<'a>,
+    pub rules: Rules,
+    pub columns: Vec<Slot>,
+    /// The columns that were asked for by name, as text.
+    pub named: Vec<Slot>,
+    /// The file's row for each row of the population, with each group's together.
+    pub rows: Vec<u32>,
+    pub churned: Vec<bool>,
+    accounts: Vec<u32>,
+    period_of: Vec<u32>,
+    /// Orders rows, or groups, by their contents, so that sorting the file changes no result.
+    keys: Vec<u64>,
+    outcome_names: Vec<String>,
+    pub ledger: Ledger,
+}
+
+impl<'a> Flat<'a> {
+    /// `named` are further columns that are not features, each with its flag.
+    pub fn read(path: &Path, options: &FlatOptions, locale: &'a Locale, named: &[(&str, &str)]) -> Result<Self> {
+        let rules = Rules::load(options.rules.as_deref())?;
+        let mut source = Source::open(&Location { sheet: options.sheet.clone(), ..Location::file(path) }, locale)?;
+        let target = source.want(&options.target, Role::Text, "--target")?;
+        let mut taken = vec![source.resolve(&options.target, "")?];
+        for name in &options.ignore {
+            // A comma separates names, unless it is part of one.
+            let names = if source.resolve(name, "").is_ok() { vec![name.as_str()] } else { name.split(',').collect() };
+            taken.extend(names.iter().map(|name| source.resolve(name, "--ignore")).collect::<Result<Vec<_>>>()?);
+        }
+        let mut ledger = Ledger::default();
+        if taken.len() > 1 {
+            ledger.note(NoteKind::NotChecked, format!("Ignored: {}.", text::list(&taken[1..], 20)));
+        }
+        taken.extend(named.iter().map(|(name, flag)| source.resolve(name, flag)).collect::<Result<Vec<_>>>()?);
+        let named = named.iter().map(|(name, flag)| source.want(name, Role::Text, flag)).collect::<Result<_>>()?;
+        let features: Vec<String> = source.names().iter().filter(|name| !taken.contains(name)).cloned().collect();
+        let mut columns: Vec<Slot> = features.iter().map(|name| source.want_exactly(name, Role::Value)).collect();
+        let frame = source.read()?;
+        columns.retain(|&slot| !frame.is_spacer(slot));
+        require_features(columns.len(), &frame.origin.name)?;
+        let labels = labels(&frame, target, options.positive.as_deref())?;
+        let rows = rows_where(labels.len(), |row| labels[row].is_some());
+        let mut input = Input::new("table", &frame.origin);
+        input.leave_out("it has no target", labels.len() - rows.len());
+        ledger.inputs.push(input);
+        if rows.is_empty() {
+            return Err(Error::new(
+                &frame.origin.name,
+                "there are no rows with a target",
+                "check the file and --target",
+            ));
+        }
+        let churned: Vec<bool> = labels.into_iter().flatten().collect();
+        require_two_classes(&churned, &format!("{}, column `{}`", frame.origin.name, frame.name(target)))?;
+        let outcome_names = [frame.name(target).into()].into_iter().chain(options.positive.clone()).collect();
+        let (accounts, period_of) = ((0..rows.len() as u32).collect(), vec![0; rows.len()]);
+        let keys = churned.iter().map(|&churned| churned.into()).collect();
+        let mut flat =
+            Self { frame, rules, columns, named, rows, churned, accounts, period_of, keys, outcome_names, ledger };
+        flat.key_rows()?;
+        Ok(flat)
+    }
+
+    fn key_rows(&mut self) -> Result<()> {
+        const COLUMNS_KEYED: usize = 64;
+        let mut keys = std::mem::take(&mut self.keys);
+        for slots in self.columns[..self.columns.len().min(COLUMNS_KEYED)].chunks(8) {
+            for values in slots.par_iter().map(|&slot| self.values(slot)).collect::<Vec<_>>() {
+                keys.par_iter_mut()
+                    .zip(&values?.cells)
+                    .with_min_len(1 << 16)
+                    .for_each(|(key, cell)| *key = scramble(*key ^ cell.bits()));
+            }
+        }
+        self.keys = keys;
+        Ok(())
+    }
+
+    /// Keeps only the rows at `places`, in that order.
+    pub fn keep(&mut self, places: &[u32]) {
+        (self.rows, self.churned, self.keys) =
+            (pick(&self.rows, places), pick(&self.churned, places), pick(&self.keys, places));
+        self.accounts.truncate(places.len());
+        self.period_of.truncate(places.len());
+    }
+
+    /// Sorts rows by their contents and, for each of `first`, by that before all else.
+    pub fn sort_by<K: Ord>(&mut self, first: &[K]) -> Vec<u32> {
+        let mut order = rows_where(self.rows.len(), |_| true);
+        order.sort_unstable_by_key(|&place| (&first[place as usize], self.keys[place as usize]));
+        self.keep(&order);
+        order
+    }
+
+    /// Treats rows that share a value of `slot` as one account. Rows where it is blank stand alone.
+    pub fn group_by(&mut self, slot: Slot) -> Result<()> {
+        let column = self.frame.keys(slot)?;
+        let groups = as_levels(&column.texts.iter().collect::<Vec<_>>()).pick(&pick(&column.codes, &self.rows)).cells;
+        let groups = pick(&groups, &self.sort_by(&groups));
+        for row in 1..groups.len() {
+            let is_same = groups[row] == groups[row - 1] && !groups[row].is_blank();
+            self.accounts[row] = self.accounts[row - 1] + u32::from(!is_same);
+        }
+        self.keys.iter_mut().zip(groups).for_each(|(key, group)| *key = scramble(*key) ^ group.bits());
+        Ok(())
+    }
+
+    pub fn values(&self, slot: Slot) -> Result<Cow<'_, Values>> {
+        let values = self.frame.values(slot)?;
+        let is_whole = self.rows.len() == values.cells.len() && self.rows.is_sorted();
+        Ok(if is_whole { values } else { Cow::Owned(values.pick(&self.rows)) })
+    }
+
+    pub fn population(&self) -> Population<'_> {
+        Population { churned: &self.churned, accounts: &self.accounts, period_of: &self.period_of, periods: 1 }
+    }
+
+    pub fn study(&self, most: usize) -> Study {
+        Study::sample(self.population(), most, |row| self.keys[row])
+    }
+
+    pub fn context<'c>(&'c self, study: &'c Study, folds: &'c Split) -> Context<'c> {
+        let context = Context::new(self.population(), study, folds, &self.rules, self.columns.len());
+        Context { outcome_names: self.outcome_names.clone(), ..context }
+    }
+
+    /// Every column.
+    pub fn examine<'s>(&self, context: &Context) -> Result<Vec<Subject<'s>>> {
+        let examine = |&slot: &Slot| {
+            checkpoint()?;
+            let values = self.values(slot)?;
+            Ok(Subject::flat(self.frame.name(slot), &self.frame.origin.name, &values, values.kind.name(), context))
+        };
+        in_order(self.columns.par_iter().map(examine))
+    }
+}

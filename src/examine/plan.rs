@@ -1,0 +1,177 @@
+//! Examines every field and feature of a dataset.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::context::{Context, study_rows};
+use super::exported::examine_exported;
+use super::subject::{Purge, Subject};
+use super::trained::{Examiner, TrainingColumn};
+use crate::cohort::{Dataset, require_features, require_two_classes};
+use crate::config::Config;
+use crate::error::Result;
+use crate::features::{self, Feature};
+use crate::model::{Learner, Split, Study};
+use crate::report::Judged;
+use crate::source::{Ledger, NoteKind};
+use crate::stats::groups::Population;
+use crate::values::{Values, in_order, map_all, names, text};
+
+/// What is to be examined, and the rows that models will see.
+pub struct Plan<'a> {
+    config: &'a Config,
+    dataset: &'a Dataset<'a>,
+    fields: Vec<Feature<'a>>,
+    /// Declared, or else generated where there is no training table.
+    features: Vec<Feature<'a>>,
+    accounts: Vec<u32>,
+    pub study: Study,
+    pub folds: Split,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(config: &'a Config, dataset: &'a Dataset, learner: Learner, ledger: &mut Ledger) -> Result<Self> {
+        let (exports, cohort) = (&dataset.exports, &dataset.cohort);
+        require_two_classes(&cohort.churned, &dataset.label_place)?;
+        let fields = features::fields(exports);
+        let features = match config.settings.features.is_empty() && dataset.training.is_none() {
+            true => features::generated(exports, dataset.is_by_edition())?,
+            false => features::declared(config, exports, ledger)?,
+        };
+        let accounts: Vec<u32> = cohort.cases.iter().map(|case| case.account).collect();
+        let columns = dataset.training.as_ref().map_or(features.len(), |training| training.table.columns.len());
+        let most = study_rows(fields.len() + columns, learner);
+        let study = Study::sample(population(dataset, &accounts), most, |row| accounts[row].into());
+        Ok(Self { config, dataset, fields, features, folds: study.folds(), study, accounts })
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        let columns =
+            self.dataset.training.as_ref().map_or(self.features.len(), |training| training.table.columns.len());
+        let population = population(self.dataset, &self.accounts);
+        let context =
+            Context::new(population, &self.study, &self.folds, &self.config.rules, self.fields.len() + columns);
+        let outcomes = self.config.settings.outcomes.iter();
+        let settled_later =
+            outcomes.flat_map(|outcomes| [("treated", &outcomes.treated), ("decided", &outcomes.decided)]);
+        Context {
+            period_names: self.dataset.cohort.periods.iter().map(|period| period.name.clone()).collect(),
+            outcome_names: self.dataset.key_names[2].iter().cloned().collect(),
+            settled_later: settled_later.filter_map(|(key, name)| Some((key, name.clone()?))).collect(),
+            has_exports: true,
+            ..context
+        }
+    }
+
+    pub fn judged(&self) -> Judged {
+        let has_features = self.dataset.training.is_some() || !self.config.settings.features.is_empty();
+        if has_features { Judged::Features } else { Judged::Fields }
+    }
+
+    /// A feature or field by name, as exported.
+    pub fn named(&self, name: &str) -> Option<&Feature<'a>> {
+        let all: Vec<&Feature> = self.features.iter().chain(&self.fields).collect();
+        let exact = all.iter().position(|feature| feature.name == name);
+        let bare: Vec<&str> =
+            self.fields.iter().map(|field| field.name.split_once('.').map_or("", |name| name.1)).collect();
+        let loose = || {
+            names::position(&self.fields.iter().map(|f| &f.name).collect::<Vec<_>>(), name)
+                .or(names::position(&bare, name))
+        };
+        exact.map(|index| all[index]).or_else(|| loose().map(|index| &self.fields[index]))
+    }
+
+    /// The fields and the features.
+    pub fn examine<'s>(
+        &'s self,
+        context: &'s Context,
+        ledger: &mut Ledger,
+    ) -> Result<(Vec<Subject<'s>>, Vec<Subject<'s>>)> {
+        let cohort = &self.dataset.cohort;
+        let (fields, trained) = rayon::join(
+            || map_all(&self.fields, |field| examine_exported(field, Judged::Fields, cohort, context)),
+            || self.examine_training(context, ledger),
+        );
+        let mut fields = fields?;
+        let by_name: HashMap<&String, &Subject> = fields.iter().map(|field| (&field.name, field)).collect();
+        let as_exported = |feature: &Feature<'s>| {
+            let description = feature.describe();
+            // A feature that is simply a field, with no rule of its own, has been examined already.
+            let is_generated = self.judged() == Judged::Fields;
+            let is_plain = || {
+                feature.recipe.measures()[0].table.own_rows
+                    && self.config.rules.find(&feature.name).is_none_or(|rule| rule.built_in)
+            };
+            let same = by_name
+                .get(if is_generated { &feature.name } else { &description })
+                .filter(|_| is_generated || is_plain());
+            same.map_or_else(
+                || examine_exported(feature, Judged::Features, cohort, context),
+                |&field| Subject {
+                    name: feature.name.clone(),
+                    among: Judged::Features,
+                    rule: feature.rule.clone(),
+                    ..field.clone()
+                },
+            )
+        };
+        let mut features = trained?.map_or_else(|| map_all(&self.features, as_exported), Ok)?;
+        // Where rows were purged, everything read from that table is blank or zero for those accounts, and leaks that.
+        let purges: Vec<Purge> = fields.iter().filter_map(|field| field.purge.clone()).collect();
+        for subject in fields.iter_mut().chain(&mut features).filter(|subject| subject.proof.matching.is_none()) {
+            let reads = |purge: &&Purge| {
+                subject.source.iter().flat_map(|s| s.recipe.measures()).any(|m| m.table.name == purge.table)
+            };
+            subject.purge = purges.iter().find(reads).cloned();
+        }
+        Ok((fields, features))
+    }
+
+    fn examine_training<'s>(&'s self, context: &'s Context, ledger: &mut Ledger) -> Result<Option<Vec<Subject<'s>>>> {
+        let Dataset { exports, cohort, training: Some(training), .. } = self.dataset else { return Ok(None) };
+        let (frame, model) = (&training.table.frame, self.config.settings.model.clone().unwrap_or_default());
+        let header: Vec<&str> = training.table.columns.iter().map(|&slot| frame.name(slot)).collect();
+        let set_aside: Vec<usize> =
+            model.ignore.iter().chain(&model.score).filter_map(|name| names::position(&header, name)).collect();
+        let mut declared: Vec<Option<&Feature>> = vec![None; header.len()];
+        let mut absent = Vec::new();
+        for feature in &self.features {
+            match names::position(&header, &feature.name) {
+                Some(column) => declared[column] = Some(feature),
+                None => absent.push(feature.name.as_str()),
+            }
+        }
+        if !absent.is_empty() {
+            ledger.note(
+                NoteKind::NotChecked,
+                format!("Declared, but not in the training table by that name: {}.", text::list(&absent, 20)),
+            );
+        }
+        if !model.ignore.is_empty() {
+            ledger.note(
+                NoteKind::NotChecked,
+                format!("Ignored in the training table: {}.", text::list(&model.ignore, 20)),
+            );
+        }
+        let columns: Vec<usize> = (0..header.len()).filter(|column| !set_aside.contains(column)).collect();
+        require_features(columns.len(), &frame.origin.name)?;
+        let read = |&column: &usize| {
+            let values: Values = frame.values(training.table.columns[column])?.pick(&training.rows);
+            Ok(TrainingColumn { name: header[column].into(), values, declared: declared[column] })
+        };
+        let columns: Vec<TrainingColumn> = in_order(columns.par_iter().map(read))?;
+        let candidates = || {
+            self.features.iter().cloned().chain(features::traceable(exports, self.dataset.is_by_edition())).collect()
+        };
+        Ok(Some(
+            Examiner { file: &frame.origin.name, zone: &exports.zone, cohort, context }
+                .examine_all(&columns, candidates)?,
+        ))
+    }
+}
+
+fn population<'a>(dataset: &'a Dataset, accounts: &'a [u32]) -> Population<'a> {
+    let cohort = &dataset.cohort;
+    Population { churned: &cohort.churned, accounts, period_of: &cohort.period_of, periods: cohort.periods.len() }
+}

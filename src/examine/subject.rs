@@ -1,0 +1,148 @@
+//! All that was measured of one field or feature.
+
+use super::context::Context;
+use super::profile::Profile;
+use crate::config::FieldRule;
+use crate::features::Feature;
+use crate::report::{Evidence, Judged, Matching, Timing};
+use crate::stats::Estimate;
+use crate::values::Values;
+
+/// How far a subject is known to hold its value at the cutoff.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Support {
+    #[default]
+    Unproved,
+    /// In some editions.
+    Partial,
+    /// Everywhere, if a rule is right.
+    Vouched,
+    Proved,
+}
+
+/// What timestamps say of a subject.
+#[derive(Clone, Default)]
+pub struct Proof {
+    pub support: Support,
+    /// For each period, whether its source cannot be rebuilt there. Empty with no source.
+    pub hidden: Vec<bool>,
+    /// The AUC of its source at the cutoff, where that varies at all.
+    pub at_cutoff: Option<Estimate>,
+
+    pub timing: Option<Timing>,
+    pub matching: Option<(Matching, [Option<i32>; 2])>,
+}
+
+/// Whether some later values tell churners from renewers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Prediction {
+    Nothing,
+    Overall,
+    InPeriod(usize),
+}
+
+/// The rows that hold a value which was not there at the cutoff.
+#[derive(Clone)]
+pub struct LateRows {
+    pub evidence: Evidence,
+    pub predicts: Prediction,
+    /// Those whose change was first seen in the snapshot after the cutoff, and so may have come before it.
+    pub between_snapshots: usize,
+}
+
+/// How a training column differs from its source.
+#[derive(Debug, Clone, Copy)]
+pub enum Mismatch {
+    /// It matches its declaration at no instant.
+    Whole { share_at_cutoff: f64 },
+    /// All but a few rows match, and being one of those few is related to the outcome.
+    Telltale { rows: usize, churn_rate: f64 },
+}
+
+/// Accounts with no rows in a table, whose outcomes set them apart.
+#[derive(Debug, Clone)]
+pub struct Purge {
+    pub table: String,
+    /// The only period in which it shows, if it does not overall.
+    pub period: Option<usize>,
+    pub accounts: usize,
+    pub churn_rate: f64,
+    pub churn_rate_of_rest: f64,
+    /// Every account under audit once had a row there, so a missing one was removed.
+    pub is_certain: bool,
+}
+
+/// A field or feature under examination.
+#[derive(Clone)]
+pub struct Subject<'a> {
+    pub name: String,
+    pub among: Judged,
+    pub file: String,
+    /// It is a column of the user's own table, and not one that we read from the exports.
+    pub is_supplied: bool,
+    /// How to compute it from the exports, where that is known.
+    pub source: Option<Feature<'a>>,
+    pub rule: Option<FieldRule>,
+    /// Its values as given, for the study's rows, as a model sees them.
+    pub given: Values,
+    pub profile: Profile,
+    pub proof: Proof,
+    pub late: Option<LateRows>,
+    /// The rows whose value precedes the cutoff but belongs to the renewal.
+    pub on_site_rows: usize,
+    /// No rule speaks of it, and its writes between the start of renewal and the cutoff predict the outcome.
+    pub renewal_writes_predict: bool,
+    pub mismatch: Option<Mismatch>,
+    /// A purge of a table that it reads.
+    pub purge: Option<Purge>,
+}
+
+impl Subject<'_> {
+    /// A column of which only the name and values are known. `kind` is its type before any date was made relative.
+    pub fn flat(name: &str, file: &str, values: &Values, kind: &'static str, context: &Context) -> Self {
+        let rule = context.rules.find(name).cloned();
+        let vouched = rule.as_ref().is_some_and(FieldRule::vouches);
+        let given = values.pick(&context.study.rows);
+        Self {
+            name: name.into(),
+            among: Judged::Features,
+            file: file.into(),
+            is_supplied: true,
+            source: None,
+            rule,
+            profile: Profile::new(name, values, &given, kind, context),
+            given,
+            proof: Proof { support: if vouched { Support::Vouched } else { Support::Unproved }, ..Proof::default() },
+            late: None,
+            on_site_rows: 0,
+            renewal_writes_predict: false,
+            mismatch: None,
+            purge: None,
+        }
+    }
+
+    /// Whether any field that it reads has a log, versions or snapshots.
+    pub fn has_history(&self) -> bool {
+        self.source
+            .iter()
+            .flat_map(|source| source.recipe.measures())
+            .any(|measure| measure.fields().any(|field| field.history.exists()))
+    }
+
+    /// Whether it is `table.*`: the existence of a table's rows.
+    pub fn is_rows(&self) -> bool {
+        self.among == Judged::Fields && self.source.iter().all(|source| source.recipe.measures()[0].column.is_none())
+    }
+
+    /// Whether timestamps show that it holds later values.
+    pub fn is_late(&self) -> bool {
+        self.late.is_some()
+    }
+
+    /// Whether statistics may speak. Timestamps outrank them, for a value and for its harmless rewrites.
+    pub fn is_open_to_doubt(&self) -> bool {
+        let is_harmless = |late: &LateRows| late.predicts == Prediction::Nothing && self.on_site_rows == 0;
+        let harmlessly_late = self.late.as_ref().is_some_and(is_harmless) && !self.proof.hidden.contains(&true);
+        self.proof.support != Support::Proved && !harmlessly_late
+    }
+}

@@ -1,0 +1,146 @@
+//! Reads one table and its histories, and works out all that needs no other table.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::export::{Export, LinkSlots, Slots};
+use super::file::History;
+use super::ids::{self, RowStatus};
+use super::lifetimes::Lifetimes;
+use super::moves::{self, LinkInterval};
+use crate::config::{Config, HistorySettings, TableSettings};
+use crate::error::Result;
+use crate::source::snapshot::{self, Manifest};
+use crate::source::{Role, Source};
+use crate::values::{in_order, names};
+
+/// Which columns a run reads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Needs {
+    Everything,
+    /// Only those that declared features use.
+    Declared,
+}
+
+/// A table's history by export row, before any row is tied to an account.
+pub struct TableHistory<'a> {
+    pub export: Export<'a>,
+    pub status: RowStatus,
+    pub lifetimes: Lifetimes,
+    pub intervals: Vec<LinkInterval>,
+}
+
+pub fn read_table<'a>(
+    config: &'a Config,
+    name: &'a str,
+    settings: &'a TableSettings,
+    needs: Needs,
+) -> Result<TableHistory<'a>> {
+    let key = |setting: &str| format!("tables.{name}.{setting}");
+    let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), &config.locale)?;
+    let mut histories: Vec<HistorySettings> = Vec::new();
+    for history in &settings.history {
+        let files = config.locate(&history.file, &history.sheet).files()?;
+        // Each snapshot has its own columns: one that it lacks is unknown then, not blank.
+        let files = if history.snapshots { files } else { vec![history.file.clone()] };
+        histories.extend(files.into_iter().map(|file| HistorySettings { file, ..history.clone() }));
+    }
+    histories.extend(stored_snapshots(config, name, settings)?);
+    let own_versions =
+        settings.history.iter().find(|h| h.field.is_none() && (&h.file, &h.sheet) == (&settings.file, &settings.sheet));
+    let header = source.names().to_vec();
+    let (columns, links_only) = wanted_columns(config, name, &source, needs, own_versions, !histories.is_empty())?;
+    let field_role = if histories.is_empty() { Role::Value } else { Role::Text };
+    let slots = Slots {
+        id: source.want_if(settings.id.as_ref(), Role::Text, &key("id"))?,
+        links: LinkSlots::want(config, name, &mut source)?,
+        created: source.want_if(settings.created.as_ref(), Role::Time, &key("created"))?,
+        modified: source.want_if(settings.modified.as_ref(), Role::Time, &key("modified"))?,
+        deleted: source.want_if(settings.deleted.as_ref(), Role::Text, &key("deleted"))?,
+        versions: match own_versions {
+            Some(versions) => Some((
+                source.want(&versions.at, Role::Time, &key("history.at"))?,
+                source.want_if(versions.until.as_ref(), Role::Time, &key("history.until"))?,
+            )),
+            None => None,
+        },
+        fields: columns.iter().map(|column| source.want_exactly(column, field_role)).collect(),
+        links_only,
+    };
+    let read_history = |history| History::read(config, name, history, &header, &columns);
+    let (frame, histories) = rayon::join(|| source.read(), || in_order(histories.into_par_iter().map(read_history)));
+    let mut export = Export { name, settings, frame: frame?, slots, histories: histories? };
+    let status = ids::join(&mut export)?;
+    let lifetimes = Lifetimes::of(&export, &status);
+    let intervals = moves::find(&mut export, &lifetimes.created)?;
+    Ok(TableHistory { export, status, lifetimes, intervals })
+}
+
+/// The columns to load, and how many of the last are there only for the history of links.
+fn wanted_columns(
+    config: &Config,
+    name: &str,
+    source: &Source,
+    needs: Needs,
+    own_versions: Option<&HistorySettings>,
+    has_history: bool,
+) -> Result<(Vec<String>, usize)> {
+    let settings = &config.settings.tables[name];
+    let mut used = HashSet::new();
+    for column in settings.filter.keys() {
+        used.insert(source.resolve(column, &format!("tables.{name}.where"))?);
+    }
+    for (feature, recipe) in config.settings.features.iter().filter(|(_, f)| f.table.as_deref() == Some(name)) {
+        for column in recipe.column.iter().chain(recipe.filter.keys()) {
+            used.insert(source.resolve(column, &format!("features.{feature}"))?);
+        }
+    }
+    // History may show that a record was moved to another account or edition.
+    let links = [Some(&settings.account), settings.edition.as_ref()].into_iter().flatten().filter(|_| has_history);
+    let movable = links
+        .filter(|link| Some(&link.column) != settings.id.as_ref())
+        .filter_map(|link| source.resolve(&link.column, "").ok());
+    let links: Vec<String> = movable.filter(|column| !used.contains(column)).collect();
+    let mut ignored = HashSet::new();
+    for column in &settings.ignore {
+        ignored.insert(source.resolve(column, &format!("tables.{name}.ignore"))?);
+    }
+    // Keys and stamps describe the record. They are loaded only where a feature or a model may read them.
+    let edition = settings.edition.as_ref().map(|link| &link.column);
+    let versions = own_versions.into_iter().flat_map(|versions| [Some(&versions.at), versions.until.as_ref()]);
+    let mut bookkeeping =
+        vec![settings.id.as_ref(), Some(&settings.account.column), edition, settings.deleted.as_ref()];
+    bookkeeping.extend(versions);
+    if config.settings.model.as_ref().is_none_or(|model| model.file.is_none()) {
+        bookkeeping.extend([settings.created.as_ref(), settings.modified.as_ref()]);
+    }
+    let header = source.names();
+    ignored.extend(
+        bookkeeping.into_iter().flatten().filter_map(|c| names::position(header, c)).map(|i| header[i].clone()),
+    );
+    let is_wanted =
+        |column: &&String| used.contains(*column) || (needs == Needs::Everything && !ignored.contains(*column));
+    let links: Vec<String> =
+        links.into_iter().filter(|column| header.contains(column) && !is_wanted(&column)).collect();
+    Ok((header.iter().filter(is_wanted).chain(&links).cloned().collect(), links.len()))
+}
+
+/// The stored snapshots of one table, as histories of it.
+fn stored_snapshots(config: &Config, name: &str, settings: &TableSettings) -> Result<Vec<HistorySettings>> {
+    let Some(current_id) = &settings.id else { return Ok(Vec::new()) };
+    let of_snapshot = |(folder, manifest): (PathBuf, Manifest)| {
+        let table = manifest.tables.into_iter().find(|table| table.name == name)?;
+        let file = folder.join(table.file).to_string_lossy().into();
+        let id = table.id.unwrap_or_else(|| current_id.clone());
+        Some(HistorySettings {
+            file,
+            id,
+            at: snapshot::TIME_COLUMN.into(),
+            snapshots: true,
+            ..HistorySettings::default()
+        })
+    };
+    Ok(snapshot::stored(config.folder(), config.snapshot_folder())?.into_iter().filter_map(of_snapshot).collect())
+}

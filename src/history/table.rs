@@ -1,0 +1,188 @@
+//! A table's records, grouped by account and sorted by when they came to exist.
+
+use std::ops::Range;
+
+use super::field::Field;
+use crate::config::{Condition, FieldRule, Where};
+use crate::error::{Error, Result};
+use crate::source::{Origin, TextColumn};
+use crate::values::{
+    ALWAYS, Cell, Conventions, DAY, Decimal, Instant, Kind, Locale, NEVER, NONE, boolean, interpret, key, names,
+};
+
+/// Where a table's history was read from.
+pub struct HistorySource {
+    pub origin: Origin,
+    /// The times at which it was taken, if it is made of snapshots.
+    pub snapshots: Vec<Instant>,
+}
+
+/// The columns that a table lacks are empty vectors.
+pub struct Table {
+    pub name: String,
+    pub origin: Origin,
+    pub histories: Vec<HistorySource>,
+    pub fields: Vec<Field>,
+    /// The rows that count.
+    pub filters: Vec<Filter>,
+    /// The rule for the existence of rows, `table.*`.
+    pub rule: Option<FieldRule>,
+    pub append_only: bool,
+    /// Each record is an account's own row.
+    pub own_rows: bool,
+    /// Every record has a creation time, so each account's are sorted by it.
+    pub all_dated: bool,
+    /// The header's names for the account and edition columns.
+    pub link_names: (String, Option<String>),
+    /// From when a version table lists every record.
+    pub versioned_from: Instant,
+    pub starts: Vec<u32>,
+    pub rows: Vec<u32>,
+    pub ids: Option<TextColumn>,
+    pub created: Vec<Instant>,
+    pub modified: Vec<Instant>,
+    /// When each record came to this account and edition, and when it left them or was deleted.
+    pub joined: Vec<Instant>,
+    pub deleted: Vec<Instant>,
+    /// The earliest entry in any history of each record.
+    pub first_seen: Vec<Instant>,
+    pub editions: Vec<u32>,
+}
+
+fn time_of(times: &[Instant], record: usize) -> Instant {
+    times.get(record).copied().unwrap_or(NEVER)
+}
+
+impl Table {
+    /// An account's records, oldest first.
+    pub fn records(&self, account: u32) -> Range<usize> {
+        self.starts[account as usize] as usize..self.starts[account as usize + 1] as usize
+    }
+
+    /// Those of an account's records that may have been created in `from..to`.
+    pub fn records_between(&self, account: u32, from: Instant, to: Instant) -> Range<usize> {
+        let all = self.records(account);
+        if !self.all_dated {
+            return all;
+        }
+        let created = &self.created[all.clone()];
+        let end = created.partition_point(|&time| time < to);
+        all.start + created[..end].partition_point(|&time| time < from)..all.start + end
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The record's row in its file.
+    pub fn row(&self, record: usize) -> usize {
+        self.rows[record] as usize
+    }
+
+    pub fn id(&self, record: usize) -> Option<&str> {
+        self.ids.as_ref().map(|ids| ids.get(self.row(record)))
+    }
+
+    pub fn created(&self, record: usize) -> Instant {
+        time_of(&self.created, record)
+    }
+
+    pub fn modified(&self, record: usize) -> Instant {
+        time_of(&self.modified, record)
+    }
+
+    pub fn joined(&self, record: usize) -> Instant {
+        self.joined.get(record).copied().unwrap_or(ALWAYS)
+    }
+
+    /// Whether a record is known never to have been edited since it was made.
+    pub fn is_unedited(&self, record: usize) -> bool {
+        // A stamp that is a day younger than the row shows that `append_only` is wrong about it.
+        self.append_only && (self.modified(record) == NEVER || self.modified(record) - DAY < self.created(record))
+    }
+
+    pub fn deleted(&self, record: usize) -> Instant {
+        time_of(&self.deleted, record)
+    }
+
+    pub fn first_seen(&self, record: usize) -> Instant {
+        time_of(&self.first_seen, record)
+    }
+
+    pub fn edition(&self, record: usize) -> u32 {
+        self.editions.get(record).copied().unwrap_or(NONE)
+    }
+
+    pub fn has_created(&self) -> bool {
+        !self.created.is_empty()
+    }
+
+    pub fn has_modified(&self) -> bool {
+        !self.modified.is_empty()
+    }
+
+    pub fn has_editions(&self) -> bool {
+        self.link_names.1.is_some()
+    }
+
+    pub fn has_deletions(&self) -> bool {
+        !self.deleted.is_empty()
+    }
+
+    /// Whether nothing but their values tells which of two records is the later.
+    pub fn tied(&self, a: usize, b: usize) -> bool {
+        self.ids.is_none() && self.created(a) == self.created(b) && self.edition(a) == self.edition(b)
+    }
+
+    /// The position of the column that the setting `key` names.
+    pub fn field_position(&self, column: &str, key: &str) -> Result<usize> {
+        let known: Vec<&str> = self.fields.iter().map(|field| field.name.as_str()).collect();
+        names::position(&known, column).ok_or_else(|| {
+            let problem = format!("there is no column `{column}`, which `{key}` needs");
+            Error::new(format!("{}, header", self.origin.name), problem, names::suggest(&known, column))
+        })
+    }
+
+    /// Turns a `where` into tests of cells.
+    pub fn compile(&self, conditions: &Where, locale: &Locale, key: &str) -> Result<Vec<Filter>> {
+        let compile = |(column, condition): (&String, &Condition)| {
+            let field = self.field_position(column, key)?;
+            let cells = |value: &String| cells_meaning(value.trim(), &self.fields[field].kind, locale);
+            let absent = condition.values.iter().filter(|value| cells(value).is_empty()).cloned().collect();
+            let cells = condition.values.iter().flat_map(cells).collect();
+            Ok(Filter { field, cells, negated: condition.negated, absent })
+        };
+        conditions.iter().map(compile).collect()
+    }
+}
+
+/// One condition of a `where`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Filter {
+    pub field: usize,
+    pub cells: Vec<Cell>,
+    pub negated: bool,
+    /// The values asked for that the column never holds.
+    pub absent: Vec<String>,
+}
+
+fn cells_meaning(value: &str, kind: &Kind, locale: &Locale) -> Vec<Cell> {
+    if value.is_empty() {
+        return vec![Cell::BLANK];
+    }
+    if let Kind::Text(levels) = kind {
+        let wanted = key::canonical(value).to_lowercase();
+        let same = |label: &str| match key::looks_like_salesforce_id(label) {
+            true => key::canonical(label) == key::canonical(value),
+            false => key::canonical(label).to_lowercase() == wanted,
+        };
+        return (0..)
+            .zip(levels.labels.iter())
+            .filter(|(_, label)| same(label))
+            .map(|(code, _)| Cell::new(f64::from(code)))
+            .collect();
+    }
+    let as_in_toml = || Conventions { decimal: Some(Decimal::Point), date_order: None };
+    let typed = interpret(&[value], locale, &as_in_toml).ok().flatten().map(|values| values.cells[0]);
+    typed.or_else(|| boolean(value).map(|flag| Cell::new(flag.into()))).into_iter().collect()
+}

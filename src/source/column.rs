@@ -1,0 +1,190 @@
+//! Encodes a column's cells as they stream past.
+
+use crate::limits;
+use crate::values::{
+    Cell, Decimal, Dictionary, Instant, Kind, Locale, NEVER, RUN, Stamp, Values, is_null, is_placeholder, plain_number,
+};
+
+/// A dictionary this small stays in the cache.
+const CACHED_TEXTS: usize = 4096;
+
+/// What a column is wanted for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Its exact text: ids, labels, and values that are typed together with another file's.
+    Text,
+    /// Its values, of whatever type they turn out to be.
+    Value,
+    /// The time of a write or a cutoff.
+    Time,
+}
+
+/// A code for each row. Code 0 is blank.
+#[derive(Debug, Clone)]
+pub struct TextColumn {
+    pub codes: Vec<u32>,
+    pub texts: Dictionary,
+}
+
+impl TextColumn {
+    fn new() -> Self {
+        Self { codes: Vec::new(), texts: [""].into_iter().collect() }
+    }
+
+    pub fn get(&self, row: usize) -> &str {
+        self.texts.get(self.codes[row])
+    }
+
+    /// The first row that holds `code`.
+    pub fn row_of(&self, code: u32) -> usize {
+        self.codes.iter().position(|&other| other == code).unwrap_or(0)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.texts.text_bytes() > limits::COLUMN_TEXT_BYTES
+    }
+
+    fn code(&mut self, text: &str, locale: &Locale) -> u32 {
+        if is_null(text, locale) || self.is_full() { 0 } else { self.texts.intern(text) }
+    }
+
+    fn extend<'t>(&mut self, mut texts: impl Iterator<Item = &'t str>, locale: &Locale) {
+        loop {
+            let (mut run, mut length) = ([""; RUN], 0);
+            for (place, text) in run.iter_mut().zip(texts.by_ref()) {
+                (*place, length) = (text, length + 1);
+            }
+            let is_large = self.texts.len() > CACHED_TEXTS && length > 1;
+            let known = if is_large { self.texts.find_run(&run) } else { [None; RUN] };
+            for (text, known) in run.into_iter().zip(known).take(length) {
+                let code = known.unwrap_or_else(|| self.code(text, locale));
+                self.codes.push(code);
+            }
+            if length < RUN {
+                return;
+            }
+        }
+    }
+}
+
+/// Times as they are read. Those that need the whole column to be understood wait as text.
+#[derive(Debug)]
+pub struct TimeColumn {
+    pub instants: Vec<Instant>,
+    pub waiting: TextColumn,
+    pub waiting_rows: Vec<u32>,
+    /// No time so far has been anything but a date, perhaps padded to midnight.
+    pub bare_days: bool,
+}
+
+impl TimeColumn {
+    fn push_stamp(&mut self, stamp: Stamp, locale: &Locale) -> Option<()> {
+        self.instants.push(stamp.write(None, &locale.zone)?);
+        self.bare_days &= stamp.is_bare_day();
+        Some(())
+    }
+
+    fn push(&mut self, text: &str, locale: &Locale) {
+        if Stamp::parse_in_time_column(text).and_then(|stamp| self.push_stamp(stamp, locale)).is_some() {
+            return;
+        }
+        if !is_null(text, locale) && !is_placeholder(text) {
+            self.waiting_rows.push(self.instants.len() as u32);
+            let code = self.waiting.code(text, locale);
+            self.waiting.codes.push(code);
+        }
+        self.instants.push(NEVER);
+    }
+}
+
+#[derive(Debug)]
+pub enum Decoded {
+    Text(TextColumn),
+    /// Plain numbers skip the dictionary, which all-distinct measurements would swamp.
+    Numbers(Values),
+    /// So many rows of a column that began as numbers and then held text.
+    Spoiled(usize),
+    Times(TimeColumn),
+}
+
+pub struct Builder<'a> {
+    pub encoded: Decoded,
+    locale: &'a Locale,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(role: Role, decimal_habit: Option<Decimal>, locale: &'a Locale) -> Self {
+        let encoded = match role {
+            Role::Value if decimal_habit == Some(Decimal::Point) => {
+                Decoded::Numbers(Values { kind: Kind::Number, cells: Vec::new() })
+            }
+            Role::Text | Role::Value => Decoded::Text(TextColumn::new()),
+            Role::Time => Decoded::Times(TimeColumn {
+                instants: Vec::new(),
+                waiting: TextColumn::new(),
+                waiting_rows: Vec::new(),
+                bare_days: true,
+            }),
+        };
+        Self { encoded, locale }
+    }
+
+    /// Makes room at once, which spares copying a long column as it grows.
+    pub fn reserve(&mut self, rows: usize) {
+        match &mut self.encoded {
+            Decoded::Text(column) => column.codes.reserve(rows),
+            Decoded::Numbers(values) => values.cells.reserve(rows),
+            Decoded::Times(column) => column.instants.reserve(rows),
+            Decoded::Spoiled(_) => {}
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        match &self.encoded {
+            Decoded::Text(column) => column.codes.len(),
+            Decoded::Numbers(Values { cells, .. }) => cells.len(),
+            Decoded::Spoiled(rows) => *rows,
+            Decoded::Times(column) => column.instants.len(),
+        }
+    }
+
+    pub fn extend<'t>(&mut self, texts: impl Iterator<Item = &'t str> + Clone) {
+        let locale = self.locale;
+        match &mut self.encoded {
+            Decoded::Text(column) => column.extend(texts, locale),
+            Decoded::Times(column) => texts.for_each(|text| column.push(text, locale)),
+            Decoded::Spoiled(rows) => *rows += texts.count(),
+            Decoded::Numbers(Values { cells, .. }) => {
+                let before = cells.len();
+                let cell = |text: &str| match plain_number(text) {
+                    Some(number) if locale.nulls.is_empty() => Some(Cell::new(number)),
+                    _ if is_null(text, locale) || is_placeholder(text) => Some(Cell::BLANK),
+                    number => number.map(Cell::new),
+                };
+                if texts.clone().try_for_each(|text| cell(text).map(|cell| cells.push(cell))).is_none() {
+                    self.encoded =
+                        if before == 0 { Decoded::Text(TextColumn::new()) } else { Decoded::Spoiled(before) };
+                    self.extend(texts);
+                }
+            }
+        }
+    }
+
+    /// Adds numbers from a typed file.
+    pub fn extend_numbers(&mut self, numbers: impl Iterator<Item = Cell>) {
+        match &mut self.encoded {
+            Decoded::Numbers(Values { cells, .. }) => cells.extend(numbers),
+            _ => numbers.for_each(|cell| self.extend(std::iter::once(Kind::Number.show(cell).as_str()))),
+        }
+    }
+
+    /// Adds times from a typed file.
+    pub fn extend_stamps(&mut self, stamps: impl Iterator<Item = Option<Stamp>>) {
+        for stamp in stamps {
+            match (&mut self.encoded, stamp) {
+                (Decoded::Times(column), Some(stamp)) => drop(column.push_stamp(stamp, self.locale)),
+                _ => self.extend(std::iter::once(stamp.and_then(|s| s.show()).unwrap_or_default().as_str())),
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Opens a table, takes the columns that are wanted, and reads them.
+
+use super::column::{Builder, Role};
+use super::frame::{Frame, Slot};
+use super::location::{Location, SOURCE_COLUMN};
+use super::origin::Origin;
+use super::part::Part;
+use crate::cancel::checkpoint;
+use crate::error::{Error, Result};
+use crate::values::{Locale, names};
+
+/// The sheets of a workbook that hold tables; none for any other file.
+pub fn sheet_names(location: &Location) -> Result<Vec<String>> {
+    let parts =
+        Part::open(&location.base.join(&location.file), &location.file, location.sheet.as_deref().or(Some("*")))?;
+    Ok(parts.into_iter().filter(|part| part.label != location.file).map(|part| part.stem).collect())
+}
+
+/// An open table whose header is known and whose rows are yet to be read.
+pub struct Source<'a> {
+    location: Location,
+    locale: &'a Locale,
+    parts: Vec<Part>,
+    names: Vec<String>,
+    wanted: Vec<(String, Role)>,
+}
+
+impl<'a> Source<'a> {
+    pub fn open(location: &Location, locale: &'a Locale) -> Result<Self> {
+        let mut parts = Vec::new();
+        for file in location.files()? {
+            parts.extend(Part::open(&location.base.join(&file), &file, location.sheet.as_deref())?);
+        }
+        let mut names = parts[0].names.clone();
+        for name in parts[1..].iter().flat_map(|part| &part.names) {
+            if names::position(&names, name).is_none() {
+                names.push(name.clone());
+            }
+        }
+        Ok(Self { location: location.clone(), locale, parts, names, wanted: Vec::new() })
+    }
+
+    /// Reads only the first block of each CSV file, for a look at what its columns hold.
+    pub fn sample(mut self) -> Self {
+        self.parts.iter_mut().for_each(Part::stop_early);
+        self
+    }
+
+    /// The header.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The header's own spelling of the column that the setting `key` names.
+    pub fn resolve(&self, name: &str, key: &str) -> Result<String> {
+        match names::position(&self.names, name) {
+            Some(index) => Ok(self.names[index].clone()),
+            None if name == SOURCE_COLUMN => Ok(name.into()),
+            None => Err(Error::new(
+                format!("{}, header", self.location.file),
+                format!("there is no column `{name}`, which `{key}` needs"),
+                names::suggest(&self.names, name),
+            )),
+        }
+    }
+
+    /// Asks for the column that the setting `key` names. Every file of the table must have it.
+    pub fn want(&mut self, name: &str, role: Role, key: &str) -> Result<Slot> {
+        let name = self.resolve(name, key)?;
+        let lacks = |part: &&Part| name != SOURCE_COLUMN && names::position(&part.names, &name).is_none();
+        if let Some(part) = self.parts.iter().find(lacks) {
+            let problem = format!("there is no column `{name}`, which `{key}` needs");
+            return Err(Error::new(&part.label, problem, "give every file of the table this column"));
+        }
+        Ok(self.want_exactly(&name, role))
+    }
+
+    /// [`Self::want`] for an optional setting.
+    pub fn want_if(&mut self, name: Option<&String>, role: Role, key: &str) -> Result<Option<Slot>> {
+        name.map(|name| self.want(name, role, key)).transpose()
+    }
+
+    /// Asks for a column of [`Self::names`]. It is blank for the rows of files that lack it.
+    pub fn want_exactly(&mut self, name: &str, role: Role) -> Slot {
+        let known = self.wanted.iter().position(|(other, other_role)| other == name && *other_role == role);
+        Slot(known.unwrap_or_else(|| {
+            self.wanted.push((name.into(), role));
+            self.wanted.len() - 1
+        }))
+    }
+
+    pub fn read(self) -> Result<Frame<'a>> {
+        let mut frame = self.read_once()?;
+        // A column that began as numbers and turned out to hold text is read again as text.
+        let spoiled = frame.spoiled();
+        if !spoiled.is_empty() {
+            let mut again = Self::open(frame.location(), frame.locale())?;
+            for &slot in &spoiled {
+                again.want_exactly(frame.name(slot), Role::Text);
+            }
+            frame.replace(&spoiled, again.read_once()?);
+        }
+        Ok(frame)
+    }
+
+    fn read_once(self) -> Result<Frame<'a>> {
+        let habit = self.parts[0].decimal_habit(self.locale);
+        let mut builders: Vec<Builder> =
+            self.wanted.iter().map(|(_, role)| Builder::new(*role, habit, self.locale)).collect();
+        let mut origin = Origin::new(&self.location.file);
+        for part in self.parts {
+            checkpoint()?;
+            let header = names::Index::new(&part.names);
+            let columns: Vec<Option<usize>> = self.wanted.iter().map(|(name, _)| header.position(name)).collect();
+            let stem = part.stem.clone();
+            part.read(&columns, &mut builders, &mut origin)?;
+            for (builder, (name, _)) in builders.iter_mut().zip(&self.wanted) {
+                let filler = if name == SOURCE_COLUMN { stem.as_str() } else { "" };
+                builder.extend(std::iter::repeat_n(filler, origin.rows() - builder.rows()));
+            }
+        }
+        let names = self.wanted.into_iter().map(|(name, _)| name).collect();
+        Frame::new(self.location, self.locale, habit, origin, names, builders)
+    }
+}

@@ -1,0 +1,79 @@
+//! Where each row of a table came from.
+
+use super::layout::Skipped;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::values::text;
+
+/// The file and line of every row.
+#[derive(Debug, Clone, Default)]
+pub struct Origin {
+    pub name: String,
+    /// The first row of each file or sheet, and its name.
+    parts: Vec<(usize, String)>,
+    /// A row and its line, wherever the line is not one more than the row before's.
+    jumps: Vec<(u32, u32)>,
+    rows: usize,
+    skipped: Vec<Skipped>,
+}
+
+impl Origin {
+    pub(super) fn new(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    pub(super) fn begin_part(&mut self, label: &str) {
+        self.parts.push((self.rows, label.into()));
+    }
+
+    pub(super) fn add_lines(&mut self, lines: impl Iterator<Item = usize>) -> Result<()> {
+        for line in lines {
+            if self.jumps.last().is_none_or(|&(row, at)| at as usize + self.rows - row as usize != line) {
+                self.jumps.push((self.rows as u32, line as u32));
+            }
+            self.rows += 1;
+        }
+        if self.rows > limits::ROWS {
+            let problem = format!("it has more than the limit of {} rows", text::count(limits::ROWS));
+            return Err(Error::new(&self.name, problem, "export fewer years or fewer fields"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_skipped(&mut self, skipped: Skipped) {
+        self.skipped.push(skipped);
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The rows that were not data, by the reason.
+    pub fn skipped(&self) -> [(&'static str, usize); 4] {
+        let total = |part: fn(&Skipped) -> usize| self.skipped.iter().map(part).sum();
+        [
+            ("title above the header", total(|s| s.title)),
+            ("footer", total(|s| s.footer)),
+            ("empty", total(|s| s.empty)),
+            ("repeat of the header", total(|s| s.repeated_header)),
+        ]
+    }
+
+    pub fn short_rows(&self) -> usize {
+        self.skipped.iter().map(|skipped| skipped.short).sum()
+    }
+
+    pub fn file(&self, row: usize) -> &str {
+        self.parts.iter().rfind(|(first, _)| *first <= row).map_or(&self.name, |(_, label)| label)
+    }
+
+    pub fn line(&self, row: usize) -> usize {
+        let jump = self.jumps[..self.jumps.partition_point(|&(first, _)| first as usize <= row)].last();
+        jump.map_or(0, |&(first, line)| line as usize + row - first as usize)
+    }
+
+    /// A cell's place in a message.
+    pub fn place(&self, row: usize, column: &str) -> String {
+        format!("{}, line {}, column `{column}`", self.file(row), self.line(row))
+    }
+}

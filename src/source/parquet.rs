@@ -1,0 +1,75 @@
+//! Parquet columns, through polars.
+
+use std::fs::File;
+use std::path::Path;
+
+use polars::prelude::{Column, DataType, ParquetReader, PolarsResult, SerReader, TimeUnit};
+use rayon::prelude::*;
+
+use super::batch::trim;
+use super::column::Builder;
+use crate::error::{Error, Result};
+use crate::values::{Cell, DAY, Stamp};
+
+/// Runs polars, which panics on some damaged files.
+fn guarded<T>(path: &Path, read: impl FnOnce(ParquetReader<File>) -> PolarsResult<T>) -> Result<T> {
+    let file = File::open(path).map_err(|e| Error::reading(path, e))?;
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(ParquetReader::new(file)))) {
+        Ok(outcome) => outcome.map_err(|e| Error::reading(path, e)),
+        Err(_) => Err(Error::reading(path, "damaged Parquet")),
+    }
+}
+
+pub fn names(path: &Path) -> Result<Vec<String>> {
+    guarded(path, |mut reader| Ok(reader.schema()?.iter_names().map(ToString::to_string).collect()))
+}
+
+/// Feeds each builder its column, if the file has it, and gives the number of rows.
+pub fn read(path: &Path, names: &[String], columns: &[Option<usize>], builders: &mut [Builder]) -> Result<usize> {
+    guarded(path, |mut reader| {
+        let rows = reader.num_rows()?;
+        let mut projection: Vec<usize> = columns.iter().flatten().copied().collect();
+        projection.sort_unstable();
+        projection.dedup();
+        let frame = reader.with_projection(Some(projection)).finish()?;
+        builders.par_iter_mut().zip(columns).try_for_each(|(builder, column)| match column {
+            Some(index) => feed(frame.column(&names[*index])?, builder),
+            None => Ok(()),
+        })?;
+        Ok(rows)
+    })
+}
+
+fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
+    match column.dtype() {
+        DataType::Date | DataType::Datetime(..) => {
+            let (multiply, divide, zoned) = match column.dtype() {
+                DataType::Datetime(TimeUnit::Nanoseconds, zone) => (1, 1000, zone.is_some()),
+                DataType::Datetime(TimeUnit::Microseconds, zone) => (1, 1, zone.is_some()),
+                DataType::Datetime(TimeUnit::Milliseconds, zone) => (1000, 1, zone.is_some()),
+                _ => (DAY, 1, false),
+            };
+            let ticks = column.to_physical_repr().cast(&DataType::Int64)?;
+            let stamp = |ticks: i64| Stamp::at(ticks.saturating_mul(multiply).div_euclid(divide), zoned.then_some(0));
+            builder.extend_stamps(ticks.i64()?.iter().map(|ticks| ticks.map(stamp)));
+        }
+        DataType::Float64 | DataType::Float32 => {
+            // Through text, a 32-bit 0.1 stays 0.1.
+            let numbers = match column.dtype() {
+                DataType::Float32 => column.cast(&DataType::String)?.cast(&DataType::Float64)?,
+                _ => column.clone(),
+            };
+            let cells = numbers.f64()?.iter().map(|number| number.map_or(Cell::BLANK, Cell::new));
+            builder.extend_numbers(cells);
+        }
+        // A list or struct is no field that a model could read as it is.
+        nested if nested.is_nested() => builder.extend(std::iter::repeat_n("", column.len())),
+        _ => {
+            let texts = column.cast(&DataType::String)?;
+            for chunk in texts.str()?.downcast_iter() {
+                builder.extend((0..chunk.len()).map(|row| trim(chunk.get(row).unwrap_or_default())));
+            }
+        }
+    }
+    Ok(())
+}

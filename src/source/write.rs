@@ -1,0 +1,105 @@
+//! Writes a table as CSV or Parquet.
+
+use std::io::Write;
+use std::path::Path;
+
+use polars::prelude::{Column, DataFrame, DataType, ParquetWriter, PolarsResult, TimeUnit};
+use rayon::prelude::*;
+
+use super::output;
+use crate::error::Result;
+use crate::values::{Cell, Kind, Values, plain_number};
+
+const ROWS_PER_CHUNK: usize = 8192;
+
+/// One column to write.
+pub enum NewColumn<'a> {
+    /// Text as it was read; empty is blank.
+    Text(Vec<&'a str>),
+    Typed(Values),
+}
+
+/// Named columns of one length.
+pub struct NewTable<'a> {
+    pub rows: usize,
+    pub columns: Vec<(String, NewColumn<'a>)>,
+}
+
+impl NewTable<'_> {
+    /// Parquet for a `.parquet` path, and CSV for any other.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let is_parquet = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet"));
+        output::write(
+            path,
+            |sink| if is_parquet { self.parquet(sink).map_err(std::io::Error::other) } else { self.csv(sink) },
+        )
+    }
+
+    fn csv(&self, sink: &mut dyn Write) -> std::io::Result<()> {
+        let mut header = csv::Writer::from_writer(Vec::new());
+        header.write_record(self.columns.iter().map(|(name, _)| guarded(name).into_owned()))?;
+        sink.write_all(&header.into_inner().map_err(|e| e.into_error())?)?;
+        let chunk = |start: usize| {
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            let mut text = String::new();
+            for row in start..self.rows.min(start + ROWS_PER_CHUNK) {
+                for (_, content) in &self.columns {
+                    text.clear();
+                    match content {
+                        NewColumn::Text(texts) => writer.write_field(guarded(texts[row]).as_bytes())?,
+                        NewColumn::Typed(values) => {
+                            values.kind.write(values.cells[row], &mut text);
+                            writer.write_field(
+                                if values.kind.is_text() { guarded(&text) } else { text.as_str().into() }.as_bytes(),
+                            )?;
+                        }
+                    }
+                }
+                writer.write_record(None::<&[u8]>)?;
+            }
+            writer.into_inner().map_err(|e| e.into_error())
+        };
+        let starts: Vec<usize> = (0..self.rows).step_by(ROWS_PER_CHUNK).collect();
+        for starts in starts.chunks(16) {
+            let chunks: Vec<Vec<u8>> = starts.par_iter().map(|&start| chunk(start)).collect::<std::io::Result<_>>()?;
+            chunks.iter().try_for_each(|bytes| sink.write_all(bytes))?;
+        }
+        Ok(())
+    }
+
+    fn parquet(&self, sink: &mut (dyn Write + Send)) -> PolarsResult<()> {
+        let columns =
+            self.columns.par_iter().map(|(name, content)| column(name, content)).collect::<PolarsResult<_>>()?;
+        ParquetWriter::new(sink).finish(&mut DataFrame::new(self.rows, columns)?).map(drop)
+    }
+}
+
+/// Text that a spreadsheet would run as a formula gets an apostrophe, which the reader takes off again.
+fn guarded(text: &str) -> std::borrow::Cow<'_, str> {
+    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && plain_number(text).is_none();
+    if is_formula { format!("'{text}").into() } else { text.into() }
+}
+
+fn column(name: &str, content: &NewColumn) -> PolarsResult<Column> {
+    let Values { kind, cells } = match content {
+        NewColumn::Text(texts) => {
+            return Ok(Column::new(
+                name.into(),
+                texts.iter().map(|&text| Some(text).filter(|t| !t.is_empty())).collect::<Vec<_>>(),
+            ));
+        }
+        NewColumn::Typed(values) => values,
+    };
+    fn each<T>(cells: &[Cell], convert: impl Fn(f64) -> T) -> Vec<Option<T>> {
+        cells.iter().map(|cell| cell.value().map(&convert)).collect()
+    }
+    match kind {
+        Kind::Number => Ok(Column::new(name.into(), each(cells, |value| value))),
+        Kind::Boolean => Ok(Column::new(name.into(), each(cells, |value| value != 0.0))),
+        Kind::Date => Column::new(name.into(), each(cells, |day| day as i32)).cast(&DataType::Date),
+        Kind::Time => {
+            Column::new(name.into(), each(cells, Kind::clock)).cast(&DataType::Datetime(TimeUnit::Microseconds, None))
+        }
+        Kind::Text(levels) => Ok(Column::new(name.into(), each(cells, |code| levels.labels.get(code as u32)))),
+    }
+}

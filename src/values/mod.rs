@@ -1,0 +1,22 @@
+//! What a cell's text means: numbers, times, ids, levels and names.
+
+mod cell;
+mod dictionary;
+mod instant;
+pub mod key;
+pub mod names;
+mod number;
+mod rows;
+mod stamp;
+pub mod text;
+mod typing;
+mod zone;
+
+pub use cell::{Cell, Kind, Values, mode};
+pub use dictionary::{Dictionary, RUN};
+pub use instant::{ALWAYS, DAY, Instant, NEVER, SECOND, as_cutoff, is_date_only, naive, show_clock, today};
+pub use number::{Decimal, formatted_number, plain_number};
+pub use rows::{NONE, group_by, in_order, map_all, pick, rows_where, spread};
+pub use stamp::{DateOrder, Stamp};
+pub use typing::{Conventions, Locale, Unclear, as_levels, boolean, interpret, is_null, is_placeholder, settle_order};
+pub use zone::Zone;

@@ -1,0 +1,52 @@
+//! Choosing and grouping rows by their numbers.
+
+use rayon::prelude::*;
+
+use crate::cancel::checkpoint;
+use crate::error::Result;
+
+/// Stands for "no account" or "no row" among indices.
+pub const NONE: u32 = u32::MAX;
+
+/// At most `most` of `items`, evenly spread.
+pub fn spread<T: Copy>(items: &[T], most: usize) -> Vec<T> {
+    let count = items.len().min(most);
+    (0..count).map(|index| items[index * items.len() / count]).collect()
+}
+
+/// The items at `rows`.
+pub fn pick<T: Copy>(items: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| items[row as usize]).collect()
+}
+
+/// The rows for which `test` holds.
+pub fn rows_where(rows: usize, test: impl Fn(usize) -> bool) -> Vec<u32> {
+    (0..rows as u32).filter(|&row| test(row as usize)).collect()
+}
+
+/// Sorts items into groups by counting, keeping their order. Group `g` is `starts[g]..starts[g + 1]`.
+pub fn group_by<T: Copy>(groups: usize, items: impl Iterator<Item = (u32, T)> + Clone) -> (Vec<u32>, Vec<T>) {
+    let mut starts = vec![0u32; groups + 2];
+    items.clone().for_each(|(group, _)| starts[group as usize + 2] += 1);
+    for group in 2..starts.len() {
+        starts[group] += starts[group - 1];
+    }
+    let mut grouped = items.clone().next().map_or(Vec::new(), |(_, any)| vec![any; starts[groups + 1] as usize]);
+    for (group, item) in items {
+        let next = &mut starts[group as usize + 1];
+        grouped[*next as usize] = item;
+        *next += 1;
+    }
+    starts.pop();
+    (starts, grouped)
+}
+
+/// Collects parallel results so that the error reported is always the first in order.
+pub fn in_order<T: Send>(results: impl IndexedParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    results.collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Maps `items` in parallel, unless the run is cancelled.
+pub fn map_all<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync) -> Result<Vec<U>> {
+    items.par_iter().map(|item| checkpoint().map(|()| map(item))).collect()
+}
