@@ -84,6 +84,8 @@ pub struct Run<'a> {
     pub features: &'a [Assessment<'a>],
     /// In a scan, the position in its file of each row.
     pub file_rows: Option<&'a [u32]>,
+    /// The rows that copy an earlier one.
+    pub repeated_rows: usize,
     pub climb: Option<&'a Climb>,
 }
 

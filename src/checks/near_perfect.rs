@@ -16,16 +16,18 @@ pub const NEAR_PERFECT_WHEN_EASY: f64 = 0.995;
 pub const STRONG: f64 = 0.85;
 
 fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
-    if !subject.is_open_to_doubt() {
-        return None;
-    }
     let (profile, context, easy) = (&subject.profile, peers.context, peers.is_easy_for(subject));
     let level = if easy { NEAR_PERFECT_WHEN_EASY } else { NEAR_PERFECT };
     // At an AUC of 1 the interval has no width, so an exact test must show that there are rows enough.
     let binned = Some(profile.auc).filter(|_| profile.auc_exceeds(level, 0.025));
     let auc = binned.or_else(|| unbinned_auc(subject, context).filter(|auc| auc.low > level).map(|auc| auc.value))?;
     let message = format!("Alone, it has an AUC of {auc:.3}: it is almost the outcome itself.");
-    profile.is_related(context.alpha).then(|| CHECK.flag(Verdict::Leak, message))
+    // Timestamps can be back-dated, purged or bypassed, so they soften this and do not silence it.
+    let flag = match subject.doubt() {
+        Some(doubt) => CHECK.flag(Verdict::Suspect, format!("{message} {doubt}")),
+        None => CHECK.flag(Verdict::Leak, message),
+    };
+    profile.is_related(context.alpha).then_some(flag)
 }
 
 /// On few rows, bins blur a number from which the target was cut. Its own order does not.

@@ -5,9 +5,10 @@ use rayon::prelude::*;
 use super::check::{Assessment, Check, Flag, Peers, Run, Test};
 use super::difficulty::{is_crowded, is_easy_problem};
 use super::{
-    auc_climb, deciding_group, far_ahead, history_gap, identifier, late_write, near_perfect, no_history, no_match,
-    partial_history, predictive_write, purged_rows, renewal_before_cutoff, renewal_rows, row_order, rule_says_renewal,
-    separation, suspect_name, telltale_mismatch, treatment_as_feature,
+    auc_climb, deciding_group, far_ahead, future_accounts, history_gap, identifier, label_mismatch, late_cutoffs,
+    late_write, near_perfect, no_history, no_match, outscores_rebuild, partial_history, predictive_write, purged_rows,
+    renewal_before_cutoff, renewal_rows, repeated_rows, row_order, rule_says_renewal, selected_rows, separation,
+    suspect_name, telltale_mismatch, treatment_as_feature, unproved_signal,
 };
 use crate::error::Result;
 use crate::examine::{Context, Subject};
@@ -26,8 +27,16 @@ pub const CHECKS: &[Check] = &[
     separation::CHECK,
     identifier::CHECK,
     purged_rows::CHECK,
+    outscores_rebuild::CHECK,
     suspect_name::CHECK,
     far_ahead::CHECK,
+    // Last of those on columns, as it weighs what the others have left.
+    unproved_signal::CHECK,
+    label_mismatch::CHECK,
+    late_cutoffs::CHECK,
+    future_accounts::CHECK,
+    selected_rows::CHECK,
+    repeated_rows::CHECK,
     no_history::CHECK,
     partial_history::CHECK,
     history_gap::CHECK,

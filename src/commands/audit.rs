@@ -128,6 +128,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
         fields: &fields,
         features: &features,
         file_rows: None,
+        repeated_rows: 0,
         climb: drift.climb.as_ref(),
     });
     let conclusion = Conclusion {

@@ -9,7 +9,7 @@ use crate::report::Verdict;
 #[derive(Debug, Clone, clap::Args)]
 pub struct GateOptions {
     /// Fail the gate at this verdict or worse
-    #[arg(long, value_enum, value_name = "VERDICT", default_value = "late")]
+    #[arg(long, value_enum, value_name = "VERDICT", default_value = "suspect")]
     pub fail_on: Verdict,
     /// The stand-in model
     #[arg(long, value_enum, default_value = "logistic")]
@@ -27,7 +27,7 @@ pub struct GateOptions {
 
 impl Default for GateOptions {
     fn default() -> Self {
-        Self { fail_on: Verdict::Late, model: Learner::default(), baseline: None, record: None, redact: false }
+        Self { fail_on: Verdict::Suspect, model: Learner::default(), baseline: None, record: None, redact: false }
     }
 }
 

@@ -74,6 +74,7 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
             fields: &[],
             features: &features,
             file_rows: Some(&flat.rows),
+            repeated_rows: 0,
             climb: None,
         }),
         money: Pricing { churned: &flat.churned, cycle: &cycle, settings: None, values: None }.price(&given, &honest),

@@ -139,6 +139,11 @@ impl Subject<'_> {
         self.late.is_some()
     }
 
+    /// The assumption to doubt, if it is proved and yet too good to be true.
+    pub fn doubt(&self) -> Option<String> {
+        (self.proof.support == Support::Proved).then(|| "Timestamps put it before the cutoff, so doubt them.".into())
+    }
+
     /// Whether statistics may speak. Timestamps outrank them, for a value and for its harmless rewrites.
     pub fn is_open_to_doubt(&self) -> bool {
         let is_harmless = |late: &LateRows| late.predicts == Prediction::Nothing && self.on_site_rows == 0;

@@ -1,0 +1,9 @@
+//! `future-accounts`.
+
+use super::check::{Check, Flag, Run, Test};
+
+pub const CHECK: Check = Check { id: "future-accounts", test: Test::Run(check) };
+
+fn check(_: &Run) -> Vec<Flag> {
+    Vec::new()
+}

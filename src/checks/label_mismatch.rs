@@ -1,0 +1,9 @@
+//! `label-mismatch`.
+
+use super::check::{Check, Flag, Run, Test};
+
+pub const CHECK: Check = Check { id: "label-mismatch", test: Test::Run(check) };
+
+fn check(_: &Run) -> Vec<Flag> {
+    Vec::new()
+}

@@ -1,0 +1,9 @@
+//! `selected-rows`.
+
+use super::check::{Check, Flag, Run, Test};
+
+pub const CHECK: Check = Check { id: "selected-rows", test: Test::Run(check) };
+
+fn check(_: &Run) -> Vec<Flag> {
+    Vec::new()
+}
