@@ -2,7 +2,7 @@
 
 use crate::cohort::Dataset;
 use crate::error::Result;
-use crate::examine::{Context, Subject};
+use crate::examine::{Context, Selection, Subject};
 use crate::report::Verdict;
 
 /// One line of the registry. `rules/checks.toml` explains it under the same id.
@@ -86,6 +86,7 @@ pub struct Run<'a> {
     pub file_rows: Option<&'a [u32]>,
     /// The rows that copy an earlier one.
     pub repeated_rows: usize,
+    pub selections: &'a [Selection],
     pub climb: Option<&'a Climb>,
 }
 

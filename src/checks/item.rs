@@ -3,7 +3,7 @@
 use super::check::Assessment;
 use super::verdict::rule_on;
 use crate::examine::{Context, Subject};
-use crate::report::{Evidence, Item};
+use crate::report::{Evidence, Item, Verdict};
 use crate::values::NEVER;
 
 fn history(subject: &Subject) -> String {
@@ -39,6 +39,8 @@ pub fn report_item(assessed: &Assessment, context: &Context) -> Item {
         remedy: ruling.remedy,
         basis: ruling.basis,
         reason: ruling.reason,
+        cause: subject.cause(),
+        assumes: if ruling.verdict == Verdict::Clean { subject.assumptions() } else { Vec::new() },
         waived: None,
         findings: Vec::new(),
         kind: subject.profile.kind.into(),

@@ -1,9 +1,18 @@
-//! `late-cutoffs`.
+//! `late-cutoffs`: the training table's own cutoffs are later than the calendar's or the outcomes'.
 
 use super::check::{Check, Flag, Run, Test};
+use crate::report::Verdict;
+use crate::values::{DAY, text};
 
 pub const CHECK: Check = Check { id: "late-cutoffs", test: Test::Run(check) };
 
-fn check(_: &Run) -> Vec<Flag> {
-    Vec::new()
+fn check(run: &Run) -> Vec<Flag> {
+    let late_by = run.dataset.map_or(&[][..], |dataset| &dataset.differences.late_by);
+    let Some(&most) = late_by.iter().max() else { return Vec::new() };
+    let days = text::counted((most as u64).div_ceil(DAY as u64) as usize, "day");
+    let rows = text::counted(late_by.len(), "row");
+    vec![CHECK.flag(
+        Verdict::Late,
+        format!("In {rows}, the table's own cutoff is later than the calendar's or the outcome's, by up to {days}."),
+    )]
 }

@@ -10,7 +10,13 @@ pub const CHECK: Check = Check { id: "late-write", test: Test::Each(check) };
 fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
     let late = subject.late.as_ref().filter(|late| late.predicts == Prediction::Nothing)?;
     let lead = describe_lateness(subject, late);
-    Some(CHECK.flag(Verdict::Late, format!("{lead} The later values say nothing measurable about the outcome.")))
+    let rest = match subject.cause() {
+        Some(rows) => {
+            format!("The later values say nothing beyond the existence of later rows, so the leak is {rows}.")
+        }
+        None => "The later values say nothing measurable about the outcome.".into(),
+    };
+    Some(CHECK.flag(Verdict::Late, format!("{lead} {rest}")))
 }
 
 /// Which rows are late, and by how much.

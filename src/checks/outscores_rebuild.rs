@@ -1,10 +1,16 @@
-//! `outscores-rebuild`.
+//! `outscores-rebuild`: a column knows more about the outcome than the source that it matches.
 
 use super::check::{Check, Flag, Peers, Test};
-use crate::examine::Subject;
+use crate::examine::{Mismatch, Subject};
+use crate::report::Verdict;
 
 pub const CHECK: Check = Check { id: "outscores-rebuild", test: Test::Each(check) };
 
-fn check(_: &Subject, _: &Peers) -> Option<Flag> {
-    None
+fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
+    let Some(Mismatch::Outscores { given, source }) = subject.mismatch else { return None };
+    let message = format!(
+        "It follows {} at the cutoff, yet has an AUC of {given:.2} where that has {source:.2}: doubt that the mapping between them was fitted without the outcomes.",
+        subject.source.as_ref()?.describe()
+    );
+    Some(CHECK.flag(Verdict::Suspect, message))
 }

@@ -11,7 +11,7 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let purge = subject.purge.as_ref()?;
     let place = purge.period.map_or(String::new(), |period| format!("In {}, ", peers.context.period_names[period]));
     let message = format!(
-        "{place}{} had no rows in {} at the cutoff, and {} of them churned, against {} of the rest: rows may have been purged.",
+        "{place}{} had no rows in {} at the cutoff, and {} of them churned, against {} of the rest: rows may have been purged, which no timestamp would show.",
         text::counted(purge.accounts, "account"),
         purge.table,
         text::percent(purge.churn_rate),

@@ -2,8 +2,7 @@
 
 use super::check::{Check, Flag, Run, Test};
 use crate::cohort::{Case, Cohort, Exports};
-use crate::config::Aggregate;
-use crate::features::Measure;
+use crate::history::Table;
 use crate::values::text;
 
 pub const CHECK: Check = Check { id: "renewal-rows", test: Test::Run(check) };
@@ -15,14 +14,13 @@ fn check(run: &Run) -> Vec<Flag> {
 
 /// Counts the rows that are dated before a cutoff and left out as part of its renewal.
 pub fn renewal_rows(exports: &Exports, cohort: &Cohort) -> Option<String> {
-    let count = |table| {
-        let measure = Measure::new(exports, table, None, Aggregate::Count);
+    let count = |table: &Table| {
         let of_case = |case: &Case| {
             let records = table.records(case.account);
             records
                 .filter(|&record| {
                     table.created(record).max(table.joined(record)) < case.cutoff
-                        && measure.belongs_to_renewal(case, record)
+                        && exports.belongs_to_renewal(table, case, record)
                 })
                 .count()
         };

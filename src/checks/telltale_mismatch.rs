@@ -8,12 +8,10 @@ use crate::values::text;
 pub const CHECK: Check = Check { id: "telltale-mismatch", test: Test::Each(check) };
 
 fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
-    let Some(Mismatch::Telltale { rows, churn_rate }) = subject.mismatch else { return None };
+    let Some(Mismatch::Strays { rows, churn_rate, is_certain }) = subject.mismatch else { return None };
     let (rows, churned) = (text::counted(rows, "row"), text::percent(churn_rate));
-    Some(
-        CHECK.flag(
-            Verdict::Leak,
-            format!("It matches the exports at close except on {rows}, of which {churned} churned."),
-        ),
-    )
+    Some(CHECK.flag(
+        if is_certain { Verdict::Leak } else { Verdict::Unverifiable },
+        format!("It matches the exports at close except on {rows}, of which {churned} churned."),
+    ))
 }

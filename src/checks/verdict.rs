@@ -2,8 +2,8 @@
 
 use super::catalogue::explanation;
 use super::check::{Assessment, Flag};
-use super::{far_ahead, separation};
-use crate::examine::{Context, Subject, Support};
+use super::{far_ahead, near_perfect, separation};
+use crate::examine::{Context, Mismatch, NEAR_PERFECT, Subject, Support};
 use crate::report::{Basis, Remedy, Verdict};
 use crate::values::text;
 
@@ -43,9 +43,17 @@ impl Assessment<'_> {
 
     pub fn survival(&self, context: &Context) -> Survival {
         let subject = &self.subject;
-        if subject.is_supplied && self.worst().is_none() {
+        let is_outcome_at_cutoff = match subject.proof.at_cutoff {
+            Some(auc) => auc.low > NEAR_PERFECT,
+            None => self.has(&near_perfect::CHECK),
+        };
+        if subject.is_supplied && !self.is_flagged() {
             Survival::AsGiven
-        } else if subject.source.is_none() || subject.purge.is_some() || rule_on(self, context).remedy == Remedy::Drop {
+        } else if subject.source.is_none()
+            || subject.purge.is_some()
+            || is_outcome_at_cutoff
+            || rule_on(self, context).remedy == Remedy::Drop
+        {
             Survival::LeftOut
         } else {
             Survival::Rebuilt
@@ -100,8 +108,9 @@ fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_expo
             .any(|flag| flag.verdict == Some(Verdict::Leak) && explanation(flag.rule).basis > Basis::Timestamps);
     // A table's rows are worth having whenever some are there at the cutoff: other features are made of them.
     let is_rows = subject.is_rows();
-    let is_worth_having =
-        proof.at_cutoff.is_some_and(|auc| is_rows || auc.low > 0.5 || subject.profile.auc - auc.value < ALL_LEAK);
+    let is_worth_having = proof.at_cutoff.is_some_and(|auc| {
+        is_rows || proof.has_signal_at_cutoff || auc.low > 0.5 || subject.profile.auc - auc.value < ALL_LEAK
+    });
     match verdict {
         Verdict::Clean => Remedy::Keep,
         Verdict::Leak if is_worth_having && !leaks_anyway => recover,
@@ -109,6 +118,7 @@ fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_expo
         Verdict::Late => recover,
         Verdict::Unverifiable if !has_exports => Remedy::Keep,
         Verdict::Unverifiable if recoverable && flags.iter().any(|flag| flag.verdict.is_some()) => Remedy::Rebuild,
+        Verdict::Suspect if matches!(subject.mismatch, Some(Mismatch::Outscores { .. })) => Remedy::Rebuild,
         Verdict::Suspect | Verdict::Unverifiable => Remedy::Snapshot,
     }
 }

@@ -13,8 +13,8 @@ use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::report::Report;
 use crate::source::output;
+use crate::values::names;
 use crate::values::text::{self, printable};
-use crate::values::{DAY, SECOND, names};
 use crate::{commands, demo, init, render};
 use arguments::{Arguments, Command, Outputs};
 use progress::{Progress, warn};
@@ -125,12 +125,9 @@ fn gate(
 }
 
 fn store_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
-    let now = chrono::Utc::now().timestamp() * SECOND;
     let at = at.map(|at| config.time(at, "").map_err(|error| Error { place: "--at".into(), ..error })).transpose()?;
-    if at.is_some_and(|at| at > now + 2 * DAY) {
-        return Err(Error::new("--at", "it is in the future", "give the time at which the files were exported"));
-    }
-    let stored = Progress::during("storing the tables", |_| commands::take_snapshot(config, at.unwrap_or(now)))?;
+
+    let stored = Progress::during("storing the tables", |_| commands::take_snapshot(config, at))?;
     let line = |(name, rows, has_id): &(String, usize, bool)| {
         format!(
             "  {name}: {}{}",

@@ -2,16 +2,20 @@
 
 use rayon::prelude::*;
 
-use super::calendar::{Calendar, NO_EDITION, UNLISTED_EDITION};
-use super::links::Links;
+use super::calendar::{Calendar, NO_EDITION};
+use super::links::{Links, Target};
+use super::oddities::note_oddities;
 use crate::config::Config;
 use crate::error::Result;
 use crate::history::{
-    Field, History, HistorySource, OPEN_FROM, Purpose, Records, Table, TableHistory, Timeline, merge_field,
+    Ending, Field, History, HistorySource, LinkInterval, Purpose, Records, Table, TableHistory, Timeline, merge_field,
 };
 use crate::source::{Input, Ledger, NoteKind, Slot};
 use crate::values::names::natural_order;
 use crate::values::{ALWAYS, Instant, NEVER, NONE, Values, group_by, in_order, key, pick, text};
+
+/// With no id to say so, rows are the accounts' own if none has two and this share of them have one.
+const OWN_ROW_SHARE: f64 = 0.9;
 
 pub fn table(
     config: &Config,
@@ -21,8 +25,9 @@ pub fn table(
     calendar: &Calendar,
 ) -> Result<(Table, Ledger)> {
     let (name, mut ledger) = (raw.export.name, Ledger::default());
-    let (starts, mut members) = group_members(&raw, &links, accounts, &mut ledger);
-    let ties = sort_by_age(&mut members, &starts, &raw, calendar);
+    let Grouped { starts, mut members, spans } = group_members(&raw, &links, accounts, &mut ledger);
+    let ties = sort_by_age(&mut members, &starts[..=accounts], &raw, calendar);
+    let linked = starts[accounts] as usize;
     if ties > 0 {
         let rows = text::counted(ties, "row");
         ledger.note(
@@ -32,21 +37,23 @@ pub fn table(
     }
     let rows: Vec<u32> = members.iter().map(|member| member.row).collect();
     let editions: Vec<u32> = members.iter().filter(|_| links.editions.is_some()).map(|member| member.edition).collect();
-    let intervals = || {
-        members.iter().filter(|_| !raw.intervals.is_empty()).map(|member| raw.intervals.get(member.interval as usize))
-    };
-    let joined: Vec<Instant> = intervals().map(|interval| interval.map_or(ALWAYS, |interval| interval.from)).collect();
-    let mut deleted = by_record(&raw.lifetimes.deleted, &rows);
-    deleted.resize(deleted.len().max(joined.len()), NEVER);
-    deleted
-        .iter_mut()
-        .zip(intervals())
-        .for_each(|(end, interval)| *end = interval.map_or(*end, |interval| interval.until.min(*end)));
+    let span = |member: &Member| spans.get(member.span as usize).copied().unwrap_or((ALWAYS, NEVER));
+    let mut endings = by_record(&raw.lifetimes.endings, &rows);
+    let mut joined = Vec::new();
+    if !spans.is_empty() {
+        joined = members.iter().map(|member| span(member).0).collect();
+        endings.resize(rows.len(), Ending::Alive);
+        for (ending, (_, until)) in endings.iter_mut().zip(members.iter().map(span)) {
+            if until < ending.instant().unwrap_or(NEVER) {
+                *ending = Ending::At(until);
+            }
+        }
+    }
     drop(members);
 
     let created = by_record(&raw.lifetimes.created, &rows);
     let modified = by_record(raw.export.slots.modified.map_or(&[], |slot| raw.export.frame.times(slot)), &rows);
-    let gone: Vec<bool> = by_record(&raw.status.gone, &rows).into_iter().map(|gone| gone != NEVER).collect();
+    let gone: Vec<bool> = by_record(&raw.status.gone, &rows).into_iter().map(|gone| gone != Ending::Alive).collect();
     let mut of_row = vec![NONE; raw.export.frame.rows()];
     rows.iter().enumerate().rev().for_each(|(record, &row)| of_row[row as usize] = record as u32);
     let fields = fields(
@@ -55,8 +62,9 @@ pub fn table(
         &Records { rows: &rows, of_row, created: &created, modified: &modified, gone: &gone },
     )?;
     let (frame, slots, lifetimes) = (&raw.export.frame, &raw.export.slots, &raw.lifetimes);
-    // With no id to say so, rows are the accounts' own if nearly every account has exactly one.
-    let one_each = starts.windows(2).all(|span| span[1] - span[0] <= 1) && rows.len() * 10 >= accounts * 9;
+
+    let one_each = starts[..=accounts].windows(2).all(|span| span[1] - span[0] <= 1)
+        && linked as f64 >= OWN_ROW_SHARE * accounts as f64;
     let mut table = Table {
         name: name.into(),
         origin: frame.origin.clone(),
@@ -66,14 +74,16 @@ pub fn table(
         rule: config.rules.find(&format!("{name}.*")).cloned(),
         append_only: raw.export.settings.append_only,
         own_rows: slots.id == Some(slots.links.account) || (one_each && editions.is_empty()),
-        all_dated: created.len() == rows.len() && !created.contains(&NEVER),
+        all_dated: created.len() == rows.len() && !created[..linked].contains(&NEVER),
+        exported_by: ALWAYS,
+        modified_misses_writes: raw.export.modified_misses_writes(),
         link_names: (frame.name(slots.links.account).into(), slots.links.edition.map(|slot| frame.name(slot).into())),
         versioned_from: lifetimes.versioned_from,
         ids: None,
         created,
         modified,
         joined,
-        deleted,
+        endings,
         first_seen: by_record(&lifetimes.first_seen, &rows),
         editions,
         starts,
@@ -102,49 +112,76 @@ fn history_source(history: &History) -> HistorySource {
 struct Member {
     row: u32,
     edition: u32,
-    /// [`NONE`] if the row never moved.
-    interval: u32,
+    /// The position of the writes that it lies between, or [`NONE`] if the row never moved.
+    span: u32,
+}
+
+struct Grouped {
+    /// One group for each account, and a last one for the rows of none.
+    starts: Vec<u32>,
+    members: Vec<Member>,
+    spans: Vec<(Instant, Instant)>,
 }
 
 /// Groups rows by account, and accounts for those that have none.
-fn group_members(raw: &TableHistory, links: &Links, accounts: usize, ledger: &mut Ledger) -> (Vec<u32>, Vec<Member>) {
+fn group_members(raw: &TableHistory, links: &Links, accounts: usize, ledger: &mut Ledger) -> Grouped {
     let (frame, slots) = (&raw.export.frame, &raw.export.slots);
     let codes = [Some(slots.links.account), slots.links.edition]
         .map(|slot| slot.map_or(&[][..], |slot| &frame.text(slot).codes));
     let mut owned: Vec<(u32, Member)> = Vec::with_capacity(frame.rows());
-    let mut add = |row: u32, [account, edition]: [u32; 2], interval: u32| {
-        let edition =
-            links.editions.as_ref().and_then(|editions| editions.of(edition).first().copied()).unwrap_or(NO_EDITION);
-        owned.extend(links.accounts.of(account).iter().map(|&account| (account, Member { row, edition, interval })));
+    let mut spans = Vec::new();
+    let mut add = |LinkInterval { row, from, until, codes: [account, edition] }| {
+        let before = owned.len();
+        let editions = links.editions.as_ref().map_or(&[][..], |editions| editions.of(edition));
+        // Of several editions in one cell, the first counts.
+        let editions = if editions.iter().all(|edition| edition.until == NEVER) {
+            &editions[..editions.len().min(1)]
+        } else {
+            editions
+        };
+        let editions = if editions.is_empty() { &[Target::always(NO_EDITION)][..] } else { editions };
+        for edition in editions.iter().filter_map(|edition| edition.within(from, until)) {
+            let owners = links.accounts.of(account);
+            let nobody = owners.is_empty().then_some(Target::always(accounts as u32));
+            for owner in owners.iter().chain(&nobody).filter_map(|owner| owner.within(edition.from, edition.until)) {
+                let span = if owner == Target::always(owner.to) { NONE } else { spans.len() as u32 };
+                spans.extend((span != NONE).then_some((owner.from, owner.until)));
+                owned.push((owner.to, Member { row, edition: edition.to, span }));
+            }
+        }
+        owned[before..].iter().any(|(owner, _)| *owner as usize != accounts)
     };
-    let mut intervals = raw.intervals.iter().zip(0..).peekable();
-    let mut current = 0;
+    let mut intervals = raw.intervals.iter().peekable();
+    let (mut current, mut linked) = (0, 0);
     for row in (0..frame.rows() as u32).filter(|&row| raw.status.current.get(row as usize) != Some(&false)) {
-        current += 1;
-        if intervals.peek().is_none_or(|(interval, _)| interval.row != row) {
-            add(row, codes.map(|codes| codes.get(row as usize).copied().unwrap_or(0)), NONE);
+        let codes = codes.map(|codes| codes.get(row as usize).copied().unwrap_or(0));
+        let is_unmoved = intervals.peek().is_none_or(|interval| interval.row != row);
+        let mut is_linked = is_unmoved && add(LinkInterval { row, from: ALWAYS, until: NEVER, codes });
+        while let Some(&interval) = intervals.next_if(|interval| interval.row == row) {
+            is_linked |= add(interval);
         }
-        while let Some((interval, number)) = intervals.next_if(|(interval, _)| interval.row == row) {
-            add(row, interval.codes, number);
-        }
+        (current, linked) = (current + 1, linked + usize::from(is_linked));
     }
     let mut input = Input::new(&format!("table {}", raw.export.name), &frame.origin);
-    input.rows -= raw.status.gone.iter().filter(|&&gone| gone != NEVER).count();
+    input.rows -= raw.status.gone.iter().filter(|&&gone| gone != Ending::Alive).count();
     input.leave_out("an earlier version of its record", frame.rows() - current);
-    input.leave_out("it names no account that is known", current - owned.chunk_by(|a, b| a.1.row == b.1.row).count());
+    input.leave_out("it names no account that is known", current - linked);
     ledger.inputs.push(input);
     ledger.inputs.extend(raw.export.histories.iter().map(|history| history.input(raw.export.name)));
-    group_by(accounts, owned.iter().copied())
+    let (starts, members) = group_by(accounts + 1, owned.iter().copied());
+    Grouped { starts, members, spans }
 }
 
 /// Sorts each account's records, oldest first, and counts the ties. An undated one goes by its edition
 /// or its first version, and never by its last edit, which later events decide.
 fn sort_by_age(members: &mut [Member], starts: &[u32], raw: &TableHistory, calendar: &Calendar) -> usize {
     let lifetimes = &raw.lifetimes;
+    let has_versions =
+        raw.export.histories.iter().any(|history| history.settings.field.is_none() && !history.settings.snapshots);
     let age = |&member: &Member| {
         let known = |times: &[Instant]| times.get(member.row as usize).copied().filter(|&time| time != NEVER);
         let close = || calendar.get(member.edition).map(|edition| edition.close);
-        let first_version = || known(&lifetimes.first_seen).filter(|_| lifetimes.versioned_from != NEVER);
+        let first_version = || known(&lifetimes.first_seen).filter(|_| has_versions);
         (known(&lifetimes.created).or_else(close).or_else(first_version).unwrap_or(ALWAYS), member)
     };
     let id = |member: Member| {
@@ -198,53 +235,4 @@ fn fields(config: &Config, raw: &mut TableHistory, records: &Records) -> Result<
         Field { name: name.into(), kind, purpose, today: cells, history, rule }
     };
     Ok(slots.fields.par_iter().zip(merged).map(field).collect())
-}
-
-fn note_oddities(table: &Table, raw: &TableHistory, ledger: &mut Ledger) {
-    let name = &table.name;
-    let count = |test: &dyn Fn(usize) -> bool| (0..table.len()).filter(|&record| test(record)).count();
-    let mut note = |number: usize, noun: &str, rest: String| {
-        if number > 0 {
-            ledger.note(NoteKind::Assumed, format!("In {name}, {}: {rest}", text::counted(number, noun)));
-        }
-    };
-    if table.has_editions() {
-        let unlisted = count(&|record| table.edition(record) == UNLISTED_EDITION);
-        note(
-            unlisted,
-            "row",
-            "the edition is not in the calendar, so unless dated 30 days before a cutoff it is taken for the renewal."
-                .into(),
-        );
-    }
-    let deleted = raw.lifetimes.deleted.iter().filter(|&&time| time != NEVER).count();
-    note(deleted, "deleted record", "counted for as long as the exports show that it was there.".into());
-    let moved = raw.intervals.chunk_by(|a, b| a.row == b.row).count();
-    note(moved, "record", "moved to another account or edition, and counted where it was at the time.".into());
-    if raw.export.slots.created.is_some() && !table.all_dated {
-        note(
-            count(&|record| table.created(record) == NEVER),
-            "row",
-            "no creation time, so never assumed to be early.".into(),
-        );
-    }
-    for field in &table.fields {
-        note(
-            field.history.ties,
-            "tie",
-            format!("changes to {} at one time, ordered by `until`, then id, then value.", field.name),
-        );
-    }
-    for history in &raw.export.histories {
-        let Some(until) = history.until else { continue };
-        let ends = history.frame.times(until);
-        let file = &history.frame.origin.name;
-        let reversed = ends.iter().zip(history.times()).filter(|(until, at)| until < at).count();
-        note(reversed, "reversed interval", format!("the end in {file} comes before the start, and is ignored."));
-        let mut open: Vec<u32> =
-            (0..ends.len()).filter(|&row| ends[row] >= OPEN_FROM).map(|row| history.table_row(row)).collect();
-        open.sort_unstable();
-        let overlapping = open.chunk_by(|a, b| a == b).filter(|same| same.len() > 1 && same[0] != NONE).count();
-        note(overlapping, "record", format!("more than one version in {file} is open; the latest start holds."));
-    }
 }

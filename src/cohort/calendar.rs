@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::config::{Config, EditionSettings};
 use crate::error::{Error, Result};
 use crate::source::{Input, Ledger, Role, Source};
-use crate::values::{Dictionary, Instant, NEVER, NONE, Zone, as_cutoff, is_date_only, key, names};
+use crate::values::{Dictionary, Instant, NEVER, NONE, Zone, as_cutoff, key, names};
 
 /// The edition of a row that names none.
 pub const NO_EDITION: u32 = NONE;
@@ -76,8 +76,9 @@ impl Calendar {
                 previous.next = Some(number);
             }
             // Renewal that opens on a date is open all that day.
-            let opening = |start| if is_date_only(start) { zone.midnight(zone.day(start)) } else { start };
-            let renewal_start = Some(line.renewal_start).filter(|&start| start != NEVER).map(opening);
+
+            let renewal_start =
+                Some(line.renewal_start).filter(|&start| start != NEVER).map(|start| zone.earliest(start));
             calendar.editions.push(CalendarEntry { name: line.name, show, close, renewal_start, previous, next: None });
         }
         Ok(calendar)

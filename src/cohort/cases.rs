@@ -3,12 +3,11 @@
 use rayon::prelude::*;
 
 use super::calendar::{Calendar, NO_EDITION};
+use crate::stats::groups::Population;
 use crate::values::{Cell, DAY, Instant, Kind, Values, Zone, pick};
 
-/// Unknown values in at most this share of an edition's rows cannot move a score.
-const TRACE: f64 = 0.01;
 /// With more distinct cutoffs than this and no calendar, rows are grouped into [`POOLED_PERIODS`].
-const MOST_PERIODS: usize = 36;
+pub const MOST_PERIODS: usize = 36;
 const POOLED_PERIODS: usize = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +47,8 @@ pub struct Cohort {
     pub periods: Vec<Period>,
     pub period_of: Vec<u32>,
     pub last_cutoff: Instant,
+    /// Each row's account.
+    pub accounts: Vec<u32>,
 }
 
 impl Cohort {
@@ -74,26 +75,27 @@ impl Cohort {
         let periods = firsts.iter().enumerate().map(period).collect();
         let period_of =
             cases.iter().map(|case| firsts.partition_point(|first| *first <= key(case)) as u32 - 1).collect();
-        Self { cases, churned, periods, period_of, last_cutoff: all.last().map_or(0, |last| last.0) }
+        Self {
+            accounts: cases.iter().map(|case| case.account).collect(),
+            cases,
+            churned,
+            periods,
+            period_of,
+            last_cutoff: all.last().map_or(0, |last| last.0),
+        }
+    }
+
+    pub fn population(&self) -> Population<'_> {
+        Population {
+            churned: &self.churned,
+            accounts: &self.accounts,
+            period_of: &self.period_of,
+            periods: self.periods.len(),
+        }
     }
 
     pub fn len(&self) -> usize {
         self.cases.len()
-    }
-
-    /// For each period, whether `values` are unknown in more than a trace of its rows.
-    pub fn unknown_periods(&self, values: &Values) -> Vec<bool> {
-        let mut unknown = vec![0usize; self.periods.len()];
-        values
-            .cells
-            .iter()
-            .zip(&self.period_of)
-            .for_each(|(cell, &p)| unknown[p as usize] += usize::from(cell.is_unknown()));
-        unknown
-            .iter()
-            .zip(&self.periods)
-            .map(|(&unknown, period)| unknown as f64 > TRACE * period.rows as f64)
-            .collect()
     }
 
     /// Makes `values` unknown throughout the `hidden` periods. Which rows can be recovered depends
@@ -138,6 +140,7 @@ impl Cohort {
         let mut periods: Vec<Period> = self.periods.iter().map(|period| Period { rows: 0, ..period.clone() }).collect();
         period_of.iter().for_each(|&period| periods[period as usize].rows += 1);
         Self {
+            accounts: pick(&self.accounts, rows),
             cases: pick(&self.cases, rows),
             churned: pick(&self.churned, rows),
             periods,

@@ -3,19 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::cases::{Case, Cohort};
-use super::derive::{UNSETTLED, derive_outcomes};
+use super::derive::{LabelWindow, UNSETTLED, derive_outcomes};
 use super::exports::{Exports, Pending};
 use super::joins::check_joins;
-use super::labelled::{Keys, LabelledRow, LabelledTable, NO_LABEL};
-use crate::config::{Config, ModelSettings, OneOrMany, OutcomeSettings};
+use super::keys::{DERIVED_CUTOFF, DERIVED_LABEL, read_outcomes, read_training};
+use super::labelled::{LabelledRow, LabelledTable};
+use super::training::{Differences, Outcomes, later_than_calendar};
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::history::Needs;
-use crate::source::{Input, Ledger, NoteKind, Source};
-use crate::values::{NONE, names, text};
-
-/// The names that derived outcomes are written under.
-pub const DERIVED_CUTOFF: &str = "cutoff";
-pub const DERIVED_LABEL: &str = "churned";
+use crate::source::{Input, Ledger};
+use crate::values::{NONE, text};
 
 /// A labelled table, and its row for each row of the cohort ([`NONE`] where it has none).
 pub struct Joined<'a> {
@@ -28,6 +26,7 @@ pub struct Dataset<'a> {
     pub cohort: Cohort,
     pub outcomes: Option<Joined<'a>>,
     pub training: Option<Joined<'a>>,
+    pub differences: Differences,
     /// The header of the account, timing and label columns that `build` writes.
     pub key_names: [Option<String>; 3],
     /// Where the labels come from, for errors.
@@ -66,7 +65,11 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
     let mut ledger = Ledger::default();
     let derived_from = settings.outcomes.as_ref().and_then(|outcomes| exports.table(outcomes.from.as_ref()?));
     let (known, mut input) = match (&outcomes, derived_from.zip(settings.outcomes.as_ref())) {
-        (Some(labelled), _) => entries_of(labelled, "outcomes", &exports)?,
+        (Some(labelled), _) => {
+            let (entries, input) = entries_of(labelled, "outcomes", &exports)?;
+            labelled.refuse_repeats(&entries)?;
+            (entries, input)
+        }
         (None, Some((table, outcomes))) => {
             let entries = derive_outcomes(config, outcomes, table, &exports, &mut ledger)?;
             let input = Input {
@@ -79,16 +82,23 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
         }
         (None, None) => (Vec::new(), Input::default()),
     };
-    let outcome_of = |case: &Case| known.binary_search_by_key(case, |entry| entry.case).ok().map(|found| known[found]);
-    let mut entries = known.clone();
+    let window = derived_from
+        .zip(settings.outcomes.as_ref())
+        .map(|(table, outcomes)| LabelWindow::new(config, outcomes, table, &exports))
+        .transpose()?
+        .flatten();
+    let (mut entries, mut differences) = (known.clone(), Differences::default());
     if let Some(labelled) = &training {
-        let (own, own_input) = entries_of(labelled, "training table", &exports)?;
-        let matched = own.iter().filter(|entry| outcome_of(&entry.case).is_some()).count();
+        let (mut own, own_input) = entries_of(labelled, "training table", &exports)?;
         if settings.outcomes.is_some() {
-            input.leave_out("it is not in the training table", known.len() - matched);
+            differences = Outcomes { rows: &known, by_horizon: window.as_ref() }.compare(&mut own);
+            input.leave_out("it is not in the training table", known.len() - differences.matched);
             ledger.inputs.push(input);
+        } else {
+            differences.late_by = later_than_calendar(&own, &exports.calendar);
         }
-        (entries, input) = (with_outcomes(own, outcome_of, &mut ledger), own_input);
+        differences.late_by.extend(labelled.later_than_edition(&own));
+        (entries, input) = (own, own_input);
     }
     let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
     entries.iter().filter_map(|entry| entry.churned.err()).for_each(|reason| *reasons.entry(reason).or_default() += 1);
@@ -125,6 +135,10 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
     let cases: Vec<Case> = entries.iter().map(|entry| entry.case).collect();
     let churned = entries.iter().map(|entry| entry.churned == Ok(true)).collect();
     let cohort = Cohort::new(cases, churned, &exports.calendar, &exports.zone);
+    // Outcomes are known, so the exports are later than the cutoffs unless the user says otherwise.
+    if settings.exported_at.is_none() {
+        exports.were_taken_by(cohort.last_cutoff);
+    }
     check_joins(&mut exports, &cohort, &input.file, &mut ledger)?;
     ledger.inputs.push(input);
     exports.ledger.extend(ledger);
@@ -132,12 +146,16 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
     let outcomes = outcomes.map(|labelled| match training {
         Some(_) => Joined {
             table: labelled,
-            rows: cohort.cases.iter().map(|c| outcome_of(c).map_or(NONE, |e| e.row)).collect(),
+            rows: cohort
+                .cases
+                .iter()
+                .map(|c| Outcomes { rows: &known, by_horizon: None }.position(c).map_or(NONE, |place| known[place].row))
+                .collect(),
         },
         None => Joined { table: labelled, rows: own_rows() },
     });
     let training = training.map(|labelled| Joined { table: labelled, rows: own_rows() });
-    Ok(Dataset { exports, cohort, outcomes, training, key_names, label_place })
+    Ok(Dataset { exports, cohort, outcomes, training, differences, key_names, label_place })
 }
 
 fn entries_of(labelled: &LabelledTable, role: &str, exports: &Exports) -> Result<(Vec<LabelledRow>, Input)> {
@@ -145,80 +163,4 @@ fn entries_of(labelled: &LabelledTable, role: &str, exports: &Exports) -> Result
     let mut input = Input::new(role, &labelled.frame.origin);
     input.leave_out("it names no account", nameless);
     Ok((entries, input))
-}
-
-/// Training rows keep their own labels, take the outcomes' where they have none, and are left out with them.
-fn with_outcomes(
-    mut own: Vec<LabelledRow>,
-    outcome_of: impl Fn(&Case) -> Option<LabelledRow>,
-    ledger: &mut Ledger,
-) -> Vec<LabelledRow> {
-    let mut disagreements = 0;
-    for entry in &mut own {
-        match (entry.churned, outcome_of(&entry.case).map(|outcome| outcome.churned)) {
-            (Ok(ours), Some(Ok(theirs))) => disagreements += usize::from(ours != theirs),
-            (Ok(_), Some(Err(NO_LABEL))) | (_, None) => {}
-            (_, Some(theirs)) => entry.churned = theirs,
-        }
-    }
-    if disagreements > 0 {
-        let rows = text::counted(disagreements, "row");
-        ledger.note(
-            NoteKind::Assumed,
-            format!("The training table and the outcomes disagree on {rows}; the table's own label is used."),
-        );
-    }
-    own
-}
-
-fn read_outcomes<'a>(config: &'a Config, settings: &OutcomeSettings) -> Result<LabelledTable<'a>> {
-    let location = config.locate(settings.file.as_deref().unwrap_or_default(), &settings.sheet);
-    let source = Source::open(&location, &config.locale)?;
-    source.resolve(settings.churned.as_deref().unwrap_or_default(), "outcomes.churned")?;
-    let keys = Keys {
-        section: "outcomes",
-        account: settings.account.as_deref().unwrap_or_default(),
-        edition: settings.edition.as_ref(),
-        cutoff: settings.cutoff.as_ref(),
-        label: settings.churned.as_deref(),
-        positive: settings.positive.as_ref(),
-        decided: settings.decided.as_ref(),
-        treated: settings.treated.as_ref(),
-    };
-    let baseline = config.settings.model.as_ref().and_then(|model| model.baseline.as_ref());
-    let named = [baseline, config.settings.money.as_ref().map(|money| &money.value.0)];
-    LabelledTable::read(config, source, &keys, |column| {
-        named.iter().flatten().any(|name| names::fold(name) == names::fold(column))
-    })
-}
-
-/// Keys that `[model]` leaves out are those of the outcomes, as `build` writes them.
-fn read_training<'a>(config: &'a Config, model: &ModelSettings) -> Result<LabelledTable<'a>> {
-    let source = Source::open(&config.locate(model.file.as_deref().unwrap_or_default(), &model.sheet), &config.locale)?;
-    let outcomes = config.settings.outcomes.clone().unwrap_or_default();
-    let table = outcomes.from.as_ref().map(|from| &config.settings.tables[from]);
-    let has = |name: &&str| names::position(source.names(), name).is_some();
-    let account = model.account.as_ref().or(outcomes.account.as_ref()).or(table.map(|table| &table.account.column));
-    let account = account
-        .ok_or_else(|| config.error("model", "it has no `account`", "name the training table's account column"))?;
-    let label = model.target.as_deref().or(outcomes.churned.as_deref().or(Some(DERIVED_LABEL)).filter(has));
-    if label.is_none() && config.settings.outcomes.is_none() {
-        return Err(config.error(
-            "model",
-            "it has no `target`, and there are no [outcomes]",
-            "name the column that says who churned",
-        ));
-    }
-    let written_cutoff = OneOrMany(vec![DERIVED_CUTOFF.into()]);
-    let (edition, cutoff) = match table {
-        _ if model.edition.is_some() || model.cutoff.is_some() => (model.edition.as_ref(), model.cutoff.as_ref()),
-        Some(table) if outcomes.cutoff.is_none() => (table.edition.as_ref().map(|link| &link.column), None),
-        Some(_) if has(&DERIVED_CUTOFF) => (None, Some(&written_cutoff)),
-        _ => (outcomes.edition.as_ref(), outcomes.cutoff.as_ref()),
-    };
-    let positive = model.positive.as_ref().or(outcomes.positive.as_ref().filter(|_| model.target.is_none()));
-    let keys = Keys { section: "model", account, edition, cutoff, label, positive, decided: None, treated: None };
-    model.score.iter().try_for_each(|score| source.resolve(score, "model.score").map(drop))?;
-    model.ignore.iter().try_for_each(|name| source.resolve(name, "model.ignore").map(drop))?;
-    LabelledTable::read(config, source, &keys, |_| true)
 }

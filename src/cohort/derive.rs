@@ -4,14 +4,55 @@ use std::collections::HashSet;
 
 use super::cases::{Case, Cohort};
 use super::exports::Exports;
-use super::labelled::LabelledRow;
+use super::labelled::{Label, LabelledRow};
 use crate::config::{Config, OutcomeSettings};
 use crate::error::Result;
-use crate::history::{Table, Trust};
+use crate::history::Table;
 use crate::source::{Ledger, NoteKind};
-use crate::values::{Instant, NEVER, NONE, as_cutoff, text};
+use crate::values::{ALWAYS, Instant, NONE, Zone, as_cutoff, text};
 
 pub const UNSETTLED: &str = "its outcome is not settled yet";
+
+fn settled_by(config: &Config, exports: &Exports) -> Result<Instant> {
+    let problem = "nothing in the exports is dated, so no outcome can be called settled";
+    exports.exported_at.ok_or_else(|| config.error("exported_at", problem, "set it to the day of the export"))
+}
+
+fn counts_today(table: &Table, record: usize) -> bool {
+    table.is_alive(record) && table.passes(&table.filters, |field| field.today[record]) == Some(true)
+}
+
+/// Churn as having no row in a table for so many days after the cutoff.
+pub struct LabelWindow<'a> {
+    table: &'a Table,
+    zone: &'a Zone,
+    days: i32,
+    exported_at: Instant,
+}
+
+impl<'a> LabelWindow<'a> {
+    /// `None` if outcomes go by editions.
+    pub fn new(
+        config: &Config,
+        settings: &OutcomeSettings,
+        table: &'a Table,
+        exports: &'a Exports,
+    ) -> Result<Option<Self>> {
+        let exported_at = settled_by(config, exports)?;
+        Ok(settings.horizon_days.map(|days| Self { table, zone: &exports.zone, days, exported_at }))
+    }
+
+    /// `None` for an account with no row before the cutoff.
+    pub fn outcome(&self, case: &Case) -> Option<Label> {
+        let end = self.zone.shift(case.cutoff, self.days);
+        let has_row = |from: Instant, to: Instant| {
+            let mut records = self.table.records_between(case.account, from, to);
+            records.any(|record| (from..to).contains(&self.table.created(record)) && counts_today(self.table, record))
+        };
+        has_row(ALWAYS, case.cutoff)
+            .then(|| if end <= self.exported_at { Ok(!has_row(case.cutoff, end)) } else { Err(UNSETTLED) })
+    }
+}
 
 /// Outcomes from a table: by the next edition's rows, or by rows within a horizon.
 pub fn derive_outcomes(
@@ -21,16 +62,9 @@ pub fn derive_outcomes(
     exports: &Exports,
     ledger: &mut Ledger,
 ) -> Result<Vec<LabelledRow>> {
-    let exported_at = exports.exported_at.ok_or_else(|| {
-        config.error(
-            "exported_at",
-            "nothing in the exports is dated, so no outcome can be called settled",
-            "set it to the day of the export",
-        )
-    })?;
-    let counts = |record: &usize| {
-        table.deleted(*record) == NEVER && table.passes(&table.filters, *record, NEVER, Trust::Exported) == Some(true)
-    };
+    let exported_at = settled_by(config, exports)?;
+    let horizon = LabelWindow::new(config, settings, table, exports)?;
+    let counts = |record: &usize| counts_today(table, *record);
     let cutoffs = settings
         .cutoff
         .iter()
@@ -44,16 +78,12 @@ pub fn derive_outcomes(
     let mut entries = Vec::new();
     for account in 0..exports.accounts.len() as u32 {
         let records = || table.records(account).filter(counts);
-        let mut add = |case, settled: bool, stayed: bool| {
-            entries.push(LabelledRow { case, row: NONE, churned: if settled { Ok(!stayed) } else { Err(UNSETTLED) } });
-        };
-        for &cutoff in cutoffs.iter().filter(|&&cutoff| records().any(|record| table.created(record) < cutoff)) {
-            let end = exports.zone.shift(cutoff, settings.horizon_days.unwrap_or_default());
-            add(
-                Case::at(account, cutoff),
-                end <= exported_at,
-                records().any(|r| (cutoff..end).contains(&table.created(r))),
-            );
+        for case in cutoffs.iter().map(|&cutoff| Case::at(account, cutoff)) {
+            entries.extend(horizon.iter().filter_map(|horizon| horizon.outcome(&case)).map(|churned| LabelledRow {
+                case,
+                row: NONE,
+                churned,
+            }));
         }
         let mut attended: Vec<u32> =
             records().filter(|_| cutoffs.is_empty()).map(|record| table.edition(record)).collect();
@@ -64,7 +94,8 @@ pub fn derive_outcomes(
                 .next
                 .filter(|next| present.contains(next) && calendar.editions[*next as usize].close <= exported_at);
             let stayed = next.is_some_and(|next| attended.binary_search(&next).is_ok());
-            add(Case::of_edition(account, number, calendar), next.is_some(), stayed);
+            let churned = if next.is_some() { Ok(!stayed) } else { Err(UNSETTLED) };
+            entries.push(LabelledRow { case: Case::of_edition(account, number, calendar), row: NONE, churned });
         }
     }
     entries.sort_unstable_by_key(|entry| entry.case);

@@ -7,9 +7,9 @@ use super::calendar::Calendar;
 use super::{assemble, links};
 use crate::config::Config;
 use crate::error::Result;
-use crate::history::{History, Needs, Table, TableHistory, read_table};
+use crate::history::{Coverage, History, Needs, Table, TableHistory, read_table};
 use crate::source::{Ledger, NoteKind};
-use crate::values::{Instant, NEVER, Zone, as_cutoff, in_order};
+use crate::values::{ALWAYS, Instant, Zone, as_cutoff, in_order, text};
 
 /// Everything that was exported.
 pub struct Exports {
@@ -23,6 +23,11 @@ pub struct Exports {
 }
 
 impl Exports {
+    /// Records that the exports are no older than `instant`, so that a log which ends well before it is stale.
+    pub fn were_taken_by(&mut self, instant: Instant) {
+        self.tables.iter_mut().for_each(|table| table.exported_by = table.exported_by.max(instant));
+    }
+
     pub fn table(&self, name: &str) -> Option<&Table> {
         self.tables.iter().find(|table| table.name == name)
     }
@@ -54,32 +59,43 @@ impl<'a> Pending<'a> {
         }
         let accounts = Accounts::new(&ids);
         let links = links::resolve(config, &tables, &accounts, &calendar)?;
+        let writes = Coverage::of(tables.iter().flat_map(write_times));
         let exported_at = match &config.settings.exported_at {
             Some(stated) => Some(as_cutoff(config.time(&stated.0, "exported_at")?)),
-            None => tables.iter().filter_map(newest_write).max().map(|write| write + 1),
+            None => (writes.newest != ALWAYS).then(|| writes.newest + 1),
         };
         let zone = config.locale.zone.clone();
         if let (None, Some(newest)) = (&config.settings.exported_at, exported_at) {
+            let typos = match writes.stragglers {
+                0 => String::new(),
+                later => format!(", leaving aside {} far later", text::counted(later, "date")),
+            };
             ledger.note(
                 NoteKind::Assumed,
-                format!("The exports were taken at their newest write, {}.", zone.show_write(newest - 1)),
+                format!("The exports were taken at their newest write, {}{typos}.", zone.show_write(newest - 1)),
             );
         }
-        ledger.note(NoteKind::Assumed, format!("Times without an offset are in {}.", zone.name()));
+        let own_zones = config
+            .settings
+            .tables
+            .iter()
+            .filter_map(|(name, table)| Some(format!("; in {name}, {}", table.timezone?.name())));
+        ledger.note(
+            NoteKind::Assumed,
+            format!("Times without an offset are in {}{}.", zone.name(), own_zones.collect::<String>()),
+        );
         let assemble = |(raw, links)| assemble::table(config, raw, links, accounts.len(), &calendar);
         let (tables, ledgers): (_, Vec<_>) =
             in_order(tables.into_par_iter().zip(links).map(assemble))?.into_iter().unzip();
         ledgers.into_iter().for_each(|more| ledger.extend(more));
-        Ok(Exports { zone, calendar, accounts, tables, exported_at, ledger })
+        let mut exports = Exports { zone, calendar, accounts, tables, exported_at, ledger };
+        exports.were_taken_by(exported_at.unwrap_or(ALWAYS));
+        Ok(exports)
     }
 }
 
 /// Snapshots are left out: they date the copy, not the export.
-fn newest_write(table: &TableHistory) -> Option<i64> {
-    let own = [table.export.slots.created, table.export.slots.modified]
-        .into_iter()
-        .flatten()
-        .map(|slot| table.export.frame.times(slot));
-    let logged = table.export.histories.iter().filter(|history| !history.settings.snapshots).map(History::times);
-    own.chain(logged).flatten().copied().filter(|&time| time != NEVER).max()
+fn write_times<'a>(TableHistory { export, .. }: &'a TableHistory) -> impl Iterator<Item = &'a [Instant]> {
+    let own = [export.slots.created, export.slots.modified].into_iter().flatten().map(|slot| export.frame.times(slot));
+    own.chain(export.histories.iter().filter(|history| !history.settings.snapshots).map(History::times))
 }

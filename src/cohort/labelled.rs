@@ -32,6 +32,8 @@ pub struct LabelledTable<'a> {
     pub frame: Frame<'a>,
     pub account: Slot,
     timing: Timing,
+    /// A column of cutoffs beside the edition's.
+    own_cutoff: Option<Slot>,
     pub label: Option<Slot>,
     positive: Option<String>,
     pub decided: Option<Slot>,
@@ -45,9 +47,11 @@ pub struct LabelledTable<'a> {
 pub struct LabelledRow {
     pub case: Case,
     pub row: u32,
-    /// Its outcome, or the reason that it has none.
-    pub churned: std::result::Result<bool, &'static str>,
+    pub churned: Label,
 }
+
+/// An outcome, or the reason that there is none.
+pub type Label = std::result::Result<bool, &'static str>;
 
 pub const NO_LABEL: &str = "it has no outcome";
 
@@ -67,7 +71,7 @@ impl<'a> LabelledTable<'a> {
             (None, Some([date])) if Stamp::parse(date).is_some() => {
                 Timing::Date(as_cutoff(config.time(date, &key("cutoff"))?))
             }
-            (None, Some([column])) => Timing::Column { time: source.want(column, Role::Time, &key("cutoff"))? },
+            (None, Some([column])) => Timing::Column { time: source.want(column, Role::Cutoff, &key("cutoff"))? },
             _ => {
                 return Err(config.error(
                     keys.section,
@@ -77,8 +81,15 @@ impl<'a> LabelledTable<'a> {
             }
         };
         let label = keys.label.map(|label| source.want(label, Role::Text, &key("target"))).transpose()?;
-        let named = keys.edition.map(String::as_str).or(keys.cutoff.map(|cutoff| cutoff.0[0].as_str()));
-        taken.extend([named, keys.label].into_iter().flatten().filter_map(|name| source.resolve(name, "").ok()));
+        let cutoff = keys.cutoff.map(|cutoff| cutoff.0[0].as_str());
+        let beside_edition = cutoff.filter(|column| keys.edition.is_some() && source.resolve(column, "").is_ok());
+        let own_cutoff = beside_edition.map(|column| source.want(column, Role::Cutoff, &key("cutoff"))).transpose()?;
+        taken.extend(
+            [keys.edition.map(String::as_str), cutoff, keys.label]
+                .into_iter()
+                .flatten()
+                .filter_map(|name| source.resolve(name, "").ok()),
+        );
         let decided = source.want_if(keys.decided, Role::Time, &key("decided"))?;
         let treated = source.want_if(keys.treated, Role::Text, &key("treated"))?;
         let others: Vec<String> =
@@ -88,7 +99,7 @@ impl<'a> LabelledTable<'a> {
         let frame = source.read()?;
         frame.keys(account)?;
         columns.retain(|&slot| !frame.is_spacer(slot));
-        Ok(Self { frame, account, timing, label, positive, decided, treated, columns })
+        Ok(Self { frame, account, timing, own_cutoff, label, positive, decided, treated, columns })
     }
 
     pub fn account_ids(&self) -> impl Iterator<Item = &str> {
@@ -149,22 +160,27 @@ impl<'a> LabelledTable<'a> {
             entries.extend((account != NONE).then_some(LabelledRow { case, row: row as u32, churned }));
         }
         entries.par_sort_unstable_by_key(|entry| (entry.case, entry.row));
-        if let Some(pair) = entries.windows(2).find(|pair| pair[0].case == pair[1].case) {
-            let (first, second) = (pair[0].row as usize, pair[1].row as usize);
-            let problem = format!(
-                "account `{}` already has a row for this cutoff, on line {}",
-                ids.get(second),
-                frame.origin.line(first)
-            );
-            return Err(frame.error(
-                self.account,
-                second,
-                problem,
-                "remove the duplicate: keep one row per account and edition",
-            ));
-        }
         let nameless = frame.rows() - entries.len();
         Ok((entries, nameless))
+    }
+
+    /// An account has one outcome for each cutoff.
+    pub fn refuse_repeats(&self, entries: &[LabelledRow]) -> Result<()> {
+        let Some(pair) = entries.windows(2).find(|pair| pair[0].case == pair[1].case) else { return Ok(()) };
+        let (frame, first, second) = (&self.frame, pair[0].row as usize, pair[1].row as usize);
+        let problem = format!(
+            "account `{}` already has a row for this cutoff, on line {}",
+            frame.text(self.account).get(second),
+            frame.origin.line(first)
+        );
+        Err(frame.error(self.account, second, problem, "remove the duplicate: keep one row per account and edition"))
+    }
+
+    /// By how long each row's own cutoff follows its edition's close, where it does.
+    pub fn later_than_edition(&self, entries: &[LabelledRow]) -> Vec<i64> {
+        let Some(own) = self.own_cutoff.map(|slot| self.frame.times(slot)) else { return Vec::new() };
+        let dated = entries.iter().filter(|entry| own[entry.row as usize] != NEVER);
+        dated.map(|entry| as_cutoff(own[entry.row as usize]) - entry.case.cutoff).filter(|&late| late > 0).collect()
     }
 }
 

@@ -3,22 +3,42 @@
 use rayon::prelude::*;
 
 use super::accounts::Accounts;
-use super::calendar::{Calendar, NO_EDITION, UNLISTED_EDITION};
+use super::calendar::{Calendar, UNLISTED_EDITION};
 use crate::config::{Config, Link};
 use crate::error::Result;
 use crate::history::TableHistory;
 use crate::source::{SOURCE_COLUMN, Slot};
-use crate::values::{Dictionary, NONE, in_order, key, names, text};
+use crate::values::{ALWAYS, Dictionary, Instant, NEVER, NONE, group_by, in_order, key, names, text};
+
+/// An account or an edition that a key leads to, between two writes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Target {
+    pub to: u32,
+    pub from: Instant,
+    pub until: Instant,
+}
+
+impl Target {
+    pub const fn always(to: u32) -> Self {
+        Self { to, from: ALWAYS, until: NEVER }
+    }
+
+    /// The part of it between two other writes, if there is one.
+    pub fn within(self, from: Instant, until: Instant) -> Option<Self> {
+        Some(Self { to: self.to, from: self.from.max(from), until: self.until.min(until) })
+            .filter(|part| part.from < part.until)
+    }
+}
 
 /// What each distinct text of a link column stands for.
 #[derive(Default)]
 pub struct Targets {
     starts: Vec<u32>,
-    targets: Vec<u32>,
+    targets: Vec<Target>,
 }
 
 impl Targets {
-    pub fn of(&self, code: u32) -> &[u32] {
+    pub fn of(&self, code: u32) -> &[Target] {
         &self.targets[self.starts[code as usize] as usize..self.starts[code as usize + 1] as usize]
     }
 }
@@ -102,11 +122,9 @@ impl Resolver<'_> {
         let missing = if goal == Goal::Account { NONE } else { UNLISTED_EDITION };
         let keys = column.texts.iter().flat_map(|cell| keys_in(cell, link));
         let each: Vec<u32> = match (&lookup, goal) {
-            (Some((known, targets)), _) => known
-                .find_all(keys.map(key::canonical))
-                .iter()
-                .map(|code| code.map_or(missing, |code| targets[code as usize]))
-                .collect(),
+            (Some((known, _)), _) => {
+                known.find_all(keys.map(key::canonical)).iter().map(|code| code.unwrap_or(NONE)).collect()
+            }
             (None, Goal::Account) => self.accounts.find_all(keys),
             (None, Goal::Edition) if link.column == SOURCE_COLUMN => {
                 keys.map(|name| self.calendar.find_in(name)).collect()
@@ -117,14 +135,21 @@ impl Resolver<'_> {
         let mut found = Targets { starts: vec![0], targets: Vec::new() };
         for cell in column.texts.iter() {
             let start = found.targets.len();
-            for target in each.by_ref().take(keys_in(cell, link).count()).filter(|&target| target != NO_EDITION) {
-                if !found.targets[start..].contains(&target) {
-                    found.targets.push(target);
+            for code in each.by_ref().take(keys_in(cell, link).count()) {
+                let direct = [Target::always(if lookup.is_some() { missing } else { code })];
+                let targets = match &lookup {
+                    Some((_, linked)) if code != NONE => linked.of(code),
+                    _ => &direct,
+                };
+                for target in targets.iter().filter(|target| target.to != NONE) {
+                    if !found.targets[start..].contains(target) {
+                        found.targets.push(*target);
+                    }
                 }
             }
             found.starts.push(found.targets.len() as u32);
         }
-        if column.texts.len() > 1 && found.targets.iter().all(|&target| target == missing) {
+        if column.texts.len() > 1 && found.targets.iter().all(|target| target.to == missing) {
             let (other, theirs): (String, Vec<&str>) = match &lookup {
                 Some((keys, _)) => {
                     (format!("`{}`", link.via.as_deref().unwrap_or_default()), keys.iter().take(3).collect())
@@ -148,7 +173,7 @@ impl Resolver<'_> {
     }
 
     /// The keys in the column that `via` names, and what the rows that hold them are linked to.
-    fn lookup(&self, via: &str, goal: Goal, depth: usize) -> Result<(Dictionary, Vec<u32>)> {
+    fn lookup(&self, via: &str, goal: Goal, depth: usize) -> Result<(Dictionary, Targets)> {
         let holder =
             |table: &TableHistory| table.export.slots.links.targets.iter().find(|(name, _)| name == via).map(|t| t.1);
         let Some((table, slot)) = self.tables.iter().find_map(|table| Some((table, holder(table)?))) else {
@@ -158,12 +183,26 @@ impl Resolver<'_> {
         let linked = self.targets(table, goal, depth + 1)?;
         let link_codes = &table.export.frame.text(self.link(table, goal)?.1).codes;
         let column = table.export.frame.keys(slot)?;
-        let (mut keys, mut targets) = (Dictionary::default(), Vec::new());
-        for row in (0..table.export.frame.rows()).filter(|&row| column.codes[row] != 0) {
-            let code = keys.intern(&key::canonical(column.get(row))) as usize;
-            targets.resize(keys.len(), NONE);
-            for &target in linked.of(link_codes[row]) {
-                if ![NONE, target].contains(&targets[code]) {
+        let of_row = |row: u32| {
+            let moved = &table.intervals[table.intervals.partition_point(|interval| interval.row < row)..];
+            let moved = &moved[..moved.partition_point(|interval| interval.row == row)];
+            let unmoved = moved.is_empty().then(|| (link_codes[row as usize], ALWAYS, NEVER));
+            let spans = moved
+                .iter()
+                .map(move |interval| (interval.codes[goal as usize], interval.from, interval.until))
+                .chain(unmoved);
+            spans.flat_map(|(code, from, until)| {
+                linked.of(code).iter().filter_map(move |target| target.within(from, until))
+            })
+        };
+        let (mut keys, mut today, mut targets) = (Dictionary::default(), Vec::new(), Vec::new());
+        let is_current = |row: &usize| column.codes[*row] != 0 && table.status.current.get(*row) != Some(&false);
+        for row in (0..table.export.frame.rows()).filter(is_current) {
+            let code = keys.intern(&key::canonical(column.get(row)));
+            today.resize(keys.len(), NONE);
+            for target in of_row(row as u32) {
+                let held = &mut today[code as usize];
+                if target.until == NEVER && ![NONE, target.to].contains(held) {
                     let what = if goal == Goal::Account { "account" } else { "edition" };
                     let problem = format!("the key `{}` leads to more than one {what}", column.get(row));
                     return Err(table.export.frame.error(
@@ -173,9 +212,22 @@ impl Resolver<'_> {
                         "keep one link for each key, such as the primary one",
                     ));
                 }
-                targets[code] = target;
+                if target != Target::always(*held) {
+                    targets.push((code, target));
+                }
+                if target.until == NEVER {
+                    *held = target.to;
+                }
             }
         }
-        Ok((keys, targets))
+        for former in table.former_keys.iter().filter(|former| former.column == slot) {
+            // A key that has passed to another row is that row's.
+            let (known, code) = (keys.len(), keys.intern(&key::canonical(&former.key)));
+            if code as usize == known {
+                targets.extend(of_row(former.row).map(|target| (code, target)));
+            }
+        }
+        let (starts, targets) = group_by(keys.len(), targets.iter().copied());
+        Ok((keys, Targets { starts, targets }))
     }
 }

@@ -6,13 +6,16 @@ mod calendar;
 mod cases;
 mod dataset;
 mod derive;
+mod existence;
 mod exports;
 mod joins;
+mod keys;
 mod labelled;
 mod links;
+mod oddities;
 mod scoring;
+mod training;
 
-pub use calendar::UNLISTED_EDITION;
 pub use cases::{Case, Cohort, Period};
 pub use dataset::{Dataset, Joined, load};
 pub use exports::{Exports, Pending};

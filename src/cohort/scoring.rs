@@ -2,8 +2,7 @@
 
 use super::cases::{Case, Cohort};
 use super::exports::Exports;
-use crate::history::Table;
-use crate::values::{DAY, Instant, NEVER};
+use crate::values::{DAY, Instant};
 
 /// An edition that closes within this long is under way, and is the one to score for.
 const SHOW_LENGTH: i64 = 7 * DAY;
@@ -28,14 +27,7 @@ pub fn cohort_at(exports: &Exports, at: Instant) -> Cohort {
             None => Case::at(account, at),
         }
     };
-    // Only an account's own row can show that it did not exist yet.
-    let existed = |&account: &u32| {
-        let is_later = |table: &Table, record| (at..NEVER).contains(&table.created(record));
-        let own_is_later =
-            |table: &Table| table.own_rows && table.records(account).any(|record| is_later(table, record));
-        let all_later = |table: &Table| table.records(account).all(|record| is_later(table, record));
-        !(exports.tables.iter().any(own_is_later) && exports.tables.iter().all(all_later))
-    };
+    let existed = |&account: &u32| !exports.is_created_later(&Case::at(account, at));
     Cohort::new(
         (0..exports.accounts.len() as u32).filter(existed).map(case).collect(),
         Vec::new(),

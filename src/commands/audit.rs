@@ -13,7 +13,7 @@ use crate::evaluate::{
     Columns, DriftInputs, Pricing, Rebuilder, Validation, editions, first_held_out, latest_cycle, measure_drift,
     measure_treatment,
 };
-use crate::examine::{Context, Plan};
+use crate::examine::{Context, Plan, selections};
 use crate::history::Needs;
 use crate::report::Report;
 use crate::values::{Values, pick, text};
@@ -128,7 +128,8 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
         fields: &fields,
         features: &features,
         file_rows: None,
-        repeated_rows: 0,
+        repeated_rows: cohort.cases.windows(2).filter(|pair| pair[0] == pair[1]).count(),
+        selections: &selections(&dataset, &context)?,
         climb: drift.climb.as_ref(),
     });
     let conclusion = Conclusion {
@@ -138,7 +139,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
         held_out,
         comparison: &comparison,
         own_auc: own_scores.map(|own| own.1),
-        judged: plan.judged(),
+
         fields: Some((&fields, field_items)),
         features: (&features, feature_items),
         general,
@@ -152,7 +153,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
         baselines: validation.baselines(&comparison, baseline),
         treatment: treated
             .map(|(column, treated)| measure_treatment(column, &comparison.honest.scores, &treated, validation.split)),
-        ..conclusion.report(&options.gate)
+        ..conclusion.report(&options.gate)?
     };
     conclude::keep_record(&mut report, &options.gate, &config.inputs(), config.folder())?;
     Ok(report)

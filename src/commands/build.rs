@@ -9,12 +9,12 @@ use crate::cohort::{self, Cohort, Dataset, Exports, Pending, cohort_at};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::examine::Plan;
-use crate::features::{self, Feature, Join, When};
+use crate::features::{self, Feature, Known, When};
 use crate::history::Needs;
 use crate::limits;
 use crate::model::Learner;
 use crate::source::{Input, Ledger, NewColumn, NewTable, NoteKind, output};
-use crate::values::{as_cutoff, text};
+use crate::values::{as_cutoff, map_all, text};
 
 /// How to run [`build`].
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -160,17 +160,10 @@ fn write<'a>(
             "rename the feature",
         ));
     }
-    let rebuild = |feature: &Feature| {
-        let mut values = feature.values(&cohort.cases, When::Offset(options.offset), Join::HONEST);
-        let hidden = cohort.unknown_periods(&values);
-        let unknown = values.cells.iter().filter(|cell| cell.is_unknown()).count();
-        cohort.hide(&mut values, &hidden);
-        (values, hidden, unknown)
-    };
-    let rebuilt: Vec<_> = features.par_iter().map(rebuild).collect();
+    let rebuilt = map_all(features, |feature| Known::new(feature, cohort, When::Offset(options.offset)))?;
     let mut built = Built { rows: cohort.len(), features: Vec::new(), messages: Vec::new() };
     let mut unrecoverable = Vec::new();
-    for (Feature { name, .. }, (values, hidden, unknown)) in features.iter().zip(rebuilt) {
+    for (Feature { name, .. }, Known { values, hidden, unknown_rows: unknown, .. }) in features.iter().zip(rebuilt) {
         if !hidden.contains(&false) {
             unrecoverable.push(name.as_str());
             continue;

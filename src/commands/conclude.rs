@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::options::GateOptions;
 use super::record;
-use crate::checks::{Assessment, Flag, Policy, report_item, summary};
+use crate::checks::{Assessment, Flag, Policy, Survival, report_item, summary};
 use crate::error::Result;
 use crate::evaluate::{Comparison, Ranking, Validation};
 use crate::examine::Context;
-use crate::report::{Aucs, Item, Judged, Money, Report, SCHEMA};
+use crate::report::{Aucs, Headline, Item, Money, Report, SCHEMA, Verdict};
 use crate::source::{Ledger, Note, NoteKind, output};
 use crate::stats::{Estimate, rate};
 use crate::values::{pick, text, today};
@@ -36,7 +36,7 @@ pub struct Conclusion<'a> {
     pub comparison: &'a Comparison,
     /// The AUC of the user's own scores.
     pub own_auc: Option<Estimate>,
-    pub judged: Judged,
+
     /// `None` in a scan.
     pub fields: Option<(&'a [Assessment<'a>], Vec<Item>)>,
     pub features: (&'a [Assessment<'a>], Vec<Item>),
@@ -47,15 +47,25 @@ pub struct Conclusion<'a> {
 
 impl Conclusion<'_> {
     /// The report, less the parts that only an audit has.
-    pub fn report(mut self, options: &GateOptions) -> Report {
+    pub fn report(mut self, options: &GateOptions) -> Result<Report> {
         let has_exports = self.fields.is_some();
-        let waivers = &self.context.rules.waivers;
-        let policy =
-            Policy { fail_on: options.fail_on, judged: self.judged, needs_proof: has_exports, waivers, today: today() };
+        let policy = Policy { fail_on: options.fail_on, context: self.context, today: today() };
         let sets = [Some(&mut self.features), self.fields.as_mut()].into_iter().flatten();
         let mut examined: Vec<(&Assessment, &mut Item)> =
             sets.flat_map(|(subjects, items)| subjects.iter().zip(items)).collect();
-        let (gate, findings) = policy.apply(&mut examined, self.general);
+        let (gate, findings) = policy.apply(&mut examined, &self.general)?;
+        let is_unproved_inside = |(assessed, item): &(&Assessment, &mut Item)| {
+            item.verdict != Verdict::Clean
+                && assessed.subject.given.varies()
+                && assessed.survival(self.context) == Survival::AsGiven
+        };
+        let at_most = !has_exports
+            || examined.iter().any(is_unproved_inside)
+            || self.general.iter().any(|flag| flag.verdict.is_some());
+        let judged = examined.iter().filter(|(assessed, _)| assessed.subject.among == gate.judged);
+        for assumption in judged.flat_map(|(_, item)| &item.assumes) {
+            self.ledger.note(NoteKind::Assumed, format!("Clean verdicts assume that {assumption}."));
+        }
 
         let population = self.context.population;
         let (rows, studied) = (population.churned.len(), self.validation.study.len());
@@ -74,7 +84,7 @@ impl Conclusion<'_> {
             command: if has_exports { "audit" } else { "scan" }.into(),
             subject: self.subject.to_string_lossy().into(),
             date: policy.today.to_string(),
-            passed: gate.failing.is_empty() && !gate.inconclusive,
+            passed: gate.headline == Headline::Passed,
             summary: String::new(),
             gate,
             rows,
@@ -84,6 +94,7 @@ impl Conclusion<'_> {
             auc: Aucs {
                 as_given: given.value,
                 honest: honest.value,
+                at_most,
                 as_given_interval: [given.low, given.high],
                 honest_interval: [honest.low, honest.high],
                 stand_in: self.own_auc.is_none(),
@@ -114,7 +125,7 @@ impl Conclusion<'_> {
             };
             report.notes.push(Note { kind: NoteKind::Assumed, text: why.into() });
         }
-        report
+        Ok(report)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::checks::{Assessment, Run, Survival, assess, assess_run};
 use crate::error::{Error, Result};
 use crate::evaluate::{Pricing, Validation};
 use crate::examine::{Context, Flat, FlatOptions, study_rows};
-use crate::report::{Judged, Report};
+use crate::report::Report;
 use crate::source::NoteKind;
 use crate::values::{names, rows_where};
 
@@ -65,7 +65,7 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
         held_out: if options.group.is_some() { "5 folds of whole groups" } else { "5 folds" }.into(),
         comparison: &comparison,
         own_auc: None,
-        judged: Judged::Features,
+
         fields: None,
         features: (&features, items),
         general: assess_run(&Run {
@@ -75,13 +75,14 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
             features: &features,
             file_rows: Some(&flat.rows),
             repeated_rows: 0,
+            selections: &[],
             climb: None,
         }),
         money: Pricing { churned: &flat.churned, cycle: &cycle, settings: None, values: None }.price(&given, &honest),
         ledger,
     };
     let mut report =
-        Report { baselines: validation.baselines(&comparison, baseline), ..conclusion.report(&options.gate) };
+        Report { baselines: validation.baselines(&comparison, baseline), ..conclusion.report(&options.gate)? };
     conclude::keep_record(&mut report, &options.gate, &options.table.inputs(path), path.parent().unwrap_or(path))?;
     Ok(report)
 }

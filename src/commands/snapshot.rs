@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use crate::config::{Config, TableSettings};
 use crate::error::{Error, Result};
+use crate::history::CLOCK_SLACK;
 use crate::source::snapshot::{self, Manifest, StoredTable};
-use crate::source::{NewColumn, NewTable, Role, Source, output};
-use crate::values::{Instant, Kind, naive, names};
+use crate::source::{Frame, NewColumn, NewTable, Role, Slot, Source, output};
+use crate::values::{Instant, Kind, naive, names, now};
 
 /// What `snapshot` stored.
 #[derive(Debug)]
@@ -17,8 +18,12 @@ pub struct Stored {
     pub tables: Vec<(String, usize, bool)>,
 }
 
-/// Stores every table as it is exported now, dated `at`.
-pub fn take_snapshot(config: &Config, at: Instant) -> Result<Stored> {
+/// Stores every table as it is exported now, dated `stated` or else now.
+pub fn take_snapshot(config: &Config, stated: Option<Instant>) -> Result<Stored> {
+    if stated.is_some_and(|at| at > now() + CLOCK_SLACK) {
+        return Err(Error::new("--at", "it is in the future", "give the time at which the files were exported"));
+    }
+    let at = stated.unwrap_or_else(now);
     let root = config.folder().join(config.snapshot_folder());
     let target = root.join(naive(at).format("%Y-%m-%dT%H%M%SZ").to_string());
     if target.exists() {
@@ -37,7 +42,7 @@ pub fn take_snapshot(config: &Config, at: Instant) -> Result<Stored> {
     for (number, (name, settings)) in config.settings.tables.iter().enumerate() {
         let is_plain = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
         let file = if is_plain { format!("{name}.parquet") } else { format!("table-{number}.parquet") };
-        let (id, rows) = store(config, name, settings, &taken_at, &draft.path().join(&file))?;
+        let (id, rows) = store(config, name, settings, stated, &taken_at, &draft.path().join(&file))?;
         tables.push(StoredTable { name: name.clone(), file, id, rows });
     }
     let summary = tables.iter().map(|table| (table.name.clone(), table.rows, table.id.is_some())).collect();
@@ -53,17 +58,25 @@ fn store(
     config: &Config,
     name: &str,
     settings: &TableSettings,
+    stated: Option<Instant>,
     taken_at: &str,
     path: &Path,
 ) -> Result<(Option<String>, usize)> {
-    let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), &config.locale)?;
+    let mut source =
+        Source::open(&config.locate(&settings.file, &settings.sheet), config.locale_in(settings.timezone))?;
     let id = source.want_if(settings.id.as_ref(), Role::Text, &format!("tables.{name}.id"))?;
     let is_kept = |column: &&String| {
         *column != snapshot::TIME_COLUMN && !settings.ignore.iter().any(|i| names::fold(i) == names::fold(column))
     };
     let header: Vec<String> = source.names().iter().filter(is_kept).cloned().collect();
     let slots: Vec<_> = header.iter().map(|column| source.want_exactly(column, Role::Text)).collect();
+    let stamps = [&settings.created, &settings.modified].into_iter().flatten().filter(|_| stated.is_some());
+    let stamps: Vec<Slot> =
+        stamps.map(|column| source.want(column, Role::Time, &format!("tables.{name}"))).collect::<Result<_>>()?;
     let frame = source.read()?;
+    if let Some(at) = stated {
+        stamps.iter().try_for_each(|&slot| refuse_later_edits(&frame, slot, at))?;
+    }
     id.map(|id| frame.keys(id)).transpose()?;
     let mut columns = vec![(snapshot::TIME_COLUMN.to_string(), NewColumn::Text(vec![taken_at; frame.rows()]))];
     for (column, &slot) in header.into_iter().zip(&slots) {
@@ -77,4 +90,18 @@ fn store(
     }
     NewTable { rows: frame.rows(), columns }.save(path)?;
     Ok((id.map(|id| frame.name(id).into()), frame.rows()))
+}
+
+/// Today's values under an earlier date would be taken as proof.
+fn refuse_later_edits(frame: &Frame, slot: Slot, at: Instant) -> Result<()> {
+    let (zone, latest_possible) = (&frame.locale().zone, now() + CLOCK_SLACK);
+    let is_later = |&stamp: &Instant| stamp <= latest_possible && zone.earliest(stamp) > at;
+    let Some(row) = frame.times(slot).iter().position(is_later) else { return Ok(()) };
+    let problem = format!("this row was written at {}, which is after --at", zone.show_write(frame.times(slot)[row]));
+    Err(frame.error(
+        slot,
+        row,
+        problem,
+        "give the time at which the files were exported; a later export cannot stand for an earlier day",
+    ))
 }

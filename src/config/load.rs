@@ -1,6 +1,9 @@
 //! A config, read and checked.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use chrono_tz::Tz;
 
 use super::rules::Rules;
 use super::settings::Settings;
@@ -18,6 +21,8 @@ pub struct Config {
     pub path: PathBuf,
     pub settings: Settings,
     pub locale: Locale,
+    /// The same, for each zone that a table or a history names.
+    zoned: HashMap<Tz, Locale>,
     pub rules: Rules,
 }
 
@@ -45,8 +50,15 @@ impl Config {
             date_order: settings.date_order,
             decimal: settings.decimal,
             nulls: settings.nulls.clone(),
+            clock_zone: None,
         };
-        Ok(Self { path: path.into(), settings, locale, rules: Rules::load(None)? })
+        let zones = settings
+            .tables
+            .values()
+            .flat_map(|table| table.history.iter().map(|history| history.timezone).chain([table.timezone]));
+        let zoned =
+            zones.flatten().map(|tz| (tz, Locale { clock_zone: Some(Zone::new(tz)), ..locale.clone() })).collect();
+        Ok(Self { path: path.into(), settings, locale, zoned, rules: Rules::load(None)? })
     }
 
     pub fn folder(&self) -> &Path {
@@ -56,6 +68,11 @@ impl Config {
     /// Where `snapshot` writes, relative to [`Self::folder`].
     pub fn snapshot_folder(&self) -> &str {
         self.settings.snapshots.as_deref().unwrap_or(snapshot::DEFAULT_FOLDER)
+    }
+
+    /// How to read a file whose times with no offset are in `zone`, or else in the top-level one.
+    pub fn locale_in(&self, zone: Option<Tz>) -> &Locale {
+        zone.and_then(|zone| self.zoned.get(&zone)).unwrap_or(&self.locale)
     }
 
     pub fn locate(&self, file: &str, sheet: &Option<String>) -> Location {

@@ -81,7 +81,9 @@ pub struct TableSettings {
     pub edition: Option<Link>,
     pub created: Option<String>,
     pub modified: Option<String>,
-    /// A flag on records in the recycle bin, which ceased to exist when last modified.
+    /// For times with no offset, where they are not in the top-level zone.
+    pub timezone: Option<chrono_tz::Tz>,
+    /// A flag on deleted records, or the time of their deletion.
     pub deleted: Option<String>,
     #[serde(default)]
     pub append_only: bool,
@@ -108,6 +110,11 @@ pub struct HistorySettings {
     pub new: Option<OneOrMany>,
     pub tracked: Option<Vec<String>>,
     pub since: Option<Scalar>,
+    /// Up to when it is complete, where that is later than its newest row.
+    pub through: Option<Scalar>,
+    /// A flag on the versions that record a deletion.
+    pub deleted: Option<String>,
+    pub timezone: Option<chrono_tz::Tz>,
     /// The history's name for a field, and the table's, where they cannot be matched by spelling.
     #[serde(default)]
     pub rename: IndexMap<String, String>,

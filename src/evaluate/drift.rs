@@ -7,7 +7,7 @@ use crate::checks::{Assessment, Climb, Survival};
 use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::examine::Context;
-use crate::features::{Join, When};
+use crate::features::{Join, Known, When};
 use crate::model::Encoded;
 use crate::report::{DriftCause, DriftPoint, Item, Verdict};
 use crate::stats::auc::Auc;
@@ -46,8 +46,13 @@ impl Rebuilder<'_> {
     fn at(&self, assessed: &Assessment, offset: i32) -> Option<Values> {
         let subject = &assessed.subject;
         let source = subject.source.as_ref()?;
-        let mut values = source.values(&self.cohort.cases, When::Offset(offset), Join::HONEST);
-        let mut hidden = if offset == 0 { subject.proof.hidden.clone() } else { self.cohort.unknown_periods(&values) };
+        let (mut values, mut hidden) = match offset {
+            0 => (source.values(&self.cohort.cases, When::CUTOFF, Join::HONEST), subject.proof.hidden.clone()),
+            _ => {
+                let known = Known::new(source, self.cohort, When::Offset(offset));
+                (known.values, known.hidden)
+            }
+        };
         // A field with no history becomes known as its records fall quiet, which is no climb.
         if assessed.worst() != Some(Verdict::Leak) || !subject.is_late() {
             hidden.iter_mut().zip(&subject.proof.hidden).for_each(|(hidden, at_cutoff)| *hidden |= at_cutoff);

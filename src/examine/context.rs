@@ -1,10 +1,12 @@
 //! What every measurement and check needs to know about the run.
 
+use super::supported::Supported;
 use crate::config::Rules;
-use crate::model::{Learner, Split, Study};
-use crate::stats::auc::tally;
+use crate::model::{Encoded, Learner, Split, Study};
+use crate::report::Judged;
+use crate::stats::auc::{Auc, tally};
 use crate::stats::groups::Population;
-use crate::values::text;
+use crate::values::{Values, text};
 
 /// The chance that any statistical verdict of a run is a false alarm.
 pub const FAMILY_ERROR: f64 = 0.001;
@@ -31,6 +33,11 @@ pub struct Context<'a> {
     pub settled_later: Vec<(&'static str, String)>,
     /// False for a flat table, which has no history to keep.
     pub has_exports: bool,
+    pub learner: Learner,
+    /// Whether fields or features decide the gate.
+    pub judged: Judged,
+    /// What the exports support at the cutoff, for the study's rows. It is worked out when first asked for.
+    pub supported: Option<&'a Supported<'a>>,
 }
 
 impl<'a> Context<'a> {
@@ -58,12 +65,20 @@ impl<'a> Context<'a> {
             outcome_verb: "churned",
             settled_later: Vec::new(),
             has_exports: false,
+            learner: Learner::default(),
+            judged: Judged::Features,
+            supported: None,
         }
     }
 
     /// The renewers and churners among all rows.
     pub fn counts(&self) -> [u32; 2] {
         self.period_counts.iter().fold([0, 0], |sum, counts| [sum[0] + counts[0], sum[1] + counts[1]])
+    }
+
+    /// The out-of-fold AUC of values for the study's rows.
+    pub fn auc_of(&self, values: &Values) -> Auc {
+        Encoded::new(values, self.study, self.folds).auc(self.folds)
     }
 
     /// The share of rows that churned.

@@ -4,14 +4,14 @@ use super::context::Context;
 use super::purge::find_purge;
 use super::rebuild::Rebuild;
 use super::renewal::{settle_built_in_rules, unruled_writes_predict};
-use super::rewrite::Rewrite;
+use super::rewrite::{ALSO_ALIKE, Rewrite};
 use super::subject::{Prediction, Proof, Subject, Support};
 use crate::cohort::{Case, Cohort};
 use crate::config::Aggregate;
 use crate::features::{Feature, Join, Measure, Recipe, When};
 use crate::history::Trust;
 use crate::report::Judged;
-use crate::values::{NEVER, Values};
+use crate::values::{Cell, Values};
 
 fn differing(a: &Values, b: &Values) -> Vec<bool> {
     a.cells.iter().zip(&b.cells).map(|(a, b)| a != b).collect()
@@ -39,15 +39,22 @@ pub fn examine_exported<'a>(feature: &Feature<'a>, among: Judged, cohort: &Cohor
     views.retain(|(late, _)| late.contains(&true));
     let before = rebuild.presumed.clone();
     let rewrites: Vec<Rewrite> = views.iter().map(|(late, after)| Rewrite { before: &before, after, late }).collect();
-    let mut predictions = rewrites.iter().map(|rewrite| (rewrite, rewrite.predicts(context)));
+    let mut predictions = rewrites.iter().map(|rewrite| (rewrite, rewrite.predicts(None, context)));
     let telling = predictions.find(|(_, predicts)| *predicts != Prediction::Nothing);
     let shown = telling.or(rewrites.first().map(|rewrite| (rewrite, Prediction::Nothing)));
-    let late = shown.and_then(|(rewrite, predicts)| rewrite.late_rows(&feature, cohort, predicts));
+    let mut late = shown.and_then(|(rewrite, predicts)| rewrite.late_rows(&feature, cohort, predicts));
+    if let Some((late, measure)) = late.as_mut().zip(in_many_rows.filter(|measure| !measure.renewal_by_user)) {
+        let later_rows = later_rows(measure, cohort);
+        let is_among_them =
+            |rewrite: &Rewrite| rewrite.late.iter().zip(&later_rows).any(|(&late, &rows)| late && rows > 0);
+        late.is_due_to_rows = rewrites.iter().any(is_among_them)
+            && rewrites.iter().all(|rewrite| rewrite.predicts(Some(&later_rows), context) == Prediction::Nothing);
+    }
     let on_site_rows = views.first().map_or(0, |view| on_site(&feature, &before, &view.0, cohort));
     if let Some(measure) = in_many_rows.filter(|_| late.is_none() && rebuild.proof.support > Support::Unproved) {
         let every_row = Feature::of(String::new(), Measure { aggregate: Aggregate::Count, ..measure.clone() });
-        let Proof { support, hidden, .. } = Rebuild::new(&every_row, When::CUTOFF, cohort).proof;
-        rebuild.proof = Proof { support, hidden, ..rebuild.proof };
+        let Proof { support, hidden, rests_on, .. } = Rebuild::new(&every_row, When::CUTOFF, cohort).proof;
+        rebuild.proof = Proof { support, hidden, rests_on, ..rebuild.proof };
     }
     let accused = feature.rule.as_ref().is_some_and(|rule| rule.accuses() && !rule.built_in);
     if late.is_some() || (accused && rebuild.proof.support > Support::Unproved) {
@@ -97,9 +104,19 @@ fn any_row_rewritten(measure: &Measure, cohort: &Cohort) -> Vec<bool> {
         table.records_between(case.account, i64::MIN, case.cutoff).any(|record| {
             let existed = table.created(record) < case.cutoff || table.first_seen(record) < case.cutoff;
             existed
-                && table.deleted(record) == NEVER
-                && table.value(field, record, case.cutoff, Trust::Guessed) != field.today[record]
+                && table.is_alive(record)
+                && table.trusted_value(field, record, case.cutoff, Trust::Guessed).0 != field.today[record]
         })
     };
     cohort.cases.iter().map(rewritten).collect()
+}
+
+/// For each row, whether the export has no more of the table's rows than there were at the cutoff, one more, or several.
+fn later_rows(measure: &Measure, cohort: &Cohort) -> Vec<u8> {
+    let count = Feature::of(String::new(), Measure::new(measure.exports, measure.table, None, Aggregate::Count));
+    let [then, today] =
+        [Join::PRESUMED, Join::EXPORTED].map(|join| count.values(&cohort.cases, When::CUTOFF, join).cells);
+    let class =
+        |(then, today): (&Cell, &Cell)| (today.value().unwrap_or(0.0) - then.value().unwrap_or(0.0)).abs() as u8;
+    then.iter().zip(&today).map(class).map(|class| class.min(ALSO_ALIKE - 1)).collect()
 }

@@ -4,18 +4,24 @@
 mod context;
 mod exported;
 mod flat;
+mod mismatch;
 mod plan;
 mod profile;
 mod purge;
 mod rebuild;
 mod renewal;
 mod rewrite;
+mod selection;
 mod subject;
+mod supported;
 mod timing;
 mod trained;
 
 pub use context::{Context, FAMILY_ERROR, study_rows};
 pub use flat::{Flat, FlatOptions};
+pub use mismatch::clear_gain;
 pub use plan::Plan;
 pub use profile::{Cut, Slice};
+pub use selection::{Choice, Selection, selections};
 pub use subject::{LateRows, Mismatch, Prediction, Subject, Support};
+pub use supported::{NEAR_PERFECT, strongest_distinct};

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::context::{Context, study_rows};
 use super::exported::examine_exported;
-use super::subject::{Purge, Subject};
+use super::subject::{Prediction, Purge, Subject};
+use super::supported::Supported;
 use super::trained::{Examiner, TrainingColumn};
 use crate::cohort::{Dataset, require_features, require_two_classes};
 use crate::config::Config;
@@ -15,7 +16,6 @@ use crate::features::{self, Feature};
 use crate::model::{Learner, Split, Study};
 use crate::report::Judged;
 use crate::source::{Ledger, NoteKind};
-use crate::stats::groups::Population;
 use crate::values::{Values, in_order, map_all, names, text};
 
 /// What is to be examined, and the rows that models will see.
@@ -25,7 +25,8 @@ pub struct Plan<'a> {
     fields: Vec<Feature<'a>>,
     /// Declared, or else generated where there is no training table.
     features: Vec<Feature<'a>>,
-    accounts: Vec<u32>,
+    supported: Supported<'a>,
+    learner: Learner,
     pub study: Study,
     pub folds: Split,
 }
@@ -39,17 +40,20 @@ impl<'a> Plan<'a> {
             true => features::generated(exports, dataset.is_by_edition())?,
             false => features::declared(config, exports, ledger)?,
         };
-        let accounts: Vec<u32> = cohort.cases.iter().map(|case| case.account).collect();
+
         let columns = dataset.training.as_ref().map_or(features.len(), |training| training.table.columns.len());
         let most = study_rows(fields.len() + columns, learner);
-        let study = Study::sample(population(dataset, &accounts), most, |row| accounts[row].into());
-        Ok(Self { config, dataset, fields, features, folds: study.folds(), study, accounts })
+        let study = Study::sample(cohort.population(), most, |row| cohort.accounts[row].into());
+        let declared = if config.settings.features.is_empty() { &[][..] } else { &features };
+        let supported =
+            Supported::new([declared, &features::ordinary(exports, dataset.is_by_edition())].concat(), cohort);
+        Ok(Self { supported, learner, config, dataset, fields, features, folds: study.folds(), study })
     }
 
     pub fn context(&self) -> Context<'_> {
         let columns =
             self.dataset.training.as_ref().map_or(self.features.len(), |training| training.table.columns.len());
-        let population = population(self.dataset, &self.accounts);
+        let population = self.dataset.cohort.population();
         let context =
             Context::new(population, &self.study, &self.folds, &self.config.rules, self.fields.len() + columns);
         let outcomes = self.config.settings.outcomes.iter();
@@ -60,6 +64,9 @@ impl<'a> Plan<'a> {
             outcome_names: self.dataset.key_names[2].iter().cloned().collect(),
             settled_later: settled_later.filter_map(|(key, name)| Some((key, name.clone()?))).collect(),
             has_exports: true,
+            learner: self.learner,
+            judged: self.judged(),
+            supported: Some(&self.supported),
             ..context
         }
     }
@@ -94,6 +101,7 @@ impl<'a> Plan<'a> {
             || self.examine_training(context, ledger),
         );
         let mut fields = fields?;
+        keep_only_leaking_causes(&mut fields);
         let by_name: HashMap<&String, &Subject> = fields.iter().map(|field| (&field.name, field)).collect();
         let as_exported = |feature: &Feature<'s>| {
             let description = feature.describe();
@@ -119,7 +127,8 @@ impl<'a> Plan<'a> {
         let mut features = trained?.map_or_else(|| map_all(&self.features, as_exported), Ok)?;
         // Where rows were purged, everything read from that table is blank or zero for those accounts, and leaks that.
         let purges: Vec<Purge> = fields.iter().filter_map(|field| field.purge.clone()).collect();
-        for subject in fields.iter_mut().chain(&mut features).filter(|subject| subject.proof.matching.is_none()) {
+        self.supported.purged.get_or_init(|| purges.iter().map(|purge| purge.table.clone()).collect());
+        for subject in fields.iter_mut().chain(&mut features) {
             let reads = |purge: &&Purge| {
                 subject.source.iter().flat_map(|s| s.recipe.measures()).any(|m| m.table.name == purge.table)
             };
@@ -171,7 +180,19 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn population<'a>(dataset: &'a Dataset, accounts: &'a [u32]) -> Population<'a> {
-    let cohort = &dataset.cohort;
-    Population { churned: &cohort.churned, accounts, period_of: &cohort.period_of, periods: cohort.periods.len() }
+/// A column is shown under its table's rows only if they are a leak. Each table's rows come just before its columns.
+fn keep_only_leaking_causes(fields: &mut [Subject]) {
+    let mut rows_leak = false;
+    for field in fields {
+        if field.is_rows() {
+            rows_leak =
+                field.on_site_rows > 0 || field.late.as_ref().is_some_and(|late| late.predicts != Prediction::Nothing);
+        }
+        if let Some(late) = field.late.as_mut().filter(|late| late.is_due_to_rows) {
+            late.is_due_to_rows = rows_leak;
+            if rows_leak {
+                (late.predicts, field.on_site_rows) = (Prediction::Nothing, 0);
+            }
+        }
+    }
 }

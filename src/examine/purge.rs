@@ -1,4 +1,4 @@
-//! Finds tables in which the accounts with no rows are nearly all of one outcome.
+//! Finds tables from which the rows of lost accounts may have been removed.
 
 use super::context::Context;
 use super::subject::Purge;
@@ -7,8 +7,23 @@ use crate::stats::bins::UNKNOWN;
 use crate::stats::groups::{Contrast, Group, compare};
 use crate::values::{Cell, text};
 
-/// The group has at most this share of the exceptions that chance would give it.
-const EXCEPTIONS: f64 = 0.15;
+/// Having no rows is a sign of a purge if it is this many times commoner among churners, and this share of them have
+/// none. At 28% churn, the first is a churn rate of 85% among the empty accounts; honest inactivity seldom gets there.
+const TELLING: (f64, f64) = (15.0, 0.25);
+/// At this many times commoner, any share will do.
+const DECISIVE: f64 = 100.0;
+/// So is having rows, if that is this many times commoner among renewers and most of them have some. Multi-year
+/// contracts rule churn out too, and cover fewer.
+const TELLING_WHEN_KEPT: (f64, f64) = (10.0, 0.6);
+
+/// Each is a count of renewers and churners.
+fn looks_purged(empty: [u32; 2], rest: [u32; 2]) -> bool {
+    let [renewers, churners] =
+        [0, 1].map(|class| text::share(empty[class] as usize, (empty[class] + rest[class]) as usize));
+    (churners >= TELLING.0 * renewers && churners >= TELLING.1)
+        || (churners > DECISIVE * renewers)
+        || (1.0 - renewers >= TELLING_WHEN_KEPT.0 * (1.0 - churners) && 1.0 - renewers >= TELLING_WHEN_KEPT.1)
+}
 
 /// `counts` are each row's records in the table at the cutoff.
 pub fn find_purge(table: &Table, counts: &[Cell], context: &Context) -> Option<Purge> {
@@ -23,13 +38,12 @@ pub fn find_purge(table: &Table, counts: &[Cell], context: &Context) -> Option<P
     let alpha = context.alpha / (context.population.periods + 1) as f64;
     let purge = |(period, empty_counts, rest_counts, contrast): (Option<usize>, [u32; 2], [u32; 2], &Contrast)| {
         let rate = |[stayed, churned]: [u32; 2]| text::share(churned as usize, (stayed + churned) as usize);
-        let (own, base) = (rate(empty_counts), rate([0, 1].map(|class| empty_counts[class] + rest_counts[class])));
-        let exceptions = if own > base { (1.0 - own) / (1.0 - base) } else { own / base };
-        (exceptions <= EXCEPTIONS && contrast.p_value(empty.design_effect) < alpha).then(|| Purge {
+
+        (looks_purged(empty_counts, rest_counts) && contrast.p_value(empty.design_effect) < alpha).then(|| Purge {
             table: table.name.clone(),
             period,
             accounts: (empty_counts[0] + empty_counts[1]) as usize,
-            churn_rate: own,
+            churn_rate: rate(empty_counts),
             churn_rate_of_rest: rate(rest_counts),
             is_certain: table.own_rows && !table.has_created(),
         })

@@ -20,7 +20,7 @@ fn renewal_writes_predict(plain: &Feature, cohort: &Cohort, context: &Context) -
     late.contains(&true) && {
         let [before, after] = [&plain.read_at_renewal_start(), plain]
             .map(|feature| feature.values(&cohort.cases, When::CUTOFF, Join::PRESUMED));
-        Rewrite { before: &before, after: &after, late: &late }.predicts(context) != Prediction::Nothing
+        Rewrite { before: &before, after: &after, late: &late }.predicts(None, context) != Prediction::Nothing
     }
 }
 

@@ -17,6 +17,14 @@ const STRATUM_ROWS: usize = 25;
 const ROWS_TIMED: usize = 4000;
 const EXAMPLES: usize = 4;
 
+pub const ALSO_ALIKE: u8 = 3;
+
+/// Groups rows that hold like values, into at most `most` groups besides blank and unknown.
+pub fn strata_of(values: &Values, most: usize, context: &Context) -> Vec<u8> {
+    let ranges = (values.cells.len() / context.population.periods / STRATUM_ROWS).clamp(2, most);
+    Bins::learn(spread(&values.cells, 20_000).into_iter(), &values.kind, ranges, most - 1, 2).groups(&values.cells)
+}
+
 /// A feature at the cutoff, the values that a model was given, and the rows where those are later.
 pub struct Rewrite<'a> {
     pub before: &'a Values,
@@ -27,12 +35,19 @@ pub struct Rewrite<'a> {
 impl Rewrite<'_> {
     /// Whether, given the value at the cutoff, the later value or the fact that it changed predicts
     /// the outcome.
-    pub fn predicts(&self, context: &Context) -> Prediction {
+    /// `also_alike` puts each row in one of [`ALSO_ALIKE`] classes, within which it is compared.
+    pub fn predicts(&self, also_alike: Option<&[u8]>, context: &Context) -> Prediction {
         let (before, after, population) = (&self.before.cells, &self.after.cells, context.population);
         let late_rows = spread(&rows_where(self.late.len(), |row| self.late[row]), 5000);
-        let strata = (before.len() / population.periods / STRATUM_ROWS).clamp(2, bins::MOST);
-        let strata =
-            Bins::learn(spread(before, 20_000).into_iter(), &self.before.kind, strata, bins::MOST, 2).groups(before);
+        let mut strata = strata_of(
+            self.before,
+            if also_alike.is_some() { bins::MOST / usize::from(ALSO_ALIKE) - 2 } else { bins::MOST },
+            context,
+        );
+        for (stratum, class) in strata.iter_mut().zip(also_alike.unwrap_or_default()) {
+            // Blank and unknown are numbered last, and wrap round to the front.
+            *stratum = stratum.wrapping_add(2) * ALSO_ALIKE + class;
+        }
         let of_late_rows = |group: &dyn Fn(usize) -> u8| -> Vec<u8> {
             (0..before.len()).map(|row| if self.late[row] { group(row) } else { UNKNOWN - 2 }).collect()
         };
@@ -68,7 +83,12 @@ impl Rewrite<'_> {
     /// `None` if no row is late.
     pub fn late_rows(&self, feature: &Feature, cohort: &Cohort, predicts: Prediction) -> Option<LateRows> {
         let evidence = self.evidence(feature, cohort)?;
-        Some(LateRows { evidence, predicts, between_snapshots: self.between_snapshots(feature, cohort) })
+        Some(LateRows {
+            evidence,
+            predicts,
+            between_snapshots: self.between_snapshots(feature, cohort),
+            is_due_to_rows: false,
+        })
     }
 
     fn between_snapshots(&self, feature: &Feature, cohort: &Cohort) -> usize {

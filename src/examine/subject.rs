@@ -4,6 +4,7 @@ use super::context::Context;
 use super::profile::Profile;
 use crate::config::FieldRule;
 use crate::features::Feature;
+use crate::history::AssumptionSet;
 use crate::report::{Evidence, Judged, Matching, Timing};
 use crate::stats::Estimate;
 use crate::values::Values;
@@ -26,8 +27,12 @@ pub struct Proof {
     pub support: Support,
     /// For each period, whether its source cannot be rebuilt there. Empty with no source.
     pub hidden: Vec<bool>,
+    /// What its source's values rest on elsewhere.
+    pub rests_on: AssumptionSet,
     /// The AUC of its source at the cutoff, where that varies at all.
     pub at_cutoff: Option<Estimate>,
+    /// Some group of its source's values at the cutoff is related to the outcome.
+    pub has_signal_at_cutoff: bool,
 
     pub timing: Option<Timing>,
     pub matching: Option<(Matching, [Option<i32>; 2])>,
@@ -48,6 +53,8 @@ pub struct LateRows {
     pub predicts: Prediction,
     /// Those whose change was first seen in the snapshot after the cutoff, and so may have come before it.
     pub between_snapshots: usize,
+    /// Its later values say nothing beyond the existence of its table's later rows, which leaks.
+    pub is_due_to_rows: bool,
 }
 
 /// How a training column differs from its source.
@@ -56,7 +63,9 @@ pub enum Mismatch {
     /// It matches its declaration at no instant.
     Whole { share_at_cutoff: f64 },
     /// All but a few rows match, and being one of those few is related to the outcome.
-    Telltale { rows: usize, churn_rate: f64 },
+    Strays { rows: usize, churn_rate: f64, is_certain: bool },
+    /// It matches through a mapping, and has a clearly higher AUC than its source.
+    Outscores { given: f64, source: f64 },
 }
 
 /// Accounts with no rows in a table, whose outcomes set them apart.
@@ -139,15 +148,41 @@ impl Subject<'_> {
         self.late.is_some()
     }
 
-    /// The assumption to doubt, if it is proved and yet too good to be true.
+    /// The fields that it reads, as `table.column` or `table.*`.
+    pub fn sources(&self) -> Vec<String> {
+        self.source.iter().flat_map(Feature::sources).collect()
+    }
+
+    /// What its proof assumes, the weakest first.
+    pub fn assumptions(&self) -> Vec<String> {
+        let mut tables: Vec<&str> =
+            self.source.iter().flat_map(|source| source.recipe.measures()).map(|m| m.table.name.as_str()).collect();
+        tables.dedup();
+        self.proof.rests_on.iter().map(|assumption| assumption.describe(&tables.join(" or "))).collect()
+    }
+
+    /// What to doubt, if it is proved and yet too good to be true.
     pub fn doubt(&self) -> Option<String> {
-        (self.proof.support == Support::Proved).then(|| "Timestamps put it before the cutoff, so doubt them.".into())
+        let weakest = self.assumptions().into_iter().next().unwrap_or("they are true".into());
+        (self.proof.support == Support::Proved)
+            .then(|| format!("Timestamps put it before the cutoff, so doubt that {weakest}."))
+    }
+
+    /// The `table.*` that is the leak, if it is late only because those rows are.
+    pub fn cause(&self) -> Option<String> {
+        let table = &self.source.as_ref()?.recipe.measures()[0].table.name;
+        self.is_due_to_rows().then(|| format!("{table}.*"))
+    }
+
+    /// Whether it is late only because its table's rows are.
+    pub fn is_due_to_rows(&self) -> bool {
+        self.late.as_ref().is_some_and(|late| late.is_due_to_rows)
     }
 
     /// Whether statistics may speak. Timestamps outrank them, for a value and for its harmless rewrites.
     pub fn is_open_to_doubt(&self) -> bool {
         let is_harmless = |late: &LateRows| late.predicts == Prediction::Nothing && self.on_site_rows == 0;
         let harmlessly_late = self.late.as_ref().is_some_and(is_harmless) && !self.proof.hidden.contains(&true);
-        self.proof.support != Support::Proved && !harmlessly_late
+        self.proof.support != Support::Proved && !harmlessly_late && !self.is_due_to_rows()
     }
 }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::context::Context;
+use super::mismatch::{outscores_source, telltale_strays};
 use super::rebuild::Rebuild;
 use super::renewal::settle_built_in_rules;
 use super::rewrite::Rewrite;
@@ -10,8 +11,7 @@ use super::subject::{Mismatch, Proof, Subject, Support};
 use crate::cancel::checkpoint;
 use crate::cohort::Cohort;
 use crate::error::Result;
-use crate::features::Feature;
-use crate::stats::groups::compare;
+use crate::features::{Feature, Known};
 use crate::trace::{self, Agreement, Catalogue, Dating};
 use crate::values::{Values, Zone, map_all};
 
@@ -38,32 +38,56 @@ impl<'a> Examiner<'a> {
         (feature, dating)
     }
 
-    /// Every column. Those that are not declared are looked for among `candidates`: first by name,
-    /// which is quick, and then by their values alone.
+    /// Every column. One that is not as declared is looked for among `candidates`: first by name, which is quick,
+    /// and then by its values alone.
     pub fn examine_all(
         &self,
         columns: &[TrainingColumn<'a>],
         candidates: impl FnOnce() -> Vec<Feature<'a>>,
     ) -> Result<Vec<Subject<'a>>> {
-        let candidates = if columns.iter().all(|column| column.declared.is_some()) { Vec::new() } else { candidates() };
+        let declared = map_all(columns, |column| column.declared.map(|feature| self.date(&column.values, feature)))?;
+        let is_matched =
+            |traced: &Option<Traced>| traced.as_ref().is_some_and(|traced| traced.1.outcome != Agreement::Unmatched);
+        let candidates = if declared.iter().all(is_matched) { Vec::new() } else { candidates() };
         let namesakes = trace::by_name(&candidates);
-        let known = |column: &TrainingColumn<'a>| match column.declared {
-            Some(declared) => Some(self.date(&column.values, declared)),
+        let by_name = |(column, declared): (&TrainingColumn<'a>, Option<Traced<'a>>)| match declared {
+            Some(_) => declared,
             None => namesakes(&column.name)
                 .map(|feature| self.date(&column.values, feature))
                 .filter(|traced| traced.1.is_exact()),
         };
-        let known: Vec<Option<Traced>> = map_all(columns, known)?;
-        let catalogue = Catalogue::new(if known.iter().all(Option::is_some) { &[] } else { &candidates }, self.cohort);
-        let examine = |(column, known): (&TrainingColumn<'a>, Option<Traced<'a>>)| {
-            self.examine(
-                column,
-                known.or_else(|| {
-                    catalogue.trace(&column.name, &column.values, |feature| self.date(&column.values, feature))
-                }),
-            )
+        let named: Vec<Option<Traced>> = columns.par_iter().zip(declared).map(by_name).collect();
+        let is_settled = |(column, traced): (&TrainingColumn, &Option<Traced>)| {
+            is_matched(traced) && (column.declared.is_some() || !traced.iter().any(|traced| self.is_undated(traced)))
         };
-        columns.par_iter().zip(known).map(|column| checkpoint().map(|()| examine(column))).collect()
+        let settled: Vec<bool> = columns.par_iter().zip(&named).map(is_settled).collect();
+        let catalogue = Catalogue::new(if settled.contains(&false) { &candidates } else { &[] }, self.cohort);
+        let examine = |((column, named), settled): ((&TrainingColumn<'a>, Option<Traced<'a>>), bool)| {
+            checkpoint()?;
+            Ok(self.examine(column, if settled { named } else { self.search(column, named, &catalogue) }))
+        };
+        columns.par_iter().zip(named).zip(settled).map(examine).collect()
+    }
+
+    /// Whether a column merely equals something whose own past is unknown.
+    fn is_undated(&self, (feature, dating): &Traced) -> bool {
+        dating.outcome == Agreement::Honest && !Known::new(feature, self.cohort, dating.honest).hidden.contains(&false)
+    }
+
+    /// A match to a dated source outranks one to an undated source, as a stored total may be a sum of later rows.
+    fn search(
+        &self,
+        column: &TrainingColumn<'a>,
+        named: Option<Traced<'a>>,
+        catalogue: &Catalogue<'_, 'a>,
+    ) -> Option<Traced<'a>> {
+        let date = |feature: &Feature<'a>| self.date(&column.values, feature);
+        let found = match named {
+            Some(traced) if traced.1.outcome != Agreement::Unmatched => traced,
+            _ => catalogue.trace(&column.name, &column.values, |_| true, date).or(named)?,
+        };
+        let dated = || catalogue.trace(&column.name, &column.values, |feature| catalogue.is_dated(feature), date);
+        self.is_undated(&found).then(dated).flatten().or(Some(found))
     }
 
     fn examine(&self, column: &TrainingColumn<'a>, traced: Option<Traced<'a>>) -> Subject<'a> {
@@ -71,27 +95,31 @@ impl<'a> Examiner<'a> {
         let seen = cohort.relative(column.values.clone(), self.zone);
         let mut subject = Subject::flat(&column.name, self.file, &seen, column.values.kind.name(), context);
         let Some((feature, dating)) = traced else { return subject };
-
-        let vouched_by_name = subject.proof.support == Support::Vouched;
+        let by_name = subject.proof.support;
         let mut rebuild = Rebuild::new(&feature, dating.honest, cohort);
         match dating.outcome {
             Agreement::Honest => {
-                subject.mismatch = self.telltale_mismatch(&dating);
-                if subject.mismatch.is_some() {
-                    rebuild.mark_late(&feature, cohort, context);
-                } else if vouched_by_name {
-                    rebuild.proof.support = rebuild.proof.support.max(Support::Vouched);
+                subject.mismatch = telltale_strays(&dating.strays, &rebuild.presumed, context);
+                if subject.mismatch.is_none() && !dating.is_exact() && rebuild.proof.support > Support::Unproved {
+                    subject.mismatch = outscores_source(&subject.given, &rebuild.presumed, cohort, self.zone, context);
+                }
+                match subject.mismatch {
+                    Some(_) => rebuild.mark_late(&feature, cohort, context),
+                    None => rebuild.proof.support = rebuild.proof.support.max(by_name),
                 }
             }
             Agreement::Late => {
                 let rewrite = Rewrite { before: &rebuild.presumed, after: &column.values, late: &dating.late };
-                subject.late = rewrite.late_rows(&feature, cohort, rewrite.predicts(context));
+                subject.late = rewrite.late_rows(&feature, cohort, rewrite.predicts(None, context));
                 subject.on_site_rows = dating.on_site_rows;
                 rebuild.mark_late(&feature, cohort, context);
             }
             Agreement::Unmatched => {
-                subject.mismatch = Some(Mismatch::Whole { share_at_cutoff: dating.matching.share_at_cutoff });
-                rebuild.proof.support = Support::Unproved;
+                // History that lacks some editions may lack the start of the others too, which is no fault of the column.
+                let share_at_cutoff = dating.matching.share_at_cutoff;
+                subject.mismatch =
+                    (rebuild.proof.support != Support::Partial).then_some(Mismatch::Whole { share_at_cutoff });
+                rebuild.proof.support = by_name;
             }
         }
         let matching = (dating.outcome != Agreement::Unmatched).then_some((dating.matching, dating.read_between));
@@ -100,17 +128,5 @@ impl<'a> Examiner<'a> {
         subject.rule = rules.max_by_key(|rule| (!rule.built_in, rule.accuses(), rule.written.is_some()));
         subject.source = Some(feature);
         subject
-    }
-
-    /// The few rows that match nothing, if they are of one outcome more than chance allows.
-    fn telltale_mismatch(&self, dating: &Dating) -> Option<Mismatch> {
-        dating.strays.first()?;
-        let mut is_stray = vec![0; self.cohort.len()];
-        dating.strays.iter().for_each(|&row| is_stray[row as usize] = 1);
-        let groups = compare(self.context.population, &is_stray, None);
-        let strays = groups
-            .get(1)
-            .filter(|strays| !(0.05..=0.9).contains(&strays.rate()) && strays.p_value() < self.context.alpha)?;
-        Some(Mismatch::Telltale { rows: strays.rows, churn_rate: strays.rate() })
     }
 }

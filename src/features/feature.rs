@@ -6,6 +6,7 @@ use super::join::{Join, When};
 use super::measure::Measure;
 use crate::cohort::{Case, Exports};
 use crate::config::FieldRule;
+use crate::history::AssumptionSet;
 use crate::values::{Cell, Instant, Kind, Values};
 
 #[derive(Clone)]
@@ -16,13 +17,20 @@ pub enum Recipe<'a> {
 
 impl<'a> Recipe<'a> {
     pub(super) fn cell(&self, case: &Case, at: Instant, join: Join) -> Cell {
-        match self {
-            Self::Measure(measure) => measure.finish(measure.raw(case, at, join), at),
-            Self::Ratio(parts) => match (parts[0].cell(case, at, join), parts[1].cell(case, at, join)) {
-                (Cell::UNKNOWN, _) | (_, Cell::UNKNOWN) => Cell::UNKNOWN,
-                (top, bottom) => bottom.value().map_or(Cell::BLANK, |bottom| top.map(|top| top / bottom)),
-            },
-        }
+        self.fact(case, at, join).0
+    }
+
+    fn fact(&self, case: &Case, at: Instant, join: Join) -> (Cell, AssumptionSet) {
+        let parts = match self {
+            Self::Measure(measure) => return measure.fact(case, at, join),
+            Self::Ratio(parts) => parts,
+        };
+        let [(top, ours), (bottom, theirs)] = parts.each_ref().map(|part| part.fact(case, at, join));
+        let ratio = match (top, bottom) {
+            (Cell::UNKNOWN, _) | (_, Cell::UNKNOWN) => Cell::UNKNOWN,
+            _ => bottom.value().map_or(Cell::BLANK, |bottom| top.map(|top| top / bottom)),
+        };
+        (ratio, ours.union(theirs))
     }
 
     /// Reads each measure at the start of renewal if the user's rule says so, or if `always`.
@@ -71,6 +79,13 @@ impl<'a> Feature<'a> {
     pub fn values(&self, cases: &[Case], when: When, join: Join) -> Values {
         let cells = cases.par_iter().with_min_len(8192).map(|case| self.cell(case, when, join)).collect();
         Values { kind: self.kind(), cells }
+    }
+
+    /// The honest join's value for each row, and what each rests on.
+    pub fn facts(&self, cases: &[Case], when: When) -> (Values, Vec<AssumptionSet>) {
+        let fact = |case: &Case| self.recipe.fact(case, when.instant(case, &self.exports.zone), Join::HONEST);
+        let (cells, assumptions) = cases.par_iter().with_min_len(8192).map(fact).unzip();
+        (Values { kind: self.kind(), cells }, assumptions)
     }
 
     /// The fields that it reads, as `table.column` or `table.*`.

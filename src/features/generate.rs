@@ -11,6 +11,8 @@ use crate::values::{Cell, Kind, text};
 
 /// The windows that people usually count over.
 const COMMON_WINDOWS: [i32; 12] = [7, 14, 28, 30, 45, 60, 90, 120, 180, 270, 365, 730];
+/// A month, a quarter and a year.
+const USUAL_WINDOWS: [i32; 3] = [30, 90, 365];
 const WIDE_TABLE: usize = 100;
 /// A text column with this few levels is a likely `where`.
 const FILTER_LEVELS: usize = 6;
@@ -35,8 +37,7 @@ pub fn fields(exports: &Exports) -> Vec<Feature<'_>> {
     exports.tables.iter().flat_map(of_table).collect()
 }
 
-/// The features of an audit that declares none.
-pub fn generated(exports: &Exports, by_edition: bool) -> Result<Vec<Feature<'_>>> {
+fn generate(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
     let mut features = Vec::new();
     for table in &exports.tables {
         let measure = |column, aggregate| Measure::new(exports, table, column, aggregate);
@@ -59,6 +60,12 @@ pub fn generated(exports: &Exports, by_edition: bool) -> Result<Vec<Feature<'_>>
             }
         }
     }
+    features
+}
+
+/// The features of an audit that declares none.
+pub fn generated(exports: &Exports, by_edition: bool) -> Result<Vec<Feature<'_>>> {
+    let features = generate(exports, by_edition);
     if features.len() > limits::GENERATED_FEATURES {
         let (found, limit) = (text::count(features.len()), text::count(limits::GENERATED_FEATURES));
         let problem = format!("they would give {found} features, over the limit of {limit}");
@@ -128,4 +135,24 @@ fn likely_filters(table: &Table) -> Vec<Filter> {
         })
     });
     filters.take(MOST_FILTERS).collect()
+}
+
+/// The generated features, with a few more windows: what honest arithmetic on the exports has to work with.
+pub fn ordinary(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
+    let mut features = generate(exports, by_edition);
+    for table in exports.tables.iter().filter(|table| !table.own_rows) {
+        let measure = |column, aggregate| Measure::new(exports, table, column, aggregate);
+        let numbers = || data(table).filter(|field| matches!(field.kind, Kind::Number | Kind::Boolean));
+        let mut more: Vec<Measure> = numbers().map(|field| measure(Some(field), Aggregate::Mean)).collect();
+        for days in USUAL_WINDOWS.into_iter().filter(|_| table.has_created()) {
+            let totals =
+                numbers().map(|field| measure(Some(field), Aggregate::Sum)).chain([measure(None, Aggregate::Count)]);
+            more.extend(totals.map(|total| total.within(Some(days), Scope::All)));
+        }
+        more.extend(
+            likely_filters(table).into_iter().map(|filter| measure(None, Aggregate::Count).filtered(vec![filter])),
+        );
+        features.extend(more.into_iter().map(|measure| named(measure, "")));
+    }
+    features
 }

@@ -29,8 +29,6 @@ pub struct Join {
 impl Join {
     /// The time-aware join.
     pub const HONEST: Self = Self::new(RowFilter::Guarded, Trust::Known);
-    /// The time-aware join, taking no rule's word.
-    pub const PROVED: Self = Self::new(RowFilter::Guarded, Trust::Proved);
     /// The time-aware join, with gaps in history filled by assuming that nothing was written.
     pub const PRESUMED: Self = Self::new(RowFilter::Guarded, Trust::Guessed);
     /// [`Self::PRESUMED`], with each window's start tied to the cutoff.

@@ -4,13 +4,10 @@ use std::ops::Range;
 
 use super::join::{Join, RowFilter};
 use super::total::Total;
-use crate::cohort::{Case, Exports, UNLISTED_EDITION};
+use crate::cohort::{Case, Exports};
 use crate::config::{Aggregate, FieldRule, Scope};
-use crate::history::{ChangeKind, Field, Filter, Table, Trust};
+use crate::history::{Assumption, AssumptionSet, ChangeKind, Fact, Field, Filter, Table, Trust};
 use crate::values::{ALWAYS, Cell, DAY, Instant, Kind, NEVER};
-
-/// On-site rebooking happens during the show, so a row that is this much older is plain history.
-const UNLISTED_MARGIN: i64 = 30 * DAY;
 
 #[derive(Clone)]
 pub struct Measure<'a> {
@@ -31,7 +28,6 @@ pub struct Measure<'a> {
 }
 
 /// The stretch of time that one evaluation sees.
-#[derive(Clone, Copy)]
 struct View {
     join: Join,
     /// Writes before this are known.
@@ -39,6 +35,21 @@ struct View {
     window_start: Instant,
     /// RowFilter for later editions are held back.
     guarding: bool,
+    /// What the facts accepted so far rest on.
+    rests_on: std::cell::Cell<AssumptionSet>,
+}
+
+impl View {
+    #[inline]
+    fn note<T>(&self, (value, assumptions): (T, AssumptionSet)) -> T {
+        self.rests_on.set(self.rests_on.get().union(assumptions));
+        value
+    }
+
+    #[inline]
+    fn value(&self, table: &Table, field: &Field, record: usize) -> Cell {
+        self.note(table.trusted_value(field, record, self.known_by, self.join.trust))
+    }
 }
 
 impl<'a> Measure<'a> {
@@ -137,7 +148,7 @@ impl<'a> Measure<'a> {
             .map_or(ALWAYS, |days| self.exports.zone.shift(if join.window_stays { case.cutoff } else { at }, -days));
         let join =
             if self.vouched && join.trust == Trust::Known { Join { trust: Trust::Vouched, ..join } } else { join };
-        View { join, known_by, window_start, guarding }
+        View { join, known_by, window_start, guarding, rests_on: Default::default() }
     }
 
     pub(super) fn in_scope(&self, case: &Case, record: usize) -> bool {
@@ -150,53 +161,19 @@ impl<'a> Measure<'a> {
         }
     }
 
-    /// Whether a record is for a later edition of the show being scored, and not older than its renewal.
-    pub fn belongs_to_renewal(&self, case: &Case, record: usize) -> bool {
-        let (calendar, created) = (&self.exports.calendar, self.table.created(record));
-        let scored = calendar.get(case.edition);
-        match calendar.get(self.table.edition(record)) {
-            Some(edition) => {
-                let later =
-                    scored.map_or(edition.close > case.cutoff, |s| s.show == edition.show && s.close < edition.close);
-                later && scored.and_then(|scored| scored.renewal_start).is_none_or(|start| created >= start)
-            }
-            None => {
-                self.table.edition(record) == UNLISTED_EDITION
-                    && created >= case.renewal_start.min(case.cutoff - UNLISTED_MARGIN)
-            }
-        }
-    }
-
-    /// Whether a record existed; `None` if nothing shows either way.
-    fn existed(&self, case: &Case, record: usize, view: View) -> Option<bool> {
-        let (table, at) = (self.table, view.known_by);
-        if view.join.rows == RowFilter::Exported {
-            return Some(table.deleted(record) == NEVER);
-        }
-        let dated = table.created(record) != NEVER;
-        let held_back = (view.guarding || !dated) && table.has_editions() && self.belongs_to_renewal(case, record);
-        if held_back || table.deleted(record) < at || table.joined(record) >= at {
+    /// Whether a record counts; `None` if that cannot be known.
+    fn counts(&self, case: &Case, record: usize, view: &View) -> Option<bool> {
+        if !self.in_scope(case, record) {
             return Some(false);
         }
-        if dated {
-            return Some(table.created(record) < at);
-        }
-        let edition = self.exports.calendar.get(table.edition(record));
-        let shown = table.first_seen(record).min(table.modified(record)) < at;
-        match edition {
-            _ if shown || table.own_rows => Some(true),
-            Some(edition) => Some(
-                edition.close <= self.exports.calendar.get(case.edition).map_or(case.cutoff, |scored| scored.close),
-            ),
-            None if table.versioned_from < at && table.first_seen(record) != NEVER => Some(false),
-            // Leaving the row out would let later edits decide which rows count, so it is unknown.
-            None => view.join.trust.assumes(&table.rule).then_some(true),
-        }
-    }
-
-    /// Whether a record counts; `None` if that cannot be known.
-    fn counts(&self, case: &Case, record: usize, view: View) -> Option<bool> {
-        let existed = if self.in_scope(case, record) { self.existed(case, record, view) } else { Some(false) };
+        let existed = match view.join.rows {
+            RowFilter::Exported => Some(self.table.is_alive(record)),
+            _ => self
+                .exports
+                .existed(self.table, case, record, view.known_by, view.guarding)
+                .accepted(view.join.trust)
+                .map(|fact| view.note(fact)),
+        };
         let in_window = match self.table.created(record) {
             _ if self.days.is_none() || self.aggregate == Aggregate::Changes => Some(true),
             NEVER => (view.join.trust >= Trust::Guessed).then_some(false),
@@ -205,13 +182,13 @@ impl<'a> Measure<'a> {
         if existed == Some(false) || in_window == Some(false) {
             return Some(false);
         }
-        match self.table.passes(&self.filters, record, view.known_by, view.join.trust) {
+        match self.table.passes(&self.filters, |field| view.value(self.table, field, record)) {
             Some(true) => existed.and(in_window),
             other => other,
         }
     }
 
-    fn candidates(&self, case: &Case, view: View) -> Range<usize> {
+    fn candidates(&self, case: &Case, view: &View) -> Range<usize> {
         let from = if self.aggregate == Aggregate::Changes { ALWAYS } else { view.window_start };
         self.table.records_between(
             case.account,
@@ -222,11 +199,21 @@ impl<'a> Measure<'a> {
 
     /// The aggregate, except that `days_since` gives the time that it counts from. See [`Self::finish`].
     pub fn raw(&self, case: &Case, at: Instant, join: Join) -> Cell {
+        self.aggregate(case, &self.view(case, at, join))
+    }
+
+    /// The feature's value, and the assumptions that it rests on.
+    pub fn fact(&self, case: &Case, at: Instant, join: Join) -> (Cell, AssumptionSet) {
         let view = self.view(case, at, join);
+        let cell = self.finish(self.aggregate(case, &view), at);
+        let is_own = self.table.own_rows && self.column.is_some();
+        (cell, if is_own { view.rests_on.get() } else { view.rests_on.get().with(Assumption::RowsAsCreated) })
+    }
+
+    fn aggregate(&self, case: &Case, view: &View) -> Cell {
         let records = self.candidates(case, view);
         let table = self.table;
-        let value =
-            |record| self.column.map_or(Cell::new(1.0), |c| table.value(c, record, view.known_by, view.join.trust));
+        let value = |record| self.column.map_or(Cell::new(1.0), |c| view.value(table, c, record));
         let all_count = table.all_dated && self.filters.is_empty() && !table.has_editions() && !table.has_deletions();
         let counts = |record| if all_count { Some(true) } else { self.counts(case, record, view) };
         // Each record that counts gives a cell; one that may or may not count gives an unknown.
@@ -287,15 +274,24 @@ impl<'a> Measure<'a> {
     }
 
     /// How many times a record's `column` was changed within the view, and when last.
-    fn writes_to(&self, column: &Field, record: usize, view: View) -> (Cell, Cell) {
+    fn writes_to(&self, column: &Field, record: usize, view: &View) -> (Cell, Cell) {
         let (history, table) = (&column.history, self.table);
         let end = if view.join.trust == Trust::Exported { NEVER } else { view.known_by };
         let window_start = if self.aggregate == Aggregate::Changes { view.window_start } else { ALWAYS };
         let begins_late = |since: Instant| self.days.is_some() && since > window_start && since > table.created(record);
-        let incomplete = history.complete_from > end || history.stated_from.is_some_and(begins_late);
-        if view.join.trust < Trust::Guessed && incomplete && !table.is_unedited(record) {
+        let reaches_end = end <= history.coverage.newest || table.is_logged_to_today(column, record);
+        let is_complete = history.is_complete_from(end) && reaches_end && !history.stated_from.is_some_and(begins_late);
+        let reason = if is_complete {
+            Assumption::HistoryComplete
+        } else if table.is_unedited(record) {
+            Assumption::AppendOnly
+        } else {
+            Assumption::NothingMissed
+        };
+        let Some(accepted) = Fact::Assumed((), reason).accepted(view.join.trust) else {
             return (Cell::UNKNOWN, Cell::UNKNOWN);
-        }
+        };
+        view.note(accepted);
         let changes = history.of(record);
         let changes = &changes[..changes.partition_point(|change| change.at < end)];
         let changes = &changes[changes.partition_point(|change| change.at < window_start)..];

@@ -4,6 +4,7 @@ mod declare;
 mod feature;
 mod generate;
 mod join;
+mod known;
 mod measure;
 mod steps;
 mod total;
@@ -11,8 +12,9 @@ mod writes;
 
 pub use declare::declared;
 pub use feature::{Feature, Recipe};
-pub use generate::{fields, generated, traceable};
+pub use generate::{fields, generated, ordinary, traceable};
 pub use join::{Join, When};
+pub use known::Known;
 pub use measure::Measure;
 pub use steps::Steps;
 pub use writes::SourceWrite;

@@ -49,7 +49,7 @@ impl<'a> Measure<'a> {
         let may_change = table.has_deletions() || self.fields().any(|f| f.history.exists() || f.is_stamp());
         let records = table.records_between(case.account, if may_change { ALWAYS } else { from }, to);
         for record in records.filter(|&record| self.in_scope(case, record)) {
-            let in_renewal = table.has_editions() && self.belongs_to_renewal(case, record);
+            let in_renewal = table.has_editions() && self.exports.belongs_to_renewal(table, case, record);
             let mut offer = |at: Instant, change| {
                 if at >= from && (at < to || (to == NEVER && in_renewal)) {
                     visit(SourceWrite { at, table, record, change, in_renewal });
@@ -61,8 +61,8 @@ impl<'a> Measure<'a> {
             if table.joined(record) != ALWAYS {
                 offer(table.joined(record), None);
             }
-            if table.deleted(record) < NEVER - 1 {
-                offer(table.deleted(record), None);
+            if let Some(end) = table.ending(record).instant() {
+                offer(end, None);
             }
             for field in self.fields() {
                 let changes = field.history.of(record);

@@ -1,9 +1,13 @@
 //! A table's file and its histories, as read.
 
-use super::file::History;
+use rayon::prelude::*;
+
+use super::field::{STAMP_LAG, is_contradicted};
+use super::file::{History, HistoryShape, Meaning};
 use crate::config::{Config, TableSettings};
 use crate::error::Result;
 use crate::source::{Frame, Role, Slot, Source};
+use crate::values::{ALWAYS, Instant, NEVER};
 
 pub struct Export<'a> {
     pub name: &'a str,
@@ -19,6 +23,10 @@ pub struct Slots {
     pub created: Option<Slot>,
     pub modified: Option<Slot>,
     pub deleted: Option<Slot>,
+    /// The loader sets `deleted`, and leaves the source's own `modified` as it was ...
+    pub is_deleted_by_loader: bool,
+    /// ... but may move this.
+    pub synced: Option<Slot>,
     /// The start and end of each row, where the file is itself a version table.
     pub versions: Option<(Slot, Option<Slot>)>,
     pub fields: Vec<Slot>,
@@ -40,12 +48,9 @@ impl LinkSlots {
 
     pub fn want(config: &Config, name: &str, source: &mut Source) -> Result<Self> {
         let settings = &config.settings.tables[name];
-        let links = config.settings.tables.values().flat_map(|table| [Some(&table.account), table.edition.as_ref()]);
         let mut targets = Vec::new();
-        for via in links.flatten().filter_map(|link| link.via.as_ref()) {
-            if let Some((_, column)) = via.split_once('.').filter(|(table, _)| *table == name) {
-                targets.push((via.clone(), source.want(column, Role::Text, "via")?));
-            }
+        for (via, column) in via_columns(config, name) {
+            targets.push((via.into(), source.want(column, Role::Text, "via")?));
         }
         let edition = settings.edition.as_ref().map(|link| &link.column);
         Ok(Self {
@@ -54,4 +59,30 @@ impl LinkSlots {
             targets,
         })
     }
+}
+
+impl Export<'_> {
+    /// Whether its logs show edits after the records' own `modified`, and before the table was exported.
+    pub fn modified_misses_writes(&self) -> bool {
+        let Some(modified) = self.slots.modified.map(|slot| self.frame.times(slot)) else { return false };
+        let newest = modified.iter().copied().filter(|&time| time != NEVER).max().unwrap_or(ALWAYS);
+        let misses = |log: &History| {
+            let is_missed = |&(entry, &at): &(usize, &Instant)| {
+                at <= newest
+                    && modified.get(log.table_row(entry) as usize).is_some_and(|&modified| modified < at - STAMP_LAG)
+                    && log.meaning(entry) != Some(&Meaning::Other)
+            };
+            is_contradicted(log.times().par_iter().enumerate().filter(is_missed).count(), log.frame.rows())
+        };
+        self.histories.iter().filter(|history| matches!(history.shape, HistoryShape::Log { .. })).any(misses)
+    }
+}
+
+/// Each `via` that leads to the table, with the column that it names.
+pub fn via_columns<'a>(config: &'a Config, table: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let links =
+        config.settings.tables.values().flat_map(|table| [Some(&table.account), table.edition.as_ref()]).flatten();
+    links
+        .filter_map(|link| link.via.as_deref())
+        .filter_map(move |via| Some((via, via.split_once('.').filter(|named| named.0 == table)?.1)))
 }

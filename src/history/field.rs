@@ -1,7 +1,8 @@
-//! One column of a table, with its history, and the rule for its value at an instant.
+//! One column of a table, with its history.
 
+use super::coverage::Coverage;
 use crate::config::FieldRule;
-use crate::values::{Cell, Instant, Kind, NEVER};
+use crate::values::{Cell, DAY, Instant, Kind, NEVER};
 
 /// One entry in a record's history of a field.
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +31,7 @@ pub enum ChangeKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Data,
-    /// An id, link or creation time, which is fixed for the record's life.
+    /// An id, link or creation time, which is fixed unless history shows a change.
     Key,
     /// The record's modification time, which is written when it says.
     Stamp,
@@ -60,11 +61,27 @@ pub struct Timeline {
     pub ties: usize,
     /// Places where a value is not the one that the next change, or today's export, starts from.
     pub gaps: usize,
+    /// How far its histories reach.
+    pub coverage: Coverage,
+    /// It has so many gaps that its silence about a record shows nothing.
+    pub misses_writes: bool,
+    /// It changes while `modified` stands still, as a formula does.
+    pub outruns_modified: bool,
 }
 
 impl Default for Timeline {
     fn default() -> Self {
-        Self { starts: Vec::new(), changes: Vec::new(), complete_from: NEVER, stated_from: None, ties: 0, gaps: 0 }
+        Self {
+            starts: Vec::new(),
+            changes: Vec::new(),
+            complete_from: NEVER,
+            stated_from: None,
+            ties: 0,
+            gaps: 0,
+            coverage: Coverage::EMPTY,
+            misses_writes: false,
+            outruns_modified: false,
+        }
     }
 }
 
@@ -74,6 +91,10 @@ impl Timeline {
             Some(&[from, to]) => &self.changes[from as usize..to as usize],
             _ => &[],
         }
+    }
+
+    pub fn is_complete_from(&self, at: Instant) -> bool {
+        self.complete_from <= at && !self.misses_writes
     }
 
     pub fn exists(&self) -> bool {
@@ -90,3 +111,34 @@ impl Field {
         self.purpose == Purpose::Stamp
     }
 }
+
+/// How a record stopped being its account's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Alive,
+    At(Instant),
+    /// It is flagged as deleted, and this is its last edit.
+    AtLastEdit(Instant),
+    /// It was deleted, and nothing says when.
+    Undated,
+}
+
+impl Ending {
+    pub fn instant(self) -> Option<Instant> {
+        match self {
+            Self::At(end) | Self::AtLastEdit(end) => Some(end),
+            Self::Alive | Self::Undated => None,
+        }
+    }
+}
+
+/// An assumption is given up once more than one case in this many contradicts it. Fewer are a race between two
+/// exports, and are unknown one by one.
+const CASES_PER_CONTRADICTION: usize = 100;
+
+pub fn is_contradicted(contradictions: usize, cases: usize) -> bool {
+    contradictions * CASES_PER_CONTRADICTION > cases
+}
+
+/// A stamp may trail the write that moved it by this much, as dates and loads are coarse.
+pub const STAMP_LAG: i64 = DAY;

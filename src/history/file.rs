@@ -1,9 +1,19 @@
 //! One history file: which of its rows speak of which record and field.
 
-use crate::config::{Config, HistorySettings, OneOrMany};
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use super::coverage::{CLOCK_SLACK, Coverage};
+use super::field_names::{FieldNames, is_custom};
+use crate::config::{Config, HistorySettings, OneOrMany, Scalar};
 use crate::error::Result;
 use crate::source::{Frame, Input, Role, Slot, Source, TextColumn};
-use crate::values::{Dictionary, Instant, NEVER, NONE, group_by, is_date_only, key, names, text};
+use crate::values::{DAY, Dictionary, Instant, NEVER, NONE, Zone, as_cutoff, boolean, group_by, key, names, now, text};
+
+/// Ends from 2040 on (2050 and 9999 are usual) mean that a version is still open.
+pub const OPEN_FROM: Instant = 25_567 * DAY;
+/// The column in which a dbt snapshot marks a hard delete.
+pub const DBT_DELETED: &str = "dbt_is_deleted";
 
 pub struct History<'a> {
     pub settings: HistorySettings,
@@ -13,6 +23,11 @@ pub struct History<'a> {
     pub until: Option<Slot>,
     pub shape: HistoryShape,
     pub since: Option<Instant>,
+    pub coverage: Coverage,
+    /// In a version table, the column that flags a version as the record's deletion.
+    deleted: Option<Slot>,
+    /// The time of each row, where snapshots hold edits that are later than their own dates. Else empty.
+    pub redated: Vec<Instant>,
     /// For each loaded field, whether `tracked` lists it.
     pub tracked: Option<Vec<bool>>,
     /// It logs many objects in one file, so it may have no row for this table.
@@ -20,6 +35,7 @@ pub struct History<'a> {
     /// The column of the history's own row ids, which orders ties and is read only if there are any.
     row_id: Option<String>,
     pub row_ids: Option<TextColumn>,
+    running_from: OnceLock<Instant>,
     /// The table's row for each distinct id, or [`NONE`].
     rows: Vec<u32>,
     /// In a log, its rows grouped by the name in the field column, with where each group starts.
@@ -41,36 +57,12 @@ pub enum Meaning {
     /// A column that this run does not need.
     Unread,
     Creation,
+    /// The table's `deleted` column.
+    Deletion,
+    /// The table's `created` column, which is loaded as these fields.
+    Redating(Vec<usize>),
     /// An event such as `locked`, or a field that the table lacks.
     Other,
-}
-
-/// The columns of `header` that a history's `name` for a field can mean.
-fn columns_meant(name: &str, table: &str, header: &names::Index, settings: &HistorySettings) -> Vec<usize> {
-    let name = settings.rename.get(name).map_or(name, String::as_str);
-    let folded = names::fold(name);
-    let bare = ["account", "opportunity", "property", &names::fold(table)]
-        .iter()
-        .find_map(|prefix| folded.strip_prefix(prefix).filter(|rest| !rest.is_empty()))
-        .unwrap_or(&folded);
-    let alias = match bare {
-        "stage" | "tostage" => "stagename",
-        "stagename" => "stage",
-        "textname" => "name",
-        "company" | "associatedcompanyid" => "account",
-        "ownerassignment" | "owneraccepted" => "owner",
-        other => other,
-    };
-    let with_id = |stem: &str| -> Vec<usize> {
-        [stem.to_string(), format!("{stem}id")].iter().filter_map(|name| header.position(name)).collect()
-    };
-    let mut exact = with_id(&folded);
-    exact.extend(header.position(name).filter(|column| !exact.contains(column)));
-    // Fivetran writes `Health__c` as `health_c`, and puts `property_` before HubSpot's names.
-    let stems =
-        [format!("{folded}c"), format!("property{folded}"), alias.into(), format!("{}{alias}", names::fold(table))];
-    let loose = stems.iter().filter(|stem| *stem != "id").map(|stem| with_id(stem));
-    std::iter::once(exact).chain(loose).find(|columns| !columns.is_empty()).unwrap_or_default()
 }
 
 impl<'a> History<'a> {
@@ -83,11 +75,15 @@ impl<'a> History<'a> {
         fields: &[String],
     ) -> Result<Self> {
         let key = |setting: &str| format!("tables.{table}.history.{setting}");
-        let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), &config.locale)?;
+        let own = &config.settings.tables[table];
+        let locale = config.locale_in(settings.timezone.or(own.timezone));
+        let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), locale)?;
         let loaded: Vec<Option<usize>> = header.iter().map(|name| fields.iter().position(|f| f == name)).collect();
         let index = names::Index::new(header);
-        let fields_meant = |name: &str| {
-            let columns = columns_meant(name, table, &index, &settings);
+        let mut field_names = FieldNames::new(table, header, &settings);
+        field_names.marks_custom = source.names().iter().any(|name| is_custom(name));
+        let fields_meant = |field_names: &FieldNames, name: &str| {
+            let columns = field_names.columns(name);
             (!columns.is_empty()).then(|| columns.iter().filter_map(|&column| loaded[column]).collect::<Vec<_>>())
         };
         let id = source.want(&settings.id, Role::Text, &key("id"))?;
@@ -123,8 +119,11 @@ impl<'a> History<'a> {
                     own_columns.contains(name) || (row_id.is_some() && audit_column)
                 };
                 for name in source.names().to_vec().iter().filter(|name| !describes_row(name)) {
-                    let exact = index.position(name).map(|column| loaded[column]);
-                    match exact.unwrap_or_else(|| fields_meant(name)?.first().copied()) {
+                    let exact = index
+                        .position(name)
+                        .filter(|column| field_names.columns(name).contains(column))
+                        .map(|column| loaded[column]);
+                    match exact.unwrap_or_else(|| fields_meant(&field_names, name)?.first().copied()) {
                         Some(field) if exact.is_some() || columns[field].is_none() => {
                             columns[field] = Some(source.want_exactly(name, Role::Text));
                         }
@@ -134,32 +133,62 @@ impl<'a> History<'a> {
                 HistoryShape::Versions(columns)
             }
         };
+        let is_versions = settings.field.is_none();
+        let flag_name = [own.deleted.as_deref().filter(|_| row_id.is_none()), Some(DBT_DELETED)]
+            .into_iter()
+            .flatten()
+            .find(|name| source.resolve(name, "").is_ok());
+        let deleted = settings.deleted.as_deref().or(flag_name).filter(|_| is_versions);
+        let deleted = deleted.map(|name| source.want(name, Role::Text, &key("deleted"))).transpose()?;
+        let stamps = [&own.created, &own.modified].into_iter().flatten().filter(|_| settings.snapshots);
+        let stamps: Vec<Slot> =
+            stamps.filter_map(|name| source.want(name, Role::Time, "").ok()).filter(|&slot| slot != at).collect();
         let frame = source.read()?;
-        frame.full_times(at)?;
+        let redated =
+            redate_snapshots(frame.full_times(at)?, stamps.iter().map(|&slot| frame.times(slot)), &locale.zone);
         let mut by_name = Default::default();
         if let HistoryShape::Log { field, meanings, .. } = &mut shape {
-            let meaning = |name: &str| match (names::fold(name), fields_meant(name)) {
-                (event, _) if is_creation(&event) => Meaning::Creation,
-                (_, Some(fields)) if fields.is_empty() => Meaning::Unread,
-                (_, fields) => fields.map_or(Meaning::Other, Meaning::Fields),
+            field_names.marks_custom = frame.text(*field).texts.iter().any(is_custom);
+            let names_column = |name: &str, column: &Option<String>| {
+                column
+                    .as_ref()
+                    .and_then(|column| index.position(column))
+                    .is_some_and(|column| field_names.columns(name).contains(&column))
+            };
+            let meaning = |name: &str| match fields_meant(&field_names, name) {
+                _ if is_creation(&names::fold(name)) => Meaning::Creation,
+                Some(_) if names_column(name, &own.deleted) => Meaning::Deletion,
+                Some(fields) if names_column(name, &own.created) => Meaning::Redating(fields),
+                Some(fields) if fields.is_empty() => Meaning::Unread,
+                fields => fields.map_or(Meaning::Other, Meaning::Fields),
             };
             *meanings = frame.text(*field).texts.iter().map(meaning).collect();
             by_name = group_by(meanings.len(), frame.text(*field).codes.iter().copied().zip(0..));
         }
         let mut tracked = settings.tracked.as_ref().map(|_| vec![false; fields.len()]);
+        // The user may leave off `__c`.
+        field_names.marks_custom = false;
         for name in settings.tracked.iter().flatten() {
             let unknown = || {
                 config.error(&key("tracked"), format!("the table has no column `{name}`"), names::suggest(header, name))
             };
-            for field in fields_meant(name).ok_or_else(unknown)? {
+            for field in fields_meant(&field_names, name).ok_or_else(unknown)? {
                 tracked.iter_mut().for_each(|tracked| tracked[field] = true);
             }
         }
         // A log that is complete from a date is complete from the start of that day.
-        let zone = &config.locale.zone;
-        let opening = |time| if is_date_only(time) { zone.midnight(zone.day(time)) } else { time };
-        let since = settings.since.as_ref().map(|since| config.time(&since.0, &key("since"))).transpose()?.map(opening);
+        let stated =
+            |time: &Option<Scalar>, setting| time.as_ref().map(|time| config.time(&time.0, &key(setting))).transpose();
+        let since = stated(&settings.since, "since")?.map(|since| locale.zone.earliest(since));
+        let coverage = match stated(&settings.through, "through")? {
+            Some(through) => Coverage::through(as_cutoff(through)),
+            None if settings.snapshots => Coverage::EMPTY,
+            None => Coverage::of(std::iter::once(frame.times(at))),
+        };
         Ok(Self {
+            coverage,
+            deleted,
+            redated,
             settings,
             frame,
             id,
@@ -171,17 +200,62 @@ impl<'a> History<'a> {
             is_shared,
             row_id,
             row_ids: None,
+            running_from: OnceLock::new(),
             rows: Vec::new(),
             by_name,
         })
     }
 
     pub fn times(&self) -> &[Instant] {
+        if self.redated.is_empty() { self.stated_times() } else { &self.redated }
+    }
+
+    pub fn stated_times(&self) -> &[Instant] {
         self.frame.times(self.at)
     }
 
     pub fn oldest(&self) -> Instant {
         self.times().iter().copied().min().unwrap_or(NEVER)
+    }
+
+    /// From when it records every change. On its first run a version table dates each row at the row's own last
+    /// edit, so it shows that it was running only by a version that ends or replaces another.
+    pub fn running_from(&self) -> Instant {
+        *self.running_from.get_or_init(|| {
+            let ids = self.frame.text(self.id);
+            let mut first = vec![NEVER; ids.texts.len()];
+            let mut earliest = self
+                .until
+                .and_then(|until| self.frame.times(until).iter().copied().filter(|&end| end < OPEN_FROM).min())
+                .unwrap_or(NEVER);
+            for (&code, &at) in ids.codes.iter().zip(self.times()) {
+                let first = &mut first[code as usize];
+                (earliest, *first) = (earliest.min(at.max(*first)), at.min(*first));
+            }
+            self.since.unwrap_or(earliest)
+        })
+    }
+
+    /// Whether a row shows its record as deleted or as alive, if it shows either.
+    pub fn deletion(&self, row: usize) -> Option<bool> {
+        let slot = match &self.shape {
+            HistoryShape::Log { new, .. } if self.meaning(row) == Some(&Meaning::Deletion) => {
+                *new.iter().max_by_key(|&&slot| self.frame.text(slot).codes[row])?
+            }
+            _ => self.deleted?,
+        };
+        let text = self.frame.text(slot).get(row);
+        Some(boolean(text).unwrap_or(!text.is_empty()))
+    }
+
+    /// Whether any row may speak of a deletion.
+    pub fn shows_deletions(&self) -> bool {
+        self.deleted.is_some() || self.has(|meaning| *meaning == Meaning::Deletion)
+    }
+
+    /// Whether it is a log in which some name has such a meaning.
+    pub fn has(&self, test: impl Fn(&Meaning) -> bool) -> bool {
+        matches!(&self.shape, HistoryShape::Log { meanings, .. } if meanings.iter().any(test))
     }
 
     /// The table's row that a history row speaks of, or [`NONE`].
@@ -224,8 +298,7 @@ impl<'a> History<'a> {
     pub fn rows_naming(&self, field: usize) -> impl Iterator<Item = u32> {
         let meanings = if let HistoryShape::Log { meanings, .. } = &self.shape { meanings.as_slice() } else { &[] };
         let (starts, rows) = &self.by_name;
-        let names_it =
-            move |(meaning, _): &(&Meaning, _)| matches!(meaning, Meaning::Fields(fields) if fields.contains(&field));
+        let names_it = move |(meaning, _): &(&Meaning, _)| matches!(meaning, Meaning::Fields(fields) | Meaning::Redating(fields) if fields.contains(&field));
         meanings
             .iter()
             .zip(starts.windows(2))
@@ -263,4 +336,19 @@ impl<'a> History<'a> {
 
 fn is_creation(event: &str) -> bool {
     matches!(event, "created" | "createtext" | "createdbyleadconvert") || event.ends_with("createdfromlead")
+}
+
+/// No snapshot was taken before the newest stamp that it holds. Empty if none claims to have been.
+fn redate_snapshots<'a>(stated: &[Instant], stamps: impl Iterator<Item = &'a [Instant]>, zone: &Zone) -> Vec<Instant> {
+    let (mut newest, latest_possible) = (BTreeMap::<Instant, Instant>::new(), now() + CLOCK_SLACK);
+    for (&taken, &stamp) in stamps.flat_map(|stamps| stated.iter().zip(stamps)) {
+        if stamp > taken && stamp <= latest_possible && zone.earliest(stamp) > taken {
+            newest.entry(taken).and_modify(|newest| *newest = stamp.max(*newest)).or_insert(stamp);
+        }
+    }
+    if newest.is_empty() {
+        Vec::new()
+    } else {
+        stated.iter().map(|taken| *newest.get(taken).unwrap_or(taken)).collect()
+    }
 }

@@ -5,19 +5,19 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::export::Export;
-use super::file::{History, HistoryShape};
-use super::order::OPEN_FROM;
+use super::field::Ending;
+use super::file::{History, HistoryShape, OPEN_FROM};
 use crate::error::Result;
 use crate::source::Source;
-use crate::values::{Dictionary, Instant, NEVER, NONE, in_order, key, names};
+use crate::values::{Dictionary, Instant, NONE, in_order, key, names};
 
 /// What became of each row's record. A vector is empty where it says nothing.
 #[derive(Default)]
 pub struct RowStatus {
     /// Where the file is a version table, whether each row is its record's last.
     pub current: Vec<bool>,
-    /// For each row that was brought back from a history, when it went; [`NEVER`] for the others.
-    pub gone: Vec<Instant>,
+    /// For each row that was brought back from a history, when it went. The others are alive.
+    pub gone: Vec<Ending>,
 }
 
 /// Checks that ids are unique, and joins the histories to them.
@@ -26,7 +26,7 @@ pub fn join(export: &mut Export) -> Result<RowStatus> {
     let exported = export.frame.rows();
     let gone = bring_back(export)?;
     if !gone.is_empty() {
-        status = RowStatus { current: join_histories(export)?, gone: [vec![NEVER; exported], gone].concat() };
+        status = RowStatus { current: join_histories(export)?, gone: [vec![Ending::Alive; exported], gone].concat() };
     }
     Ok(status)
 }
@@ -63,7 +63,7 @@ fn join_histories(export: &mut Export) -> Result<Vec<bool>> {
 
 /// Adds a row for each record that has versions and is missing from the export, and gives when each
 /// went. Deleting the records of lost accounts would otherwise leak, however good their history.
-fn bring_back(export: &mut Export) -> Result<Vec<Instant>> {
+fn bring_back(export: &mut Export) -> Result<Vec<Ending>> {
     let Some(id) = export.slots.id else { return Ok(Vec::new()) };
     let mut last: BTreeMap<String, (Instant, usize, usize)> = BTreeMap::new();
     for (source, history) in
@@ -90,7 +90,7 @@ fn bring_back(export: &mut Export) -> Result<Vec<Instant>> {
     for (source, history) in export.histories.iter().enumerate() {
         let rows: Vec<usize> = last.values().filter(|last| last.1 == source).map(|last| last.2).collect();
         let Some(mut again) =
-            (!rows.is_empty()).then(|| Source::open(history.frame.location(), export.frame.locale())).transpose()?
+            (!rows.is_empty()).then(|| Source::open(history.frame.location(), history.frame.locale())).transpose()?
         else {
             continue;
         };
@@ -117,8 +117,7 @@ fn bring_back(export: &mut Export) -> Result<Vec<Instant>> {
             let closed = history.until.map(|until| history.frame.times(until)[row]).filter(|&until| until < OPEN_FROM);
             let next_snapshot =
                 snapshots.get(snapshots.partition_point(|&taken| taken <= history.times()[row])).copied();
-            // With nothing to date it, the record is gone only from the export itself.
-            closed.or(next_snapshot).unwrap_or(NEVER - 1)
+            closed.or(next_snapshot).map_or(Ending::Undated, Ending::At)
         }));
     }
     Ok(gone)

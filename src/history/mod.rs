@@ -3,10 +3,14 @@
 //! Change logs, version tables and snapshots all become the same list of [`Change`]s per record
 //! and field. It is sorted once, and every cutoff and offset is a binary search in it.
 
+mod coverage;
 mod evidence;
+mod excerpt;
 mod export;
 mod field;
+mod field_names;
 mod file;
+mod filter;
 mod ids;
 mod lifetimes;
 mod merge;
@@ -16,10 +20,12 @@ mod read;
 mod table;
 mod value;
 
-pub use evidence::Trust;
-pub use field::{Change, ChangeKind, Field, Purpose, Timeline};
-pub use file::History;
+pub use coverage::{CLOCK_SLACK, Coverage};
+pub use evidence::{Assumption, AssumptionSet, Fact, Trust};
+pub use field::{Change, ChangeKind, Ending, Field, Purpose, Timeline};
+pub use file::{History, OPEN_FROM};
+pub use filter::Filter;
 pub use merge::{Records, merge_field};
-pub use order::OPEN_FROM;
+pub use moves::LinkInterval;
 pub use read::{Needs, TableHistory, read_table};
-pub use table::{Filter, HistorySource, Table};
+pub use table::{HistorySource, Table};

@@ -2,17 +2,24 @@
 
 use std::cmp::Ordering;
 
-use super::field::{Change, ChangeKind, Timeline};
-use super::file::{History, HistoryShape};
+use super::field::{Change, ChangeKind, STAMP_LAG, Timeline};
+use super::file::{History, HistoryShape, OPEN_FROM};
 use crate::values::names::natural_order;
 use crate::values::{Cell, DAY, Instant, NEVER, SECOND, is_date_only};
-
-/// Ends from 2040 on (2050 and 9999 are usual) mean that a version is still open.
-pub const OPEN_FROM: Instant = 25_567 * DAY;
 
 pub struct Sorter<'a> {
     pub histories: &'a [History<'a>],
     pub complete_from: Instant,
+    pub contradictions: Contradictions,
+}
+
+/// Counts of the records that contradict an assumption.
+#[derive(Default)]
+pub struct Contradictions {
+    /// Their history lacks a write from before its own end.
+    pub missed_writes: usize,
+    /// They changed after their last edit.
+    pub unstamped_writes: usize,
 }
 
 /// A record's exported value, and its creation and modification times.
@@ -43,10 +50,11 @@ impl Sorter<'_> {
     }
 
     /// Sorts `entries` and appends those that say something to `timeline`.
-    pub fn append(&self, entries: &mut [Change], (today, created, modified): Record, timeline: &mut Timeline) {
+    pub fn append(&mut self, entries: &mut [Change], (today, created, modified): Record, timeline: &mut Timeline) {
         entries.sort_unstable_by(|a, b| a.at.cmp(&b.at).then_with(|| self.tie_order(a, b)));
         timeline.ties += self.chain_ties(entries, today);
-        let first = timeline.changes.len();
+        let (first, gaps_before) = (timeline.changes.len(), timeline.gaps);
+        let modified = modified.filter(|&modified| modified != NEVER);
         for (index, entry) in entries.iter().enumerate() {
             let previous = timeline.changes[first..].last_mut();
             let mut entry = *entry;
@@ -62,20 +70,40 @@ impl Sorter<'_> {
             }
             timeline.changes.extend(self.lapse(&entry, entries.get(index + 1)));
         }
+        self.contradictions.missed_writes += usize::from(timeline.gaps > gaps_before);
+        self.contradictions.unstamped_writes +=
+            usize::from(modified.is_some_and(|modified| self.changed_after(entries, today, modified)));
         let (Some(last), Some(newest)) = (timeline.changes[first..].last_mut(), entries.last()) else { return };
         if last.kind == ChangeKind::Lapse || last.new == today || today.is_unknown() {
             return;
         }
         if last.new.is_unknown() {
             // The last write left today's value, if no later one can have been missed.
-            last.new = if self.complete_from <= last.at { today } else { Cell::UNKNOWN };
+            let is_logged =
+                self.complete_from <= last.at && modified.is_none_or(|modified| modified <= timeline.coverage.newest);
+            last.new = if is_logged { today } else { Cell::UNKNOWN };
         } else if !self.history(newest).settings.snapshots {
+            // A record that was edited after the history ends says nothing against the history.
+            self.contradictions.missed_writes += usize::from(
+                timeline.gaps == gaps_before && modified.is_none_or(|modified| modified <= timeline.coverage.newest),
+            );
             timeline.gaps += 1;
-        } else if let Some(at) = modified.filter(|&at| at > newest.at && at != NEVER) {
+        } else if let Some(at) = modified.filter(|&at| at > newest.at) {
             // The value changed after the last snapshot, and by the record's last edit at the latest.
             let change = Change { at, old: last.new, new: today, kind: ChangeKind::Write, ..*newest };
             timeline.changes.push(change);
         }
+    }
+
+    /// Whether a version from after the record's last edit differs from a later one, or from today's value.
+    fn changed_after(&self, entries: &[Change], today: Cell, modified: Instant) -> bool {
+        let later = entries[entries.partition_point(|entry| entry.at - STAMP_LAG <= modified)..].iter();
+        let mut values = later
+            .filter(|entry| self.is_version(entry))
+            .map(|entry| entry.new)
+            .chain([today])
+            .filter(|cell| !cell.is_unknown());
+        values.next().is_some_and(|first| values.any(|value| value != first))
     }
 
     /// Whether a record's first entry is a change, or only the value that it started with.

@@ -5,16 +5,19 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::export::{Export, LinkSlots, Slots};
-use super::file::History;
+use super::export::{Export, LinkSlots, Slots, via_columns};
+use super::file::{DBT_DELETED, History};
 use super::ids::{self, RowStatus};
 use super::lifetimes::Lifetimes;
-use super::moves::{self, LinkInterval};
+use super::moves::{self, FormerKey, LinkInterval};
 use crate::config::{Config, HistorySettings, TableSettings};
 use crate::error::Result;
 use crate::source::snapshot::{self, Manifest};
 use crate::source::{Role, Source};
 use crate::values::{in_order, names};
+
+/// The flags that loaders set on rows which have gone from the source, each with the stamp that it moves.
+const LOADERS: [(&str, &str); 2] = [("_fivetran_deleted", "_fivetran_synced"), (DBT_DELETED, "dbt_valid_from")];
 
 /// Which columns a run reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,6 +33,7 @@ pub struct TableHistory<'a> {
     pub status: RowStatus,
     pub lifetimes: Lifetimes,
     pub intervals: Vec<LinkInterval>,
+    pub former_keys: Vec<FormerKey>,
 }
 
 pub fn read_table<'a>(
@@ -39,7 +43,8 @@ pub fn read_table<'a>(
     needs: Needs,
 ) -> Result<TableHistory<'a>> {
     let key = |setting: &str| format!("tables.{name}.{setting}");
-    let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), &config.locale)?;
+    let mut source =
+        Source::open(&config.locate(&settings.file, &settings.sheet), config.locale_in(settings.timezone))?;
     let mut histories: Vec<HistorySettings> = Vec::new();
     for history in &settings.history {
         let files = config.locate(&history.file, &history.sheet).files()?;
@@ -53,12 +58,21 @@ pub fn read_table<'a>(
     let header = source.names().to_vec();
     let (columns, links_only) = wanted_columns(config, name, &source, needs, own_versions, !histories.is_empty())?;
     let field_role = if histories.is_empty() { Role::Value } else { Role::Text };
+    let has = |column: &&str| source.resolve(column, "").is_ok();
+    let deleted = settings
+        .deleted
+        .as_deref()
+        .or(own_versions.and_then(|versions| versions.deleted.as_deref().or(Some(DBT_DELETED).filter(has))));
+    let loader = deleted.and_then(|deleted| LOADERS.iter().find(|(flag, _)| names::fold(flag) == names::fold(deleted)));
+    let synced = loader.map(|loader| loader.1).filter(has);
     let slots = Slots {
         id: source.want_if(settings.id.as_ref(), Role::Text, &key("id"))?,
         links: LinkSlots::want(config, name, &mut source)?,
         created: source.want_if(settings.created.as_ref(), Role::Time, &key("created"))?,
         modified: source.want_if(settings.modified.as_ref(), Role::Time, &key("modified"))?,
-        deleted: source.want_if(settings.deleted.as_ref(), Role::Text, &key("deleted"))?,
+        deleted: deleted.map(|name| source.want(name, Role::Text, &key("deleted"))).transpose()?,
+        is_deleted_by_loader: loader.is_some(),
+        synced: synced.map(|name| source.want(name, Role::Time, &key("deleted"))).transpose()?,
         versions: match own_versions {
             Some(versions) => Some((
                 source.want(&versions.at, Role::Time, &key("history.at"))?,
@@ -73,9 +87,10 @@ pub fn read_table<'a>(
     let (frame, histories) = rayon::join(|| source.read(), || in_order(histories.into_par_iter().map(read_history)));
     let mut export = Export { name, settings, frame: frame?, slots, histories: histories? };
     let status = ids::join(&mut export)?;
-    let lifetimes = Lifetimes::of(&export, &status);
-    let intervals = moves::find(&mut export, &lifetimes.created)?;
-    Ok(TableHistory { export, status, lifetimes, intervals })
+    let lifetimes = Lifetimes::of(&export, &status)?;
+    let intervals = moves::find(&mut export, &lifetimes)?;
+    let former_keys = moves::former_keys(&export)?;
+    Ok(TableHistory { export, status, lifetimes, intervals, former_keys })
 }
 
 /// The columns to load, and how many of the last are there only for the history of links.
@@ -98,11 +113,14 @@ fn wanted_columns(
         }
     }
     // History may show that a record was moved to another account or edition.
-    let links = [Some(&settings.account), settings.edition.as_ref()].into_iter().flatten().filter(|_| has_history);
-    let movable = links
-        .filter(|link| Some(&link.column) != settings.id.as_ref())
-        .filter_map(|link| source.resolve(&link.column, "").ok());
-    let links: Vec<String> = movable.filter(|column| !used.contains(column)).collect();
+    let own_links =
+        [Some(&settings.account), settings.edition.as_ref()].into_iter().flatten().map(|link| link.column.as_str());
+    let links = own_links.chain(via_columns(config, name).map(|via| via.1));
+    let movable = links.filter(|&column| has_history && Some(column) != settings.id.as_deref());
+    let mut links: Vec<String> =
+        movable.filter_map(|column| source.resolve(column, "").ok()).filter(|column| !used.contains(column)).collect();
+    links.sort_unstable();
+    links.dedup();
     let mut ignored = HashSet::new();
     for column in &settings.ignore {
         ignored.insert(source.resolve(column, &format!("tables.{name}.ignore"))?);
@@ -112,7 +130,8 @@ fn wanted_columns(
     let versions = own_versions.into_iter().flat_map(|versions| [Some(&versions.at), versions.until.as_ref()]);
     let mut bookkeeping =
         vec![settings.id.as_ref(), Some(&settings.account.column), edition, settings.deleted.as_ref()];
-    bookkeeping.extend(versions);
+    let dbt_flag = DBT_DELETED.to_string();
+    bookkeeping.extend(versions.chain([own_versions.map(|versions| versions.deleted.as_ref().unwrap_or(&dbt_flag))]));
     if config.settings.model.as_ref().is_none_or(|model| model.file.is_none()) {
         bookkeeping.extend([settings.created.as_ref(), settings.modified.as_ref()]);
     }
@@ -130,6 +149,8 @@ fn wanted_columns(
 /// The stored snapshots of one table, as histories of it.
 fn stored_snapshots(config: &Config, name: &str, settings: &TableSettings) -> Result<Vec<HistorySettings>> {
     let Some(current_id) = &settings.id else { return Ok(Vec::new()) };
+    // Times were stored as the clock showed them in the top-level zone.
+    let timezone = Some(config.settings.timezone.unwrap_or(chrono_tz::UTC)).filter(|_| settings.timezone.is_some());
     let of_snapshot = |(folder, manifest): (PathBuf, Manifest)| {
         let table = manifest.tables.into_iter().find(|table| table.name == name)?;
         let file = folder.join(table.file).to_string_lossy().into();
@@ -139,6 +160,7 @@ fn stored_snapshots(config: &Config, name: &str, settings: &TableSettings) -> Re
             id,
             at: snapshot::TIME_COLUMN.into(),
             snapshots: true,
+            timezone,
             ..HistorySettings::default()
         })
     };

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use super::field::Field;
+use super::field::{Ending, Field};
+use super::filter::{Filter, cells_meaning};
 use crate::config::{Condition, FieldRule, Where};
 use crate::error::{Error, Result};
 use crate::source::{Origin, TextColumn};
-use crate::values::{
-    ALWAYS, Cell, Conventions, DAY, Decimal, Instant, Kind, Locale, NEVER, NONE, boolean, interpret, key, names,
-};
+use crate::values::{ALWAYS, Instant, Locale, NEVER, NONE, names};
 
 /// Where a table's history was read from.
 pub struct HistorySource {
@@ -36,6 +35,11 @@ pub struct Table {
     pub link_names: (String, Option<String>),
     /// From when a version table lists every record.
     pub versioned_from: Instant,
+    /// The earliest that the export can have been taken.
+    pub exported_by: Instant,
+    /// Its logs show edits that `modified` does not.
+    pub modified_misses_writes: bool,
+    /// Where each account's records start. Those of no account come last, so that no row is lost.
     pub starts: Vec<u32>,
     pub rows: Vec<u32>,
     pub ids: Option<TextColumn>,
@@ -43,7 +47,7 @@ pub struct Table {
     pub modified: Vec<Instant>,
     /// When each record came to this account and edition, and when it left them or was deleted.
     pub joined: Vec<Instant>,
-    pub deleted: Vec<Instant>,
+    pub endings: Vec<Ending>,
     /// The earliest entry in any history of each record.
     pub first_seen: Vec<Instant>,
     pub editions: Vec<u32>,
@@ -70,8 +74,9 @@ impl Table {
         all.start + created[..end].partition_point(|&time| time < from)..all.start + end
     }
 
+    /// How many records belong to an account.
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.starts[self.starts.len() - 2] as usize
     }
 
     /// The record's row in its file.
@@ -95,14 +100,18 @@ impl Table {
         self.joined.get(record).copied().unwrap_or(ALWAYS)
     }
 
-    /// Whether a record is known never to have been edited since it was made.
+    /// Whether `append_only` holds for a record. A later stamp shows that it does not.
     pub fn is_unedited(&self, record: usize) -> bool {
-        // A stamp that is a day younger than the row shows that `append_only` is wrong about it.
-        self.append_only && (self.modified(record) == NEVER || self.modified(record) - DAY < self.created(record))
+        self.append_only && (self.modified(record) == NEVER || self.modified(record) <= self.created(record))
     }
 
-    pub fn deleted(&self, record: usize) -> Instant {
-        time_of(&self.deleted, record)
+    pub fn ending(&self, record: usize) -> Ending {
+        self.endings.get(record).copied().unwrap_or(Ending::Alive)
+    }
+
+    /// Whether the record is in the export, and not flagged as deleted.
+    pub fn is_alive(&self, record: usize) -> bool {
+        self.ending(record) == Ending::Alive
     }
 
     pub fn first_seen(&self, record: usize) -> Instant {
@@ -126,7 +135,7 @@ impl Table {
     }
 
     pub fn has_deletions(&self) -> bool {
-        !self.deleted.is_empty()
+        !self.endings.is_empty()
     }
 
     /// Whether nothing but their values tells which of two records is the later.
@@ -154,35 +163,4 @@ impl Table {
         };
         conditions.iter().map(compile).collect()
     }
-}
-
-/// One condition of a `where`.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Filter {
-    pub field: usize,
-    pub cells: Vec<Cell>,
-    pub negated: bool,
-    /// The values asked for that the column never holds.
-    pub absent: Vec<String>,
-}
-
-fn cells_meaning(value: &str, kind: &Kind, locale: &Locale) -> Vec<Cell> {
-    if value.is_empty() {
-        return vec![Cell::BLANK];
-    }
-    if let Kind::Text(levels) = kind {
-        let wanted = key::canonical(value).to_lowercase();
-        let same = |label: &str| match key::looks_like_salesforce_id(label) {
-            true => key::canonical(label) == key::canonical(value),
-            false => key::canonical(label).to_lowercase() == wanted,
-        };
-        return (0..)
-            .zip(levels.labels.iter())
-            .filter(|(_, label)| same(label))
-            .map(|(code, _)| Cell::new(f64::from(code)))
-            .collect();
-    }
-    let as_in_toml = || Conventions { decimal: Some(Decimal::Point), date_order: None };
-    let typed = interpret(&[value], locale, &as_in_toml).ok().flatten().map(|values| values.cells[0]);
-    typed.or_else(|| boolean(value).map(|flag| Cell::new(flag.into()))).into_iter().collect()
 }

@@ -30,7 +30,7 @@ impl Piece {
 }
 
 /// The columns of one feature, made uncorrelated with unit variance so that each can be judged alone.
-pub struct Basis {
+pub struct SplineBasis {
     shapes: Vec<Piece>,
     /// For each column: its shape's mean, its part in each earlier column, and what is left of its spread.
     steps: Vec<(f64, Vec<f64>, f64)>,
@@ -38,7 +38,7 @@ pub struct Basis {
     pub detail: Vec<usize>,
 }
 
-impl Basis {
+impl SplineBasis {
     pub fn learn(values: &Values, rows: &[u32], bends: bool) -> Self {
         let cells: Vec<Cell> = spread(rows, 20_000).iter().map(|&row| values.cells[row as usize]).collect();
         let bins =

@@ -1,6 +1,6 @@
 //! Models of churn with and without a treatment.
 
-use super::basis::Basis;
+use super::basis::SplineBasis;
 use super::learner::{Fitted, Learner};
 use crate::error::Result;
 use crate::stats::tails::chi_squared_above;
@@ -55,7 +55,7 @@ enum Fit {
 }
 
 pub struct EffectFit {
-    bases: Vec<Basis>,
+    bases: Vec<SplineBasis>,
     fit: Fit,
 }
 
@@ -68,8 +68,11 @@ const PLAIN_SIGNAL: f64 = 300.0;
 
 impl EffectFit {
     pub fn new(model: EffectModel, sample: Sample, rows: &[u32]) -> Result<Self> {
-        let bases: Vec<Basis> =
-            sample.features.iter().map(|values| Basis::learn(values, rows, model == EffectModel::Spline)).collect();
+        let bases: Vec<SplineBasis> = sample
+            .features
+            .iter()
+            .map(|values| SplineBasis::learn(values, rows, model == EffectModel::Spline))
+            .collect();
         let (treated, churned) = (pick(sample.treated, rows), pick(sample.churned, rows));
         let columns = columns(&bases, sample.features, rows);
         let in_arm = |learner: Learner, arm: bool| {
@@ -101,7 +104,7 @@ impl EffectFit {
     }
 }
 
-fn columns(bases: &[Basis], features: &[Values], rows: &[u32]) -> Vec<Vec<f64>> {
+fn columns(bases: &[SplineBasis], features: &[Values], rows: &[u32]) -> Vec<Vec<f64>> {
     bases.iter().zip(features).flat_map(|(basis, values)| basis.columns(values, rows)).collect()
 }
 
@@ -115,7 +118,7 @@ fn matrix(terms: &[Term], columns: &[Vec<f64>], arms: &[f64]) -> Vec<f64> {
 
 /// Two separate fits add their noise in the difference. Here the arms share one fit, and each
 /// block of further terms is shrunk by empirical Bayes, from its score statistics in a plain fit.
-fn joint(bases: &[Basis], columns: &[Vec<f64>], treated: &[bool], churned: &[bool]) -> Result<Fit> {
+fn joint(bases: &[SplineBasis], columns: &[Vec<f64>], treated: &[bool], churned: &[bool]) -> Result<Fit> {
     let treated_share = rate(treated.iter().copied());
     let arms: Vec<f64> = treated.iter().map(|&treated| f64::from(treated) - treated_share).collect();
     let places: Vec<(usize, usize)> =

@@ -66,6 +66,18 @@ impl<'a> Encoded<'a> {
         }
     }
 
+    /// The log-odds of each of the split's tested rows, from the fold that left it out.
+    pub fn held_out(&self, split: &Split) -> Vec<f64> {
+        let mut scores = vec![0.0; split.tested.len()];
+        for (index, fold) in split.folds.iter().enumerate() {
+            fold.test
+                .iter()
+                .zip(&fold.places)
+                .for_each(|(&row, &place)| scores[place as usize] = self.log_odds(index, row));
+        }
+        scores
+    }
+
     /// The AUC of the feature's held-out score, so 0.5 means no signal in either direction.
     pub fn auc(&self, split: &Split) -> Auc {
         let ranks = dense_ranks(&self.folds.iter().flat_map(|scores| scores.log_odds).collect::<Vec<_>>());

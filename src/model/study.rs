@@ -11,6 +11,7 @@ const HELD_OUT_SHARE: f64 = 0.2;
 const LEAST_PER_CLASS: usize = 10;
 
 /// Every row, or a seeded sample of whole accounts.
+#[derive(Clone)]
 pub struct Study {
     /// Rows of the population, with each account's together.
     pub rows: Vec<u32>,

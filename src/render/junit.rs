@@ -2,6 +2,7 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use super::words;
 use crate::report::{Item, Report, Verdict};
 use crate::values::text::printable;
 
@@ -36,6 +37,17 @@ fn case(report: &Report, item: &Item) -> TestCase {
 pub fn junit(report: &Report) -> String {
     let mut suite = TestSuite::new(format!("leakcheck {}", report.command));
     suite.add_test_cases(report.judged().iter().map(|item| case(report, item)));
+    for finding in words::gate_findings(report).filter(|finding| finding.subject.is_none()) {
+        let mut status = if finding.fails_gate {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        } else {
+            TestCaseStatus::skipped()
+        };
+        status.set_message(printable(&words::message(finding)));
+        let mut case = TestCase::new(finding.rule.as_str(), status);
+        case.set_classname("leakcheck.rows");
+        suite.add_test_case(case);
+    }
     if report.gate.inconclusive {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_message(report.summary.as_str());

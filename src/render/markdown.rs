@@ -1,5 +1,7 @@
 //! A comment for a pull request.
 
+use indexmap::IndexMap;
+
 use super::words;
 use crate::report::{Report, Verdict};
 use crate::values::text::{self, clip, printable};
@@ -60,7 +62,14 @@ pub fn markdown(report: &Report) -> String {
         lines.push(format!("\nAnd {} more in the full report.", text::count(items.len() - ITEMS_SHOWN)));
     }
     lines.push(String::new());
+    let mut subjects: IndexMap<&str, Vec<String>> = IndexMap::new();
+    for (rule, subject) in
+        words::gate_findings(report).filter_map(|finding| Some((&finding.rule, finding.subject.as_ref()?)))
+    {
+        subjects.entry(rule).or_default().push(name(subject));
+    }
+    lines.extend(subjects.iter().map(|(rule, subjects)| format!("- `{rule}`: {}", subjects.join(", "))));
     let general = report.findings.iter().filter(|finding| finding.subject.is_none()).take(ITEMS_SHOWN);
-    lines.extend(general.map(|finding| format!("- `{}`: {}", finding.rule, plain(&finding.message))));
+    lines.extend(general.map(|finding| format!("- `{}`: {}", finding.rule, plain(&words::message(finding)))));
     lines.join("\n").trim_end().to_string() + "\n"
 }

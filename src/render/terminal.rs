@@ -1,10 +1,12 @@
 //! A summary that fits a screen: the verdict, then tables.
 
+use indexmap::{IndexMap, IndexSet};
 use tabled::builder::Builder;
 use tabled::settings::{Padding, Style};
 
 use super::words;
-use crate::report::{Finding, Item, Judged, Report, UpliftReport, Verdict};
+use crate::checks::explanation;
+use crate::report::{Basis, Finding, Item, Judged, Report, UpliftReport, Verdict, verdict_counts};
 use crate::source::NoteKind;
 use crate::stats::Estimate;
 use crate::stats::uplift::Fifth;
@@ -56,7 +58,7 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
         let at_cutoff = item.auc_at_cutoff.map(|auc| format!(" → {auc:.2}")).unwrap_or_default();
         let evidence = dated.or(rule).or(unproved).unwrap_or_default();
         vec![
-            clip(&item.name, 32),
+            clip(&format!("{}{}", if item.cause.is_some() { "└ " } else { "" }, item.name), 32),
             words::verdict(item),
             item.remedy.name().into(),
             format!("{:.2}{at_cutoff}", item.auc),
@@ -66,6 +68,9 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
     };
     let auc = if items.iter().any(|item| item.auc_at_cutoff.is_some()) { "AUC → cutoff" } else { "AUC" };
     let sorted = words::by_severity(items);
+    // What bears on the gate is never cut to fit.
+    let bears = |item: &&Item| among == report.gate.judged && item.verdict <= report.gate.fail_on;
+    let most = most.max(sorted.iter().rposition(bears).map_or(0, |last| last + 1));
     screen.table(
         [strings([among.noun(), "verdict", "remedy", auc, "churn/decile", "evidence"])]
             .into_iter()
@@ -73,6 +78,38 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
     );
     if items.len() > most {
         screen.0.push_str(&format!("  and {} more (--all lists them)\n", text::count(items.len() - most)));
+    }
+}
+
+/// Each finding that bears on the gate, and a few of the others. Those that say the same share a line, as do those
+/// that the table has already dated.
+fn findings(screen: &mut Screen, report: &Report, all: bool) {
+    let bearing: Vec<&Finding> = words::gate_findings(report).collect();
+    let is_dated = |finding: &Finding| {
+        report.judged().iter().any(|item| Some(&item.name) == finding.subject.as_ref() && item.evidence.is_some())
+    };
+    let mut lines: IndexMap<(&str, String), Vec<&str>> = IndexMap::new();
+    for finding in &bearing {
+        let message =
+            if !all && finding.waived.is_none() && is_dated(finding) { String::new() } else { words::message(finding) };
+        lines.entry((&finding.rule, message)).or_default().extend(finding.subject.as_deref());
+    }
+    for ((rule, message), subjects) in lines {
+        let colon = if subjects.is_empty() || message.is_empty() { "" } else { ": " };
+        screen.line(format!("[{rule}] {}{colon}{message}", subjects.join(", ")));
+    }
+    let is_listed = |finding: &&Finding| {
+        finding.among.is_none_or(|among| all && among == report.gate.judged)
+            && !bearing.iter().any(|other| std::ptr::eq(*other, *finding))
+    };
+    let mut others: Vec<&Finding> = report.findings.iter().filter(is_listed).collect();
+    others.sort_by_key(|finding| explanation(&finding.rule).basis != Basis::Rule);
+    for finding in others.iter().take(if all { usize::MAX } else { FINDINGS_SHOWN }) {
+        let subject = finding.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
+        screen.line(clip(
+            &format!("[{}] {subject}{}", finding.rule, finding.message),
+            if all { usize::MAX } else { WIDTH },
+        ));
     }
 }
 
@@ -118,24 +155,16 @@ pub fn terminal(report: &Report, all: bool) -> String {
     }
     screen.line("");
     if let Some(fields) = report.fields.as_ref().filter(|_| report.gate.judged == Judged::Features && !all) {
-        screen.line(format!("Fields, as exported: {}.", words::tally(fields)));
+        screen.line(format!("Fields, as exported: {}.", verdict_counts(fields.iter())));
     }
     let baselines =
         report.baselines.iter().map(|b| format!("{} {} ({:.2})", words::advantage(b), clip(&b.name, 32), b.auc));
-    screen.line(format!("The honest model {}.", baselines.collect::<Vec<_>>().join("; ")));
+    screen.line(format!("The {} {}.", words::audited_model(report), baselines.collect::<Vec<_>>().join("; ")));
     report.treatment.iter().for_each(|treatment| screen.line(words::treatment(treatment)));
-    let is_general = |finding: &&Finding| {
-        finding.subject.is_none()
-            || (all && report.judged().iter().any(|item| finding.subject.as_ref() == Some(&item.name)))
-            || (finding.rule == "purged-rows" && finding.subject.as_ref().is_some_and(|s| s.ends_with('*')))
-    };
-    let mut findings: Vec<_> = report.findings.iter().filter(is_general).collect();
-    findings.sort_by_key(|finding| {
-        (!finding.rule.ends_with("waiver"), finding.verdict.is_none(), finding.rule != "auc-climb")
-    });
-    for finding in findings.iter().take(most(FINDINGS_SHOWN)) {
-        let subject = finding.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
-        screen.line(clip(&format!("[{}] {subject}{}", finding.rule, finding.message), most(WIDTH)));
+    findings(&mut screen, report, all);
+    let assumed: IndexSet<&str> = report.judged().iter().flat_map(|item| &item.assumes).map(String::as_str).collect();
+    if report.passed && !all && !assumed.is_empty() {
+        screen.line(format!("The proof assumes that {}.", assumed.into_iter().collect::<Vec<_>>().join("; ")));
     }
     let left_out: usize = report.inputs.iter().flat_map(|input| &input.left_out).map(|out| out.rows).sum();
     report.notes.iter().filter(|note| all || note.kind == NoteKind::LeftOut).for_each(|note| {
@@ -156,7 +185,7 @@ pub fn terminal(report: &Report, all: bool) -> String {
     }
     if let Some(last) = report.record.last() {
         screen.line(format!(
-            "Last recorded, {}: AUC {:.2} as given, {:.2} honest.",
+            "Last recorded, {}: AUC {:.2} as given, {:.2} after the audit.",
             last.date, last.auc.as_given, last.auc.honest
         ));
     }

@@ -1,7 +1,7 @@
 //! Sentences that several formats share.
 
-use crate::report::{Baseline, Item, Report, Treatment, Verdict};
-use crate::values::text::{amount, count, counted, percent};
+use crate::report::{Baseline, Finding, Item, Report, Treatment};
+use crate::values::text::{amount, counted, percent};
 
 pub fn status(report: &Report) -> &'static str {
     match (report.passed, report.gate.inconclusive) {
@@ -11,44 +11,74 @@ pub fn status(report: &Report) -> &'static str {
     }
 }
 
-/// Worst first, and then the strongest.
-pub fn by_severity(items: &[Item]) -> Vec<&Item> {
+/// Worst first, and then the strongest. A field that is late only because of its table's rows follows those.
+pub fn by_severity<'a>(items: &'a [Item]) -> Vec<&'a Item> {
     let mut sorted: Vec<&Item> = items.iter().collect();
     sorted.sort_by(|a, b| {
         (a.verdict, a.waived.is_some()).cmp(&(b.verdict, b.waived.is_some())).then(b.auc.total_cmp(&a.auc))
     });
-    sorted
+    let (effects, causes): (Vec<&Item>, Vec<&Item>) = sorted.into_iter().partition(|item| item.cause.is_some());
+    let with_effects = |cause: &&'a Item| {
+        [*cause]
+            .into_iter()
+            .chain(effects.iter().copied().filter(|effect| effect.cause.as_ref() == Some(&cause.name)))
+            .collect::<Vec<_>>()
+    };
+    let is_orphan = |effect: &&Item| !causes.iter().any(|cause| effect.cause.as_ref() == Some(&cause.name));
+    causes.iter().flat_map(with_effects).chain(effects.iter().copied().filter(is_orphan)).collect()
 }
 
 pub fn verdict(item: &Item) -> String {
     format!("{}{}", item.verdict.name(), if item.waived.is_some() { " (waived)" } else { "" })
 }
 
-pub fn tally(items: &[Item]) -> String {
-    let of = |verdict: Verdict| (items.iter().filter(|item| item.verdict == verdict).count(), verdict.name());
-    let parts: Vec<String> = Verdict::ALL
-        .map(of)
-        .iter()
-        .filter(|part| part.0 > 0)
-        .map(|part| format!("{} {}", count(part.0), part.1))
-        .collect();
-    parts.join(", ")
+/// A figure of the model that survives the audit. It is called honest only if it has earned that.
+fn audited(report: &Report, figure: String) -> String {
+    if report.auc.at_most { format!("at most {figure}") } else { format!("{figure} honest") }
+}
+
+/// The model that survives the audit.
+pub fn audited_model(report: &Report) -> &'static str {
+    if report.auc.at_most { "remaining model" } else { "honest model" }
+}
+
+/// The findings that fail the gate, or would but for a waiver.
+pub fn gate_findings(report: &Report) -> impl Iterator<Item = &Finding> {
+    let would_fail = |finding: &Finding| {
+        finding.waived.is_some()
+            && match finding.among {
+                Some(among) => {
+                    among == report.gate.judged && finding.verdict.is_some_and(|verdict| verdict <= report.gate.fail_on)
+                }
+                None => true,
+            }
+    };
+    report.findings.iter().filter(move |finding| finding.fails_gate || would_fail(finding))
+}
+
+/// A finding's message, with its waiver if it has one.
+pub fn message(finding: &Finding) -> String {
+    finding.waived.as_ref().map_or(finding.message.clone(), |reason| format!("{} Waived: {reason}", finding.message))
 }
 
 pub fn auc(report: &Report) -> String {
     let auc = &report.auc;
     let whose = if auc.stand_in { "a stand-in model" } else { "your scores" };
     let [low, high] = auc.honest_interval;
-    format!("AUC {:.2} as given ({whose}), {:.2} honest ({low:.2} to {high:.2}).", auc.as_given, auc.honest)
+    format!(
+        "AUC {:.2} as given ({whose}), {} ({low:.2} to {high:.2}).",
+        auc.as_given,
+        audited(report, format!("{:.2}", auc.honest))
+    )
 }
 
 pub fn money(report: &Report) -> String {
     let money = &report.money;
     let lift = format!(
-        "Lift in the top {}: {:.1} as given, {:.1} honest.",
+        "Lift in the top {}: {:.1} as given, {}.",
         percent(money.contact_share),
         money.as_given.lift,
-        money.honest.lift
+        audited(report, format!("{:.1}", money.honest.lift))
     );
     match (money.as_given.net, money.honest.net, money.gap) {
         (Some(given), Some(honest), Some(gap)) => {
@@ -79,9 +109,8 @@ pub fn treatment(treatment: &Treatment) -> String {
     } else {
         "treatment does not follow risk"
     };
-    let alone = treatment
-        .honest_auc_untreated
-        .map(|auc| format!(" On untreated accounts alone the honest AUC is {:.2}.", auc.value));
+    let alone =
+        treatment.honest_auc_untreated.map(|auc| format!(" On untreated accounts alone the AUC is {:.2}.", auc.value));
     format!(
         "{} of held-out accounts were treated; {how} (AUC {:.2}).{}",
         percent(treatment.treated_share),

@@ -69,6 +69,18 @@ pub struct Report {
     pub record: Vec<RecordEntry>,
 }
 
+/// The three things that a gate can say.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Headline {
+    /// Something was not known at the cutoff.
+    Leaks,
+    /// The score may rest on something that was not shown to be known then.
+    NotProved,
+    /// Nothing fails the gate; `proved` says how much was proved.
+    Passed,
+}
+
 /// What decided the exit status.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Gate {
@@ -82,6 +94,10 @@ pub struct Gate {
     pub proved: usize,
     /// The names of those that fail it.
     pub failing: Vec<String>,
+    /// The checks on rows, labels and cutoffs that fail it.
+    pub failing_checks: Vec<String>,
+    /// What it comes to.
+    pub headline: Headline,
     /// Nothing could be shown about any of them, so the exit status is 2.
     pub inconclusive: bool,
 }
@@ -110,6 +126,8 @@ pub struct Aucs {
     pub as_given: f64,
     /// Of the stand-in on what survives the audit, rebuilt at the cutoff.
     pub honest: f64,
+    /// `honest` is only an upper bound: unproved columns are inside it, or the rows themselves are in doubt.
+    pub at_most: bool,
     /// The 95% interval of `as_given`.
     pub as_given_interval: [f64; 2],
     /// The 95% interval of `honest`.

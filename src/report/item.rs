@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::drift::DriftPoint;
 use crate::config::Phase;
+use crate::values::text;
 
 /// How far a field or feature can be trusted. Worse verdicts sort first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
@@ -102,6 +103,10 @@ pub struct Item {
     pub basis: Basis,
     /// The verdict's reason in a sentence.
     pub reason: String,
+    /// For a field that is late only because its table's rows are, the `table.*` that is the leak.
+    pub cause: Option<String>,
+    /// The assumptions that a `clean` verdict rests on.
+    pub assumes: Vec<String>,
     /// The reason of the waiver that covers it.
     pub waived: Option<String>,
     /// Positions in the report's `findings`.
@@ -249,4 +254,16 @@ impl Judged {
     pub fn noun(self) -> &'static str {
         if self == Self::Features { "feature" } else { "field" }
     }
+}
+
+/// How many got each verdict, as in "2 leak, 1 late".
+pub(crate) fn verdict_counts<'a>(items: impl Iterator<Item = &'a Item> + Clone) -> String {
+    let counts =
+        Verdict::ALL.map(|verdict| (items.clone().filter(|item| item.verdict == verdict).count(), verdict.name()));
+    counts
+        .iter()
+        .filter(|count| count.0 > 0)
+        .map(|(count, name)| format!("{} {name}", text::count(*count)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -15,8 +15,10 @@ pub enum Role {
     Text,
     /// Its values, of whatever type they turn out to be.
     Value,
-    /// The time of a write or a cutoff.
+    /// The time of a write. If every time is midnight, they are dates.
     Time,
+    /// An instant to score at, of which an explicit midnight is that midnight.
+    Cutoff,
 }
 
 /// A code for each row. Code 0 is blank.
@@ -79,7 +81,7 @@ pub struct TimeColumn {
 
 impl TimeColumn {
     fn push_stamp(&mut self, stamp: Stamp, locale: &Locale) -> Option<()> {
-        self.instants.push(stamp.write(None, &locale.zone)?);
+        self.instants.push(locale.write(stamp, None)?);
         self.bare_days &= stamp.is_bare_day();
         Some(())
     }
@@ -119,11 +121,11 @@ impl<'a> Builder<'a> {
                 Decoded::Numbers(Values { kind: Kind::Number, cells: Vec::new() })
             }
             Role::Text | Role::Value => Decoded::Text(TextColumn::new()),
-            Role::Time => Decoded::Times(TimeColumn {
+            Role::Time | Role::Cutoff => Decoded::Times(TimeColumn {
                 instants: Vec::new(),
                 waiting: TextColumn::new(),
                 waiting_rows: Vec::new(),
-                bare_days: true,
+                bare_days: role == Role::Time,
             }),
         };
         Self { encoded, locale }

@@ -71,7 +71,7 @@ impl<'a> Frame<'a> {
         }
         let order = settle_order(&texts, &stamps, self.locale, &|| self.conventions())
             .map_err(|unclear| Error::new(place(unclear.index), unclear.problem, unclear.fix))?;
-        let write = |stamp: &Option<Stamp>| stamp.and_then(|s| s.write(order, &self.locale.zone)).unwrap_or(NEVER);
+        let write = |stamp: &Option<Stamp>| stamp.and_then(|s| self.locale.write(s, order)).unwrap_or(NEVER);
         Ok((stamps.iter().map(write).collect(), stamps.iter().flatten().all(Stamp::is_bare_day)))
     }
 
@@ -203,6 +203,15 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// A column that was wanted as text, read as times.
+    pub fn text_as_times(&self, slot: Slot) -> Result<Vec<Instant>> {
+        let column = self.text(slot);
+        let mut builder = Builder::new(Role::Time, None, self.locale);
+        builder.extend((0..self.rows()).map(|row| column.get(row)));
+        let (location, names) = (self.location.clone(), vec![self.name(slot).into()]);
+        Ok(Self::new(location, self.locale, None, self.origin.clone(), names, vec![builder])?.times(Slot(0)).to_vec())
+    }
+
     /// [`Self::times`] for a column that may have no blanks.
     pub fn full_times(&self, slot: Slot) -> Result<&[Instant]> {
         match self.times(slot).iter().position(|&time| time == NEVER) {
@@ -236,7 +245,7 @@ fn finish_times(column: &mut TimeColumn, writes: &[Instant], bare_days: bool, lo
     // Workbooks and weekly exports pad dates to midnight. If every time is midnight, they are dates.
     if column.bare_days && bare_days {
         for instant in column.instants.iter_mut().filter(|time| **time != NEVER && !is_date_only(**time)) {
-            *instant = locale.zone.midnight(locale.zone.day(*instant) + 1) - 1;
+            *instant = locale.zone.midnight(locale.clock_zone().day(*instant) + 1) - 1;
         }
     }
 }

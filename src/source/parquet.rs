@@ -11,6 +11,8 @@ use super::column::Builder;
 use crate::error::{Error, Result};
 use crate::values::{Cell, DAY, Stamp};
 
+use polars_parquet::parquet::schema::types::PhysicalType;
+
 /// Runs polars, which panics on some damaged files.
 fn guarded<T>(path: &Path, read: impl FnOnce(ParquetReader<File>) -> PolarsResult<T>) -> Result<T> {
     let file = File::open(path).map_err(|e| Error::reading(path, e))?;
@@ -31,16 +33,20 @@ pub fn read(path: &Path, names: &[String], columns: &[Option<usize>], builders: 
         let mut projection: Vec<usize> = columns.iter().flatten().copied().collect();
         projection.sort_unstable();
         projection.dedup();
+        // Spark and Impala write UTC instants as INT96, to which polars gives no zone.
+        let schema = reader.get_metadata()?.schema().columns().iter();
+        let int96 = schema.filter(|column| column.descriptor.primitive_type.physical_type == PhysicalType::Int96);
+        let in_utc: Vec<String> = int96.map(|column| column.path_in_schema[0].to_string()).collect();
         let frame = reader.with_projection(Some(projection)).finish()?;
         builders.par_iter_mut().zip(columns).try_for_each(|(builder, column)| match column {
-            Some(index) => feed(frame.column(&names[*index])?, builder),
+            Some(index) => feed(frame.column(&names[*index])?, in_utc.contains(&names[*index]), builder),
             None => Ok(()),
         })?;
         Ok(rows)
     })
 }
 
-fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
+fn feed(column: &Column, in_utc: bool, builder: &mut Builder) -> PolarsResult<()> {
     match column.dtype() {
         DataType::Date | DataType::Datetime(..) => {
             let (multiply, divide, zoned) = match column.dtype() {
@@ -50,7 +56,11 @@ fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
                 _ => (DAY, 1, false),
             };
             let ticks = column.to_physical_repr().cast(&DataType::Int64)?;
-            let stamp = |ticks: i64| Stamp::at(ticks.saturating_mul(multiply).div_euclid(divide), zoned.then_some(0));
+            let is_date = column.dtype().is_date();
+            let stamp = |ticks: i64| {
+                let clock = ticks.saturating_mul(multiply).div_euclid(divide);
+                if is_date { Stamp::on(clock) } else { Stamp::at(clock, (zoned || in_utc).then_some(0)) }
+            };
             builder.extend_stamps(ticks.i64()?.iter().map(|ticks| ticks.map(stamp)));
         }
         DataType::Float64 | DataType::Float32 => {

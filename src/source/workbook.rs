@@ -74,6 +74,8 @@ fn show(cell: &Data) -> String {
         Data::Float(number) if number.abs() >= 1e15 => format!("{number:E}").replace('E', "E+"),
         Data::Float(number) => text::number(*number),
         Data::DateTime(serial) => match serial.as_datetime().filter(|_| serial.is_datetime()) {
+            // A workbook cannot tell a date from its midnight, and nearly always means the date.
+            Some(clock) if clock.time() == chrono::NaiveTime::MIN => clock.date().to_string(),
             Some(clock) => show_clock(clock.and_utc().timestamp_micros()),
             None => text::number(serial.as_f64()),
         },

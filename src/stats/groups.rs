@@ -52,6 +52,11 @@ impl Contrast {
         Self { excess, variance, weight, expected: weight * rate, minority: weight * (1.0 - 2.0 * rows / all) }
     }
 
+    /// The log of the odds ratio, by Peto's one-step estimate (Yusuf et al., 1985).
+    pub fn log_odds_ratio(&self) -> f64 {
+        if self.variance > 0.0 { self.excess / self.variance } else { 0.0 }
+    }
+
     /// The two-sided p-value, from the binomial that has the same rate and variance.
     pub fn p_value(&self, design_effect: f64) -> f64 {
         if self.variance <= 0.0 {

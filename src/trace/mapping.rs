@@ -11,7 +11,27 @@ use crate::values::{Cell, Kind, Values, key, mode, pick};
 const FLOAT_NOISE: f64 = 2e-7;
 /// Periods get mappings of their own only if they average this many rows.
 const LEAST_PERIOD_ROWS: usize = 25;
+/// They must also fit this many times better, or the extra freedom would only be hiding late rows.
+const SPLIT_ADVANTAGE: usize = 4;
 const LEAST_POINTS_TO_SPLIT: usize = 50;
+
+/// What was done to a feature's values to make a column's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Transform {
+    Same,
+    Rescaled,
+    Relabelled,
+}
+
+impl Transform {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Same => "same",
+            Self::Rescaled => "rescaled",
+            Self::Relabelled => "relabelled",
+        }
+    }
+}
 
 /// A feature's kind and a column's, and what it takes for their values to be the same.
 pub struct Pairing {
@@ -51,8 +71,7 @@ pub struct Fitting<'a> {
 pub struct Mapping {
     /// One for all rows, or one for each period.
     parts: Vec<Part>,
-    /// `same`, `rescaled` or `relabelled`.
-    pub name: &'static str,
+    pub transform: Transform,
     pub misses: usize,
     /// The rows that match only because the mapping was fitted to them.
     pub fitted_rows: usize,
@@ -85,26 +104,25 @@ impl Pairing {
         };
         let each: Vec<Mapping> = places.iter().map(fit).collect();
         let split = Mapping {
-            name: each.iter().map(|part| part.name).find(|&name| name != "same").unwrap_or("same"),
+            transform: each.iter().map(|part| part.transform).max().unwrap_or(Transform::Same),
             misses: each.iter().map(|part| part.misses).sum(),
             fitted_rows: each.iter().map(|part| part.fitted_rows + 1).sum(),
             parts: each.into_iter().flat_map(|part| part.parts).collect(),
         };
-        // The extra freedom must buy a far better fit, or it would only be hiding late rows.
-        if split.cost() * 4 < whole.cost() { split } else { whole }
+        if split.cost() * SPLIT_ADVANTAGE < whole.cost() { split } else { whole }
     }
 
     fn fit_part(&self, feature: &[Cell], column: &[Cell], accounts: &[u32]) -> Mapping {
         let pairs = || feature.iter().copied().zip(column.iter().copied());
         let blank =
             mode(pairs().filter(|(x, _)| x.is_blank()).map(|(_, v)| v).collect()).map_or(Cell::BLANK, |mode| mode.0);
-        let mapping = |rule, name, fitted_rows| {
+        let mapping = |rule, transform, fitted_rows| {
             let mut mapping =
-                Mapping { parts: vec![Part { rule, blank, slack: self.slack }], name, misses: 0, fitted_rows };
+                Mapping { parts: vec![Part { rule, blank, slack: self.slack }], transform, misses: 0, fitted_rows };
             mapping.misses = pairs().filter(|&(x, v)| !mapping.accepts(0, x, v)).count();
             mapping
         };
-        let mut best = mapping(self.sameness.clone(), "same", 0);
+        let mut best = mapping(self.sameness.clone(), Transform::Same, 0);
         // Any feature can be mapped to a constant, which would prove nothing.
         let is_constant = column.iter().all(|cell| *cell == column[0]);
         if is_constant || best.misses == pairs().filter(|&(x, v)| x.value().is_none() && !best.accepts(0, x, v)).count()
@@ -135,11 +153,11 @@ impl Pairing {
                 .max_by_key(|((_, weight), _)| *weight)
                 .map(|((points, _), sign)| (points, sign))
                 .unwrap_or_default();
-            rivals.push(mapping(Rule::Curve { points, sign }, "rescaled", 1));
+            rivals.push(mapping(Rule::Curve { points, sign }, Transform::Rescaled, 1));
         }
         if modes.len() * 2 <= rows.len() {
             let table = modes.iter().map(|run| (run[0].0, run[0].1)).collect();
-            rivals.push(mapping(Rule::Table(Arc::new(table)), "relabelled", fitted_rows));
+            rivals.push(mapping(Rule::Table(Arc::new(table)), Transform::Relabelled, fitted_rows));
         }
         for rival in rivals {
             if rival.cost() < best.cost() {
@@ -247,7 +265,7 @@ fn heaviest_chain(points: &[(f64, f64, usize)], sign: f64) -> (Vec<(f64, f64)>, 
 mod tests {
     use super::*;
 
-    fn fit(transform: impl Fn(usize, f64) -> f64) -> (&'static str, usize) {
+    fn fit(transform: impl Fn(usize, f64) -> f64) -> (Transform, usize) {
         let feature: Vec<Cell> =
             (0..600).map(|i| if i % 10 == 0 { Cell::BLANK } else { Cell::new(f64::from(i % 37) * 1.234) }).collect();
         let cells = feature
@@ -261,15 +279,15 @@ mod tests {
             &column.cells,
             &(0..600).collect::<Vec<_>>(),
         );
-        (mapping.name, mapping.misses)
+        (mapping.transform, mapping.misses)
     }
 
     #[test]
     fn sees_through_the_usual_transforms() {
-        assert_eq!(fit(|_, x| (x * 10.0).round() / 10.0), ("same", 0));
-        assert_eq!(fit(|_, x| x.ln_1p()), ("rescaled", 0));
-        assert_eq!(fit(|_, x| (20.0 - x) / 7.0), ("rescaled", 0));
-        assert_eq!(fit(|_, x| (x * 1000.0).round() % 7.0), ("relabelled", 0));
+        assert_eq!(fit(|_, x| (x * 10.0).round() / 10.0), (Transform::Same, 0));
+        assert_eq!(fit(|_, x| x.ln_1p()), (Transform::Rescaled, 0));
+        assert_eq!(fit(|_, x| (20.0 - x) / 7.0), (Transform::Rescaled, 0));
+        assert_eq!(fit(|_, x| (x * 1000.0).round() % 7.0), (Transform::Relabelled, 0));
     }
 
     #[test]
@@ -279,6 +297,6 @@ mod tests {
 
     #[test]
     fn a_few_changed_rows_stay_visible() {
-        assert_eq!(fit(|i, x| (if i % 100 == 1 { x + 4.0 * 1.234 } else { x }).ln_1p()), ("rescaled", 6));
+        assert_eq!(fit(|i, x| (if i % 100 == 1 { x + 4.0 * 1.234 } else { x }).ln_1p()), (Transform::Rescaled, 6));
     }
 }

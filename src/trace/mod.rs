@@ -1,7 +1,11 @@
 //! Dates a training column: which feature of the exports it is, and when that was read.
 
+mod chance;
+mod comparison;
 mod dating;
+mod later;
 mod mapping;
+mod matching;
 mod reading;
 mod scan;
 mod search;

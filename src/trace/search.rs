@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::dating::{Agreement, Dating, telling_rows};
-use super::mapping::{Fitting, Mapping, Pairing};
+use super::comparison::telling_rows;
+use super::dating::{Agreement, Dating};
+use super::mapping::{Fitting, Mapping, Pairing, Transform};
 use super::reading::Reading;
 use super::scan::{Horizon, Scan};
 use crate::cohort::{Case, Cohort};
 use crate::config::Aggregate;
-use crate::features::{Feature, Join, Recipe};
+use crate::features::{Feature, Join, Known, Recipe, When};
 use crate::stats::auc::dense_ranks;
 use crate::stats::{Standardised, mean};
 use crate::values::{Cell, Values, mode, names, pick, rows_where, spread};
@@ -34,6 +35,8 @@ pub struct Catalogue<'c, 'a> {
     sketches: Vec<Vec<Sketch>>,
     cohort: &'a Cohort,
     rows: Vec<u32>,
+    /// Those rows of the cohort.
+    sampled: Cohort,
 }
 
 /// What survives any transform of some values: their order, and which are equal.
@@ -112,14 +115,26 @@ impl<'c, 'a> Catalogue<'c, 'a> {
             readings.dedup();
             readings.iter().map(|cells| Sketch::new(cells, &cases)).collect()
         };
-        Self { sketches: features.par_iter().map(sketch).collect(), features, cohort, rows }
+        Self {
+            sketches: features.par_iter().map(sketch).collect(),
+            features,
+            cohort,
+            sampled: cohort.pick(&rows),
+            rows,
+        }
     }
 
-    /// The feature that explains a column best, preferring an honest explanation to a late one.
+    /// Whether a feature's value at the cutoff is known, in some period at least.
+    pub fn is_dated(&self, feature: &Feature) -> bool {
+        Known::new(feature, &self.sampled, When::CUTOFF).hidden.contains(&false)
+    }
+
+    /// Of the features that `admits`, the one that explains a column best, preferring an honest explanation to a late one.
     pub fn trace(
         &self,
         name: &str,
         column: &Values,
+        admits: impl Fn(&Feature) -> bool,
         date: impl Fn(&Feature<'a>) -> (Feature<'a>, Dating),
     ) -> Option<(Feature<'a>, Dating)> {
         let cohort = self.cohort;
@@ -127,6 +142,7 @@ impl<'c, 'a> Catalogue<'c, 'a> {
             return None;
         }
         let mut shortlist = self.shortlist(name, &column.pick(&self.rows).cells);
+        shortlist.retain(|feature| admits(feature));
         let rows = telling_rows(&column.cells, ROWS_SIFTED);
         let (sample, cases) = (column.pick(&rows), pick(&cohort.cases, &rows));
         let accounts: Vec<u32> = cases.iter().map(|case| case.account).collect();
@@ -151,7 +167,7 @@ impl<'c, 'a> Catalogue<'c, 'a> {
                 let scan = (!is_found)
                     .then(|| Scan::new(feature, Horizon::new(feature, cohort), cohort, &column.cells, &rows))?;
                 let (_, mapping) = scan.settle(&pairing(feature));
-                is_found = is_exact(&mapping) && mapping.name == "same";
+                is_found = is_exact(&mapping) && mapping.transform == Transform::Same;
                 Some(mapping.cost())
             };
             let mut costs: Vec<(usize, &Feature)> =

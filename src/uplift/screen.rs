@@ -1,6 +1,6 @@
 //! Leaves out the columns of a trial that were written after its outcome.
 
-use crate::checks::{Survival, assess};
+use crate::checks::{Survival, Waivers, assess};
 use crate::error::Result;
 use crate::examine::{Context, Flat, study_rows};
 use crate::model::Learner;
@@ -25,8 +25,7 @@ pub fn screen(flat: &Flat) -> Result<Screened> {
     for (mut column, &slot) in assess(flat.examine(&context)?, &context)?.into_iter().zip(&flat.columns) {
         column.forgive_strength();
         let (name, is_identifier) = (&column.subject.name, column.subject.profile.is_identifier);
-        let is_waived =
-            flat.rules.waivers.iter().any(|waiver| waiver.patterns.matches(name) && waiver.applies_on(today()));
+        let is_waived = Waivers::new(&flat.rules.waivers, today()).reason(name, &[]).is_some();
         let named = (name.clone(), flat.values(slot)?.into_owned());
         if is_waived || (column.survival(&context) == Survival::AsGiven && !is_identifier) {
             screened.features.push(named);

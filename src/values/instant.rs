@@ -35,3 +35,8 @@ pub fn show_clock(clock: i64) -> String {
 pub fn today() -> chrono::NaiveDate {
     chrono::Local::now().date_naive()
 }
+
+/// The time on this machine, to the second.
+pub fn now() -> Instant {
+    chrono::Utc::now().timestamp() * SECOND
+}

@@ -14,7 +14,7 @@ mod zone;
 
 pub use cell::{Cell, Kind, Values, mode};
 pub use dictionary::{Dictionary, RUN};
-pub use instant::{ALWAYS, DAY, Instant, NEVER, SECOND, as_cutoff, is_date_only, naive, show_clock, today};
+pub use instant::{ALWAYS, DAY, Instant, NEVER, SECOND, as_cutoff, is_date_only, naive, now, show_clock, today};
 pub use number::{Decimal, formatted_number, plain_number};
 pub use rows::{NONE, group_by, in_order, map_all, pick, rows_where, spread};
 pub use stamp::{DateOrder, Stamp};

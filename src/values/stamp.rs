@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use serde::Deserialize;
 
-use super::instant::{DAY, Instant, SECOND, show_clock};
+use super::instant::{DAY, Instant, SECOND, naive, show_clock};
 use super::zone::Zone;
 
 /// Whether the day or the month comes first in a date such as 03/04/2025.
@@ -67,12 +67,13 @@ impl Stamp {
             let number: f64 = text.parse().ok()?;
             let whole = number as i64;
             match number {
+                20_000.0..80_000.0 if number.fract() == 0.0 => Some(Self::on(((number - SERIAL_OF_1970) as i64) * DAY)),
                 20_000.0..80_000.0 => {
                     Some(Self::at(((number - SERIAL_OF_1970) * 86_400.0).round() as i64 * SECOND, None))
                 }
                 1.9e7..2.2e7 => {
                     let day = days((whole / 10_000) as u32, (whole / 100 % 100) as u32, (whole % 100) as u32)?;
-                    Some(Self { time: None, ..Self::at(i64::from(day) * DAY, None) })
+                    Some(Self::on(i64::from(day) * DAY))
                 }
                 3e8..5e9 => Some(Self::at((number * 1e6).round() as i64, Some(0))),
                 3e11..5e12 => Some(Self::at(whole * 1000, Some(0))),
@@ -95,6 +96,11 @@ impl Stamp {
         let clock = clock.clamp(-719_162 * DAY, 2_932_897 * DAY - 1);
         let day = Some(clock.div_euclid(DAY) as i32);
         Self { day_first: day, month_first: day, time: Some(clock.rem_euclid(DAY)), offset }
+    }
+
+    /// The date of a wall-clock time, with no time of its own.
+    pub fn on(clock: i64) -> Self {
+        Self { time: None, ..Self::at(clock, None) }
     }
 
     /// The order that this date proves, as 25/03/2025 does.
@@ -122,7 +128,8 @@ impl Stamp {
 
     /// This stamp in ISO form, if its order is not open.
     pub fn show(&self) -> Option<String> {
-        let clock = show_clock(i64::from(self.day(None)?) * DAY + self.time.unwrap_or(0));
+        let midnight = i64::from(self.day(None)?) * DAY;
+        let clock = self.time.map_or_else(|| naive(midnight).date().to_string(), |time| show_clock(midnight + time));
         Some(if self.offset.is_some() { clock + "Z" } else { clock })
     }
 

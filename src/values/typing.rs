@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::cell::{Cell, Kind, Levels, Values};
 use super::dictionary::Dictionary;
-use super::instant::DAY;
+use super::instant::{DAY, Instant};
 use super::key;
 use super::names::natural_key;
 use super::number::{Decimal, formatted_number, plain_number};
@@ -22,6 +22,19 @@ pub struct Locale {
     pub decimal: Option<Decimal>,
     /// Further words that mean blank.
     pub nulls: Vec<String>,
+    /// For times with no offset, where that is not `zone`. Days still end in `zone`.
+    pub clock_zone: Option<Zone>,
+}
+
+impl Locale {
+    pub fn clock_zone(&self) -> &Zone {
+        self.clock_zone.as_ref().unwrap_or(&self.zone)
+    }
+
+    /// When a write with this stamp happened.
+    pub fn write(&self, stamp: Stamp, order: Option<DateOrder>) -> Option<Instant> {
+        stamp.write(order, if stamp.time.is_some() { self.clock_zone() } else { &self.zone })
+    }
 }
 
 /// What the rest of a file shows about a column that leaves the matter open.
@@ -114,7 +127,7 @@ pub fn interpret(texts: &[&str], locale: &Locale, file: &dyn Fn() -> Conventions
     let dates = stamps.iter().flatten().all(|s| s.time.unwrap_or(0) == 0 && s.offset.unwrap_or(0) == 0);
     let days = |stamp: Stamp| match dates || stamp.time.is_none() {
         true => stamp.day(order).map(f64::from),
-        false => stamp.write(order, &locale.zone).map(|write| locale.zone.clock(write) as f64 / DAY as f64),
+        false => locale.write(stamp, order).map(|write| locale.zone.clock(write) as f64 / DAY as f64),
     };
     values(if dates { Kind::Date } else { Kind::Time }, stamps.into_iter().map(|s| s.and_then(days)).collect())
 }

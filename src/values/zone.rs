@@ -82,6 +82,11 @@ impl Zone {
         self.clock(instant).div_euclid(DAY) as i32
     }
 
+    /// The earliest that a write can have happened: for a date, the start of its day.
+    pub fn earliest(&self, write: Instant) -> Instant {
+        if is_date_only(write) { self.midnight(self.day(write)) } else { write }
+    }
+
     /// The date of the last day that is known at `cutoff`.
     pub fn show_day(&self, cutoff: Instant) -> String {
         naive(self.clock(cutoff - 1)).date().to_string()

@@ -17,3 +17,4 @@ mod support;
 mod time;
 mod uplift;
 mod verdicts;
+mod worlds;

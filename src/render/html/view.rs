@@ -21,6 +21,9 @@ pub struct Page<'a> {
     report: &'a Report,
     /// The last parts of the path: the page is mailed to people who have no use for the rest.
     subject: String,
+    /// What to call the figures of the model that survives the audit, and that model.
+    audited: &'static str,
+    audited_model: &'static str,
     rows: Vec<Row<'a>>,
     steps: Vec<Step<'a>>,
     drift: Option<Chart>,
@@ -149,6 +152,8 @@ impl<'a> Page<'a> {
         Self {
             report,
             subject: subject(&report.subject),
+            audited: if report.auc.at_most { "At most" } else { "Honest" },
+            audited_model: words::audited_model(report),
             rows,
             steps: [Remedy::Drop, Remedy::Rebuild, Remedy::Snapshot]
                 .map(step)

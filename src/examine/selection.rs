@@ -1,0 +1,122 @@
+//! Whether the rows of a training table were chosen with knowledge of their outcomes.
+//!
+//! An honest filter, such as "bought in the last year", is related to the outcome too. So rows are compared with
+//! others that had the same risk and the same chance of being chosen, by what was known at the cutoff.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::context::{Context, FAMILY_ERROR, study_rows};
+use crate::cohort::{Case, Cohort, Dataset, Exports};
+use crate::error::Result;
+use crate::model::{Encoded, Learner, Model, Study};
+use crate::stats::bins::{self, Bins};
+use crate::stats::groups::compare;
+use crate::stats::rate;
+use crate::values::{Cell, Instant, Values};
+
+/// Rows are compared within this many bands of risk, crossed with as many of the chance of being chosen.
+const BANDS: u8 = 12;
+/// Bands are coarse, and leave a little of an honest filter's effect. This odds ratio is more than that.
+const LEAST_ODDS_RATIO: f64 = 1.5;
+/// Dropping the rows that a model gets wrong cancels out overall, so each third of risk is also tested alone.
+const PARTS: u8 = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    LeftOut,
+    Added,
+    Repeated,
+}
+
+/// Rows whose being chosen predicts their outcome.
+#[derive(Debug, Clone, Copy)]
+pub struct Selection {
+    pub choice: Choice,
+    pub rows: usize,
+    pub churn_rate: f64,
+    pub churn_rate_of_rest: f64,
+    /// It shows only at some levels of risk, so it is the features' relation to the outcome that was changed.
+    pub depends_on_risk: bool,
+}
+
+pub fn selections(dataset: &Dataset, context: &Context) -> Result<Vec<Selection>> {
+    let (cohort, differences) = (&dataset.cohort, &dataset.differences);
+    let (mut distinct, mut start) = (Vec::new(), 0);
+    for copies in cohort.cases.chunk_by(|a, b| a == b) {
+        distinct.push((copies[0], cohort.churned[start], copies.len() > 1));
+        start += copies.len();
+    }
+    let added: HashSet<(u32, Instant)> = differences.added.iter().map(|case| (case.account, case.cutoff)).collect();
+    let is_added = |case: &Case| added.contains(&(case.account, case.cutoff));
+    let kept = distinct.iter().filter(|row| !is_added(&row.0)).map(|row| (row.0, row.1, false));
+    let left_out = differences.left_out.iter().map(|row| (row.case, row.churned == Ok(true), true));
+    let choices = [
+        (Choice::LeftOut, kept.chain(left_out).collect()),
+        (Choice::Added, distinct.iter().map(|row| (row.0, row.1, is_added(&row.0))).collect()),
+        (Choice::Repeated, distinct),
+    ];
+    choices.into_iter().filter_map(|(choice, rows)| test(choice, rows, &dataset.exports, context).transpose()).collect()
+}
+
+/// Each row has its outcome, and whether it was chosen.
+fn test(
+    choice: Choice,
+    mut rows: Vec<(Case, bool, bool)>,
+    exports: &Exports,
+    context: &Context,
+) -> Result<Option<Selection>> {
+    let Some(supported) = context.supported.filter(|_| rows.iter().any(|row| row.2) && !rows.iter().all(|row| row.2))
+    else {
+        return Ok(None);
+    };
+    rows.par_sort_unstable();
+    let whole = Cohort::new(
+        rows.iter().map(|row| row.0).collect(),
+        rows.iter().map(|row| row.1).collect(),
+        &exports.calendar,
+        &exports.zone,
+    );
+    let sample = Study::sample(whole.population(), study_rows(supported.features.len(), Learner::Logistic), |row| {
+        whole.accounts[row].into()
+    });
+    let cohort = whole.pick(&sample.rows);
+    let chosen: Vec<bool> = sample.rows.iter().map(|&row| rows[row as usize].2).collect();
+    let features = supported.rebuild(&cohort);
+    let (risk, chance) = (bands(&features, &sample, &cohort.churned)?, bands(&features, &sample, &chosen)?);
+    let strata: Vec<u8> = risk.iter().zip(&chance).map(|(risk, chance)| risk * BANDS + chance).collect();
+    let predicts = |part: Option<u8>| {
+        let side = |row: usize| {
+            if part.is_none_or(|part| risk[row] * PARTS / BANDS == part) {
+                u8::from(chosen[row])
+            } else {
+                bins::UNKNOWN
+            }
+        };
+        let groups = compare(cohort.population(), &(0..chosen.len()).map(side).collect::<Vec<_>>(), Some(&strata));
+        groups.get(1).is_some_and(|group| {
+            group.p_value() * f64::from(PARTS + 1) < FAMILY_ERROR
+                && group.overall.log_odds_ratio().abs() >= LEAST_ODDS_RATIO.ln()
+        })
+    };
+    let overall = predicts(None);
+    let churn = |chosen: bool| rate(rows.iter().filter(|row| row.2 == chosen).map(|row| row.1));
+    Ok((overall || (0..PARTS).map(Some).any(predicts)).then(|| Selection {
+        choice,
+        rows: rows.iter().filter(|row| row.2).count(),
+        churn_rate: churn(true),
+        churn_rate_of_rest: churn(false),
+        depends_on_risk: !overall,
+    }))
+}
+
+/// The band of each row's held-out chance of `target`.
+fn bands(features: &[Values], sample: &Study, target: &[bool]) -> Result<Vec<u8>> {
+    let study = Study { churned: target.to_vec(), ..sample.clone() };
+    let folds = study.folds();
+    let encoded: Vec<Encoded> = features.par_iter().map(|values| Encoded::new(values, &study, &folds)).collect();
+    let scores = Model::fit(Learner::Logistic, &study, &folds, &encoded.iter().collect::<Vec<_>>())?.scores;
+    let bins = Bins::quantiles(scores.clone(), BANDS.into());
+    Ok(scores.into_iter().map(|score| bins.group(Cell::new(score)).min(BANDS - 1)).collect())
+}
