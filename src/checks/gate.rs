@@ -6,7 +6,7 @@ use super::check::{Assessment, Flag};
 use super::unproved_signal::exports_support_a_model;
 use crate::config::Waiver;
 use crate::error::Result;
-use crate::examine::{Context, Subject, Support};
+use crate::examine::{Context, Subject, Support, describe_assumptions};
 use crate::report::{Finding, Gate, Headline, Item, Verdict};
 use crate::values::text;
 
@@ -106,10 +106,20 @@ impl Policy<'_> {
             Verdict::Clean if !inconclusive => Headline::Passed,
             _ => Headline::NotProved,
         };
-        let (total, proved) =
-            (among_judged().count(), among_judged().filter(|(_, item)| item.verdict == Verdict::Clean).count());
-        let gate =
-            Gate { fail_on: self.fail_on, judged, total, proved, failing, failing_checks, headline, inconclusive };
+        let clean =
+            || among_judged().filter(|(_, item)| item.verdict == Verdict::Clean).map(|(assessed, _)| &assessed.subject);
+        let (total, proved, assumes) = (among_judged().count(), clean().count(), describe_assumptions(clean()));
+        let gate = Gate {
+            fail_on: self.fail_on,
+            judged,
+            total,
+            proved,
+            assumes,
+            failing,
+            failing_checks,
+            headline,
+            inconclusive,
+        };
         Ok((gate, findings.into_iter().map(|(_, finding)| finding).collect()))
     }
 }

@@ -7,7 +7,7 @@ use super::exports::Exports;
 use crate::config::{Config, OneOrMany, Scalar};
 use crate::error::{Error, Result};
 use crate::source::{Frame, Role, Slot, Source};
-use crate::values::{Instant, NEVER, NONE, Stamp, as_cutoff, boolean, names, plain_number, text};
+use crate::values::{Instant, NEVER, NONE, Stamp, as_cutoff, boolean, is_date_only, names, plain_number, text};
 
 /// The settings that say how to read a labelled table.
 pub struct Keys<'a> {
@@ -112,6 +112,11 @@ impl<'a> LabelledTable<'a> {
             Timing::Edition(slot) | Timing::Column { time: slot } => Some(self.frame.name(slot)),
             Timing::Date(_) => None,
         }
+    }
+
+    /// Whether a row's cutoff was given with a time of day.
+    pub fn has_timed_cutoff(&self, row: u32) -> bool {
+        matches!(self.timing, Timing::Column { time } if !is_date_only(self.frame.times(time)[row as usize]))
     }
 
     /// Its rows in the cohort's order, and how many name no account.

@@ -81,9 +81,17 @@ pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
         return for_scoring(&config, exports, as_cutoff(at), &features, options, ledger);
     }
 
+    // An explicit midnight is written back as one, and not as the day that it ends.
+    let show_cutoff = |row: usize, cutoff| match labelled
+        .as_ref()
+        .is_some_and(|joined| joined.table.has_timed_cutoff(joined.rows[row]))
+    {
+        true => exports.zone.show_write(cutoff),
+        false => exports.zone.show_cutoff(cutoff),
+    };
     let cutoffs: Vec<String> = match dataset.is_by_edition() || key_names[1].is_none() {
         true => Vec::new(),
-        false => cohort.cases.par_iter().map(|case| exports.zone.show_cutoff(case.cutoff)).collect(),
+        false => cohort.cases.par_iter().enumerate().map(|(row, case)| show_cutoff(row, case.cutoff)).collect(),
     };
     let timing = |row: usize| cutoffs.get(row).unwrap_or(&cohort.periods[cohort.period_of[row] as usize].name).as_str();
     let label = |row: usize| match labelled.as_ref().and_then(|joined| Some((joined, joined.table.label?))) {

@@ -62,10 +62,6 @@ impl Conclusion<'_> {
         let at_most = !has_exports
             || examined.iter().any(is_unproved_inside)
             || self.general.iter().any(|flag| flag.verdict.is_some());
-        let judged = examined.iter().filter(|(assessed, _)| assessed.subject.among == gate.judged);
-        for assumption in judged.flat_map(|(_, item)| &item.assumes) {
-            self.ledger.note(NoteKind::Assumed, format!("Clean verdicts assume that {assumption}."));
-        }
 
         let population = self.context.population;
         let (rows, studied) = (population.churned.len(), self.validation.study.len());

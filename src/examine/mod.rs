@@ -23,5 +23,5 @@ pub use mismatch::clear_gain;
 pub use plan::Plan;
 pub use profile::{Cut, Slice};
 pub use selection::{Choice, Selection, selections};
-pub use subject::{LateRows, Mismatch, Prediction, Subject, Support};
+pub use subject::{LateRows, Mismatch, Prediction, Subject, Support, describe_assumptions};
 pub use supported::{NEAR_PERFECT, strongest_distinct};

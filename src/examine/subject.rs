@@ -1,10 +1,12 @@
 //! All that was measured of one field or feature.
 
+use std::collections::BTreeSet;
+
 use super::context::Context;
 use super::profile::Profile;
 use crate::config::FieldRule;
 use crate::features::Feature;
-use crate::history::AssumptionSet;
+use crate::history::{Assumption, AssumptionSet};
 use crate::report::{Evidence, Judged, Matching, Timing};
 use crate::stats::Estimate;
 use crate::values::Values;
@@ -153,12 +155,9 @@ impl Subject<'_> {
         self.source.iter().flat_map(Feature::sources).collect()
     }
 
-    /// What its proof assumes, the weakest first.
+    /// What its proof assumes.
     pub fn assumptions(&self) -> Vec<String> {
-        let mut tables: Vec<&str> =
-            self.source.iter().flat_map(|source| source.recipe.measures()).map(|m| m.table.name.as_str()).collect();
-        tables.dedup();
-        self.proof.rests_on.iter().map(|assumption| assumption.describe(&tables.join(" or "))).collect()
+        describe_assumptions([self])
     }
 
     /// What to doubt, if it is proved and yet too good to be true.
@@ -185,4 +184,15 @@ impl Subject<'_> {
         let harmlessly_late = self.late.as_ref().is_some_and(is_harmless) && !self.proof.hidden.contains(&true);
         self.proof.support != Support::Proved && !harmlessly_late && !self.is_due_to_rows()
     }
+}
+
+/// What the proofs of some subjects assume, the weakest first, each with the tables that it is assumed of.
+pub fn describe_assumptions<'s, 'a: 's>(subjects: impl IntoIterator<Item = &'s Subject<'a>> + Clone) -> Vec<String> {
+    let describe = |assumption: Assumption| {
+        let resting = subjects.clone().into_iter().filter(|subject| subject.proof.rests_on.contains(assumption));
+        let measures = resting.flat_map(|subject| &subject.source).flat_map(|source| source.recipe.measures());
+        let tables: BTreeSet<&str> = measures.map(|measure| measure.table.name.as_str()).collect();
+        (!tables.is_empty()).then(|| assumption.describe(&Vec::from_iter(tables).join(", ")))
+    };
+    Assumption::SOUND.into_iter().filter_map(describe).collect()
 }

@@ -71,5 +71,11 @@ pub fn markdown(report: &Report) -> String {
     lines.extend(subjects.iter().map(|(rule, subjects)| format!("- `{rule}`: {}", subjects.join(", "))));
     let general = report.findings.iter().filter(|finding| finding.subject.is_none()).take(ITEMS_SHOWN);
     lines.extend(general.map(|finding| format!("- `{}`: {}", finding.rule, plain(&words::message(finding)))));
+    if report.passed && !report.gate.assumes.is_empty() {
+        lines.push(format!(
+            "\nThe proof assumes that {}.",
+            report.gate.assumes.iter().map(|clause| plain(clause)).collect::<Vec<_>>().join("; ")
+        ));
+    }
     lines.join("\n").trim_end().to_string() + "\n"
 }

@@ -1,6 +1,6 @@
 //! A summary that fits a screen: the verdict, then tables.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use tabled::builder::Builder;
 use tabled::settings::{Padding, Style};
 
@@ -162,9 +162,8 @@ pub fn terminal(report: &Report, all: bool) -> String {
     screen.line(format!("The {} {}.", words::audited_model(report), baselines.collect::<Vec<_>>().join("; ")));
     report.treatment.iter().for_each(|treatment| screen.line(words::treatment(treatment)));
     findings(&mut screen, report, all);
-    let assumed: IndexSet<&str> = report.judged().iter().flat_map(|item| &item.assumes).map(String::as_str).collect();
-    if report.passed && !all && !assumed.is_empty() {
-        screen.line(format!("The proof assumes that {}.", assumed.into_iter().collect::<Vec<_>>().join("; ")));
+    if (report.passed || all) && !report.gate.assumes.is_empty() {
+        screen.line(format!("The proof assumes that {}.", report.gate.assumes.join("; ")));
     }
     let left_out: usize = report.inputs.iter().flat_map(|input| &input.left_out).map(|out| out.rows).sum();
     report.notes.iter().filter(|note| all || note.kind == NoteKind::LeftOut).for_each(|note| {

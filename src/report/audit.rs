@@ -92,6 +92,8 @@ pub struct Gate {
     pub total: usize,
     /// How many of those are `clean`.
     pub proved: usize,
+    /// The assumptions that those verdicts rest on, the weakest first.
+    pub assumes: Vec<String>,
     /// The names of those that fail it.
     pub failing: Vec<String>,
     /// The checks on rows, labels and cutoffs that fail it.

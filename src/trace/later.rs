@@ -10,7 +10,8 @@ const MOST_READINGS: usize = 4;
 /// Nearby moments give each row several tries, so a fitted mapping gets them only if it misses no more than this
 /// share of the rows that differ from the commonest value.
 const MOST_NEAR_MISSES: f64 = 0.6;
-/// A reading that leaves no more than this share of the misses needs no test against chance.
+/// A reading needs no test against chance if it misses less than this share of the open rows, and of the rows that
+/// differ from the commonest value. Any day on which a feature is blank fits a blank column.
 const NEARLY_ALL: f64 = 0.05;
 /// Where the past is unknown, a column follows a later reading if it does so in this many rows and this share.
 const LEAST_FOLLOWING: (usize, f64) = (5, 0.9);
@@ -49,7 +50,7 @@ impl Comparison<'_> {
             let reading = if fits_most { best } else { strongest(&self.peaks(&spread(&open, ROWS_SEARCHED))).reading };
             let (explained, rest): (Vec<u32>, Vec<u32>) = open.iter().partition(|&&row| self.accepts(reading, row));
             let misses = self.misses(reading);
-            let fits_all = misses.len() as f64 <= NEARLY_ALL * open.len() as f64;
+            let fits_all = (misses.len() as f64) < NEARLY_ALL * open.len().min(signal) as f64;
             if !fits_all && (explained.is_empty() || !self.beats_chance(honest, reading, &open, explained.len())) {
                 break;
             }

@@ -7,6 +7,7 @@ const CONFIG: &str = "leakcheck.toml";
 fn valid() -> Folder {
     let folder = logged("007,a\n008,b\n009,a", "007,2024-01-05,Tier,b,a");
     folder.write("o.csv", "Account,Churned\n007,1\n008,0\n009,0\n");
+    folder.replace(CONFIG, "2020-01-01", "2020-01-01\nthrough = 2024-12-31");
     folder.append(CONFIG, "[outcomes]\nfile = 'o.csv'\naccount = 'Account'\ncutoff = 2024-03-01\nchurned = 'Churned'");
     folder
 }

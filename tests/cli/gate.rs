@@ -160,15 +160,19 @@ fn one_late_snapshot_for_all_rows_is_dated() {
 }
 
 #[test]
-fn a_declared_feature_that_matches_nothing_fails_until_it_is_waived() {
+fn a_declared_feature_that_matches_nothing_is_unproved_and_fails_if_it_carries_signal() {
     let folder = Folder::demo(600, 6);
     change(&folder, HONEST, "employees", |row, _, _| (row * 7919 % 1000).to_string());
     let report = gate(&folder, HONEST);
     assert!(
         item(&report, "employees")["verdict"] == "unverifiable"
-            && report["passed"] == false
+            && report["passed"] == true
             && findings(&report, "no-match").len() == 1
     );
+    change(&folder, HONEST, "employees", |row, cells, _| {
+        (row * 7919 % 1000 + 300 * usize::from(cells[2] == "1")).to_string()
+    });
+    assert_eq!(gate(&folder, HONEST)["gate"]["failing"], serde_json::json!(["employees"]));
     folder
         .append("rules.toml", "[[waive]]\nmatch = 'employees'\nreason = 'From the data vendor.'\nexpires = 2999-01-01");
     let report = gate(&folder, HONEST);

@@ -90,9 +90,11 @@ fn history_for_records_that_are_gone_is_counted() {
 }
 
 #[test]
-fn a_missing_change_is_reported_as_a_gap() {
+fn a_missing_change_is_a_gap_in_which_the_value_is_unknown() {
     for (today, log) in [("A,d", "A,2024-02-01,Tier,a,b\nA,2024-04-01,Tier,c,d"), ("A,c", "A,2024-02-01,Tier,a,b")] {
-        logged(today, log).run("build -o - --at 2024-03-01").says(&["has gaps in Tier (1)", "A,b"]);
+        logged(today, log)
+            .run("build -o - --at 2024-03-01")
+            .says(&["has gaps in Tier (1)", "Left out, as no history shows"]);
     }
 }
 

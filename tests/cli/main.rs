@@ -1,5 +1,6 @@
 //! leakcheck as a user sees it. One binary, as each links polars.
 
+mod assumptions;
 mod docs;
 mod errors;
 mod files;
@@ -15,6 +16,8 @@ mod scan;
 mod stored;
 mod support;
 mod time;
+mod training_rows;
+mod unproved;
 mod uplift;
 mod verdicts;
 mod worlds;

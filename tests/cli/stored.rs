@@ -29,7 +29,11 @@ fn a_snapshot_makes_an_unverifiable_field_provable() {
             && findings(&report, "history-gap").is_empty()
     );
     folder.run("snapshot --at 2024-03-01T23:00:00").expect(0);
-    assert_eq!(item(&folder.report("audit"), "account.Phase")["verdict"], "clean");
+    let phase = item(&folder.report("audit"), "account.Phase").clone();
+    assert!(
+        phase["verdict"] == "suspect"
+            && phase["reason"].as_str().unwrap().contains("Timestamps put it before the cutoff")
+    );
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn portfolio(mut values: impl FnMut(usize) -> (f64, f64)) -> Folder {
     };
     folder.write("log.csv", table("Id,At,Field,Old,New", ACCOUNTS, change));
     folder.write("o.csv", table("Id,C", ACCOUNTS, |i| format!("{i},{}", churned(i))));
-    folder.replace(CONFIG, "since", "tracked = ['Tier']\nsince").append(CONFIG, OUTCOMES);
+    folder.replace(CONFIG, "since", "tracked = ['Tier']\nthrough = 2024-12-31\nsince").append(CONFIG, OUTCOMES);
     folder
 }
 

@@ -11,7 +11,7 @@ pub enum Damage {
     CutShort,
     Stale,
     Purged,
-    /// `modified` still holds the true time, which the history contradicts.
+    /// `modified` still holds the true time. So it would after an edit to a column that was not exported.
     BackDatedHistory,
     /// `modified` agrees with the history, but the result is too good to be true.
     BackDatedNearPerfect,
@@ -61,7 +61,7 @@ impl Damage {
 
     /// An honest world could have given the same exports, so no audit can be asked to tell.
     pub fn leaves_no_trace(self) -> bool {
-        matches!(self, Self::MildlyPurged | Self::MildlyBackDated)
+        matches!(self, Self::BackDatedHistory | Self::MildlyPurged | Self::MildlyBackDated)
     }
 
     /// Some kinds are only what they claim to be in a certain sort of world.
