@@ -1,11 +1,13 @@
 //! A flat table with a target, as `scan` and `uplift` read it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::context::Context;
+use super::copies;
 use super::subject::Subject;
 use crate::cancel::checkpoint;
 use crate::cohort::{labels, require_features, require_two_classes};
@@ -15,7 +17,7 @@ use crate::model::{Split, Study};
 use crate::source::{Frame, Input, Ledger, Location, NoteKind, Role, Slot, Source};
 use crate::stats::groups::Population;
 use crate::stats::scramble;
-use crate::values::{DateOrder, Decimal, Locale, Values, as_levels, in_order, pick, rows_where, text};
+use crate::values::{Cell, DateOrder, Decimal, Locale, Values, as_levels, in_order, pick, rows_where, text};
 
 /// How to read a flat table.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -54,6 +56,9 @@ impl FlatOptions {
     }
 }
 
+/// Rows are told apart by this many columns, and by the rest only if some are alike in those.
+const COLUMNS_KEYED: usize = 64;
+
 pub struct Flat<'a> {
     pub frame: Frame<'a>,
     pub rules: Rules,
@@ -67,6 +72,8 @@ pub struct Flat<'a> {
     period_of: Vec<u32>,
     /// Orders rows, or groups, by their contents, so that sorting the file changes no result.
     keys: Vec<u64>,
+    /// A hash of each row's features, but for ids and row numbers.
+    contents: Vec<u64>,
     outcome_names: Vec<String>,
     pub ledger: Ledger,
 }
@@ -111,24 +118,40 @@ impl<'a> Flat<'a> {
         let outcome_names = [frame.name(target).into()].into_iter().chain(options.positive.clone()).collect();
         let (accounts, period_of) = ((0..rows.len() as u32).collect(), vec![0; rows.len()]);
         let keys = churned.iter().map(|&churned| churned.into()).collect();
-        let mut flat =
-            Self { frame, rules, columns, named, rows, churned, accounts, period_of, keys, outcome_names, ledger };
-        flat.key_rows()?;
+        let contents = vec![0; rows.len()];
+        let mut flat = Self {
+            frame,
+            rules,
+            columns,
+            named,
+            rows,
+            churned,
+            accounts,
+            period_of,
+            keys,
+            contents,
+            outcome_names,
+            ledger,
+        };
+        flat.key_rows(0..flat.columns.len().min(COLUMNS_KEYED))?;
         Ok(flat)
     }
 
-    fn key_rows(&mut self) -> Result<()> {
-        const COLUMNS_KEYED: usize = 64;
-        let mut keys = std::mem::take(&mut self.keys);
-        for slots in self.columns[..self.columns.len().min(COLUMNS_KEYED)].chunks(8) {
-            for values in slots.par_iter().map(|&slot| self.values(slot)).collect::<Vec<_>>() {
-                keys.par_iter_mut()
-                    .zip(&values?.cells)
-                    .with_min_len(1 << 16)
-                    .for_each(|(key, cell)| *key = scramble(*key ^ cell.bits()));
+    fn key_rows(&mut self, columns: Range<usize>) -> Result<()> {
+        let (mut keys, mut contents) = (std::mem::take(&mut self.keys), std::mem::take(&mut self.contents));
+        let read = |&slot: &Slot| self.values(slot).map(|values| (copies::numbers_the_rows(&values), values));
+        for slots in self.columns[columns].chunks(8) {
+            for (is_id, values) in in_order(slots.par_iter().map(read))? {
+                let rows = keys.par_iter_mut().zip(&mut contents).zip(&values.cells).with_min_len(1 << 16);
+                rows.for_each(|((key, content), cell)| {
+                    *key = scramble(*key ^ cell.bits());
+                    if !is_id {
+                        *content = scramble(*content ^ cell.bits());
+                    }
+                });
             }
         }
-        self.keys = keys;
+        (self.keys, self.contents) = (keys, contents);
         Ok(())
     }
 
@@ -136,6 +159,7 @@ impl<'a> Flat<'a> {
     pub fn keep(&mut self, places: &[u32]) {
         (self.rows, self.churned, self.keys) =
             (pick(&self.rows, places), pick(&self.churned, places), pick(&self.keys, places));
+        self.contents = pick(&self.contents, places);
         self.accounts.truncate(places.len());
         self.period_of.truncate(places.len());
     }
@@ -159,6 +183,32 @@ impl<'a> Flat<'a> {
         }
         self.keys.iter_mut().zip(groups).for_each(|(key, group)| *key = scramble(*key) ^ group.bits());
         Ok(())
+    }
+
+    /// Treats rows that are identical beyond chance as one account, and counts those that copy another.
+    pub fn group_copies(&mut self) -> Result<usize> {
+        if !copies::has_repeats(&self.contents) {
+            return Ok(0);
+        }
+        self.key_rows(self.columns.len().min(COLUMNS_KEYED)..self.columns.len())?;
+        let cells = |column: usize, places: &[u32]| {
+            let values = self.values(self.columns[column])?;
+            // An id is no part of the match, so it must not make the match look rare.
+            Ok(if copies::numbers_the_rows(&values) {
+                vec![Cell::BLANK; places.len()]
+            } else {
+                pick(&values.cells, places)
+            })
+        };
+        let sets = copies::find(&self.contents, &self.churned, self.columns.len(), cells)?;
+        if !sets.is_empty() {
+            let joined = copies::join_accounts(&self.accounts, &sets);
+            let joined = pick(&joined, &self.sort_by(&joined));
+            for row in 1..joined.len() {
+                self.accounts[row] = self.accounts[row - 1] + u32::from(joined[row] != joined[row - 1]);
+            }
+        }
+        Ok(sets.iter().map(|set| set.len() - 1).sum())
     }
 
     pub fn values(&self, slot: Slot) -> Result<Cow<'_, Values>> {

@@ -2,8 +2,11 @@
 //! Nothing here gives a verdict.
 
 mod context;
+mod contrast;
+mod copies;
 mod exported;
 mod flat;
+mod pairs;
 mod plan;
 mod profile;
 mod purge;
@@ -11,11 +14,15 @@ mod rebuild;
 mod renewal;
 mod rewrite;
 mod subject;
+mod ties;
 mod timing;
 mod trained;
 
 pub use context::{Context, FAMILY_ERROR, study_rows};
+pub use contrast::Combination;
 pub use flat::{Flat, FlatOptions};
+pub use pairs::{Pair, telling_pairs};
 pub use plan::Plan;
 pub use profile::{Cut, Slice};
 pub use subject::{LateRows, Mismatch, Prediction, Subject, Support};
+pub use ties::{Spike, Ties};
