@@ -1,7 +1,7 @@
 //! `deciding-group`: rows that are blank, filled, zero, non-zero or of one level have one outcome.
 
 use super::check::{Check, Flag, Peers, Test};
-use super::purity::Purity;
+use super::purity::{Purity, SUBSTANTIAL};
 use crate::examine::{Cut, Slice, Subject, Support};
 use crate::report::Verdict;
 use crate::values::text;
@@ -23,12 +23,21 @@ pub fn find(subject: &Subject, peers: &Peers) -> Option<Flag> {
             (_, Cut::Default | Cut::Level | Cut::Range) if easy => return None,
             (Verdict::Suspect, _) if subject.proof.support == Support::Vouched => return None,
             // The thin end of an honest scale can be pure.
-            (Verdict::Leak, Cut::Level) if !subject.given.kind.is_text() && purity.coverage < 0.1 => Verdict::Suspect,
+            (Verdict::Leak, Cut::Level) if !subject.given.kind.is_text() && purity.coverage < SUBSTANTIAL => {
+                Verdict::Suspect
+            }
+            // An honest warning sign can multiply the odds of a rare outcome, and still leave it open.
+            _ if !purity.is_nearly_pure() => Verdict::Suspect,
             (verdict, _) => verdict,
         };
         let place = period.map_or(String::new(), |period| format!("In {}, ", context.period_names[period]));
+        let ending = if purity.is_nearly_pure() {
+            ": that alone decides the outcome".into()
+        } else {
+            format!(", against {} of all rows", text::percent(purity.base_rate))
+        };
         let message = format!(
-            "{place}{} of the {} where it is {} {}: that alone decides the outcome.",
+            "{place}{} of the {} where it is {} {}{ending}.",
             text::percent(purity.churn_rate),
             text::counted(purity.rows, "row"),
             slice.label,
@@ -37,10 +46,7 @@ pub fn find(subject: &Subject, peers: &Peers) -> Option<Flag> {
         Some((purity.certainty, CHECK.flag(verdict, message)))
     };
     let flags = slices.iter().flat_map(|slice| {
-        let overall = Purity::overall(slice, slices.len(), context).and_then(|purity| judge(slice, None, purity));
-        let in_periods =
-            Purity::by_period(slice, slices.len(), context).filter_map(|(p, purity)| judge(slice, Some(p), purity));
-        overall.into_iter().chain(in_periods).collect::<Vec<_>>()
+        Purity::anywhere(slice, slices.len(), context).filter_map(|(period, purity)| judge(slice, period, purity))
     });
     flags.min_by(|a, b| a.1.verdict.cmp(&b.1.verdict).then(b.0.total_cmp(&a.0))).map(|(_, flag)| flag)
 }

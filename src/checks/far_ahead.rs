@@ -2,7 +2,7 @@
 //! The check then removes that one and looks again, so that a large leak cannot mask a smaller one.
 
 use super::check::{Assessment, Check, Flag, Peers, Test};
-use super::separation::{self, COPY_CORRELATION};
+use super::separation::{self, COPY_CORRELATION, LEAD};
 use crate::error::Result;
 use crate::examine::{Context, Subject, Support};
 use crate::report::Verdict;
@@ -10,9 +10,7 @@ use crate::report::Verdict;
 pub const CHECK: Check = Check { id: "far-ahead", test: Test::Together(check) };
 
 /// A leader below this is only the best of a weak field.
-const LEAST_AUC: f64 = 0.78;
-/// Its AUC above 0.5 is this many times the next feature's.
-const LEAD: f64 = 1.4;
+const LEAST_AUC: f64 = 0.8;
 /// Being ahead means little in a field smaller than this.
 const LEAST_RIVALS: usize = 4;
 /// A feature this strong, which both separates and stands alone, leaves no reasonable doubt.

@@ -10,7 +10,7 @@ pub const CHECK: Check = Check { id: "near-perfect", test: Test::Each(check) };
 
 /// A single feature this good is the outcome in disguise. The best honest measurements, in problems
 /// where many are strong, come close to it, so the bar is higher there.
-const NEAR_PERFECT: f64 = 0.97;
+pub const NEAR_PERFECT: f64 = 0.97;
 pub const NEAR_PERFECT_WHEN_EASY: f64 = 0.995;
 /// A feature with this AUC is a strong one.
 pub const STRONG: f64 = 0.85;

@@ -5,10 +5,11 @@ use rayon::prelude::*;
 use super::check::{Assessment, Check, Flag, Peers, Run, Test};
 use super::difficulty::{is_crowded, is_easy_problem};
 use super::{
-    auc_climb, deciding_group, far_ahead, future_accounts, history_gap, identifier, label_mismatch, late_cutoffs,
-    late_write, near_perfect, no_history, no_match, outscores_rebuild, partial_history, predictive_write, purged_rows,
-    renewal_before_cutoff, renewal_rows, repeated_rows, row_order, rule_says_renewal, selected_rows, separation,
-    suspect_name, telltale_mismatch, treatment_as_feature, unproved_signal,
+    auc_climb, deciding_group, deciding_value, far_ahead, future_accounts, history_gap, identifier, label_mismatch,
+    late_cutoffs, late_write, later_name, leaking_pair, lopsided_blanks, near_perfect, no_history, no_match,
+    outscores_rebuild, partial_history, predictive_write, purged_rows, renewal_before_cutoff, renewal_rows,
+    repeated_rows, row_order, rule_says_renewal, selected_rows, separation, suspect_name, telltale_mismatch,
+    treatment_as_feature, unproved_signal,
 };
 use crate::error::Result;
 use crate::examine::{Context, Subject};
@@ -24,12 +25,16 @@ pub const CHECKS: &[Check] = &[
     treatment_as_feature::CHECK,
     near_perfect::CHECK,
     deciding_group::CHECK,
+    deciding_value::CHECK,
+    lopsided_blanks::CHECK,
     separation::CHECK,
     identifier::CHECK,
     purged_rows::CHECK,
     outscores_rebuild::CHECK,
     suspect_name::CHECK,
+    later_name::CHECK,
     far_ahead::CHECK,
+    leaking_pair::CHECK,
     // Last of those on columns, as it weighs what the others have left.
     unproved_signal::CHECK,
     label_mismatch::CHECK,
@@ -58,6 +63,8 @@ pub fn assess<'a>(subjects: Vec<Subject<'a>>, context: &Context) -> Result<Vec<A
             test(&assessed, &peers)?.into_iter().for_each(|(index, flag)| assessed[index].flags.push(flag));
         }
     }
+    let place = |flag: &Flag| CHECKS.iter().position(|check| check.id == flag.rule);
+    assessed.iter_mut().for_each(|one| one.flags.sort_by_key(place));
     Ok(assessed)
 }
 

@@ -1,21 +1,46 @@
 //! `separation`: a feature that splits the outcomes as honest ones do not.
 
-use super::check::{Check, Flag, Peers, Test};
-use super::purity::Purity;
+use super::check::{Assessment, Check, Flag, Peers, Test};
+use super::purity::{Purity, SUBSTANTIAL};
+use crate::error::Result;
 use crate::examine::{Context, Cut, Subject};
 use crate::report::Verdict;
 use crate::values::text;
 
-pub const CHECK: Check = Check { id: "separation", test: Test::Each(check) };
+pub const CHECK: Check = Check { id: "separation", test: Test::Together(check) };
 
 /// Each end of a separation has at most this share of the exceptions that chance would give it ...
 const EXCEPTIONS: f64 = 0.15;
 /// ... and is big enough to be sure of lacking this share of them.
 const CERTAINTY: f64 = 0.5;
+/// One end of that size is enough, if the other has this much.
+const CERTAINTY_OF_OTHER_END: f64 = 0.25;
+/// Features whose scores correlate this well count as one.
 pub const COPY_CORRELATION: f64 = 0.9;
+/// A feature stands apart from another if its AUC above 0.5 is this many times the other's.
+pub const LEAD: f64 = 1.5;
+/// A weaker feature does not show that honest ones can be strong here.
+const PEER_AUC: f64 = 0.75;
 
-fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
-    (subject.is_open_to_doubt() && !peers.is_easy_for(subject)).then(|| find(subject, peers.context))?
+fn check(assessed: &[Assessment], peers: &Peers) -> Result<Vec<(usize, Flag)>> {
+    let found: Vec<Option<Flag>> = assessed.iter().map(|one| find(&one.subject, peers.context)).collect();
+    // Only features that are above suspicion can speak for another, or two leaks would excuse each other.
+    let unsuspected = assessed.iter().zip(&found).filter(|(one, flag)| flag.is_none() && !one.is_flagged());
+    let unsuspected: Vec<&Subject> = unsuspected.map(|(one, _)| &one.subject).collect();
+    // The ends of any strong scale separate. That is no news where another feature is nearly as strong.
+    let has_peer = |subject: &Subject| {
+        let (profile, is_scale) = (&subject.profile, subject.given.kind.is_ordered() && subject.profile.is_graded());
+        is_scale
+            && unsuspected.iter().any(|other| {
+                profile.auc - 0.5 < LEAD * (other.profile.auc - 0.5)
+                    && other.profile.auc >= PEER_AUC
+                    && other.profile.scores.correlation(&profile.scores).abs() < COPY_CORRELATION
+            })
+    };
+    let is_doubted =
+        |subject: &Subject| subject.is_open_to_doubt() && !peers.is_easy_for(subject) && !has_peer(subject);
+    let flags = found.into_iter().enumerate().filter_map(|(place, flag)| Some((place, flag?)));
+    Ok(flags.filter(|(place, _)| is_doubted(&assessed[*place].subject)).collect())
 }
 
 pub fn find(subject: &Subject, context: &Context) -> Option<Flag> {
@@ -31,11 +56,12 @@ pub fn find(subject: &Subject, context: &Context) -> Option<Flag> {
         let coverage: f64 = side().map(|(_, purity)| purity.coverage).sum();
         side()
             .max_by(|a, b| a.1.certainty.total_cmp(&b.1.certainty))
-            .filter(|end| coverage >= 0.1 && end.1.certainty >= CERTAINTY * 0.5)
+            .filter(|end| coverage >= SUBSTANTIAL && end.1.certainty >= CERTAINTY_OF_OTHER_END)
     };
     let (high, low) = (end(true)?, end(false)?);
     let message = format!(
-        "Churn runs from {} where it is {} to {} where it is {}.",
+        "The share that {} runs from {} where it is {} to {} where it is {}.",
+        context.outcome_verb,
         text::percent(low.1.churn_rate),
         low.0.label,
         text::percent(high.1.churn_rate),

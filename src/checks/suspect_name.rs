@@ -1,7 +1,8 @@
-//! `suspect-name`: a built-in rule knows the name, or it repeats the target's.
+//! `suspect-name`: a built-in rule knows the name, or it repeats the target's; and the column has signal.
 
 use super::check::{Check, Flag, Peers, Test};
-use crate::examine::{Subject, Support};
+use super::purity::Purity;
+use crate::examine::{Context, Subject, Support};
 use crate::report::Verdict;
 use crate::values::names;
 
@@ -35,24 +36,43 @@ const GENERIC: [&str; 22] = [
 /// Words that put a column in the past, as in `previous_cancellations`.
 const PAST: [&str; 12] =
     ["previous", "prev", "prior", "past", "last", "hist", "history", "historical", "ever", "lag", "since", "before"];
-/// A namesake of the target that is no more related to it than this is a coincidence.
+/// A namesake of the target, or a bare word such as `stage`, needs this AUC, as either is often a coincidence.
 const RELATED_AUC: f64 = 0.7;
+/// A longer word is several run together, as in `lostreason`.
+const BARE_WORD_LETTERS: usize = 7;
+/// A fuller name that a rule knows needs only enough signal to move a model.
+const RULE_AUC: f64 = 0.55;
 
 fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
-    let rule = subject.rule.as_ref().filter(|rule| rule.accuses());
-    if subject.proof.support >= Support::Vouched || subject.is_late() || rule.is_some_and(|rule| !rule.built_in) {
+    let (context, profile) = (peers.context, &subject.profile);
+    if !is_judged_by_name(subject) {
         return None;
     }
-    if let Some(rule) = rule {
+    let is_related = || profile.auc >= RELATED_AUC && profile.is_related(context.alpha);
+    if let Some(rule) = subject.rule.as_ref().filter(|rule| rule.accuses()) {
         let id = rule.id.as_deref().unwrap_or_default();
-        return Some(
-            CHECK.flag(Verdict::Suspect, format!("Fields with this name are usually {} (rule {id}).", rule.describe())),
-        );
+        let message = format!("Fields with this name are usually {} (rule {id}).", rule.describe());
+        let is_bare = names::words(&subject.name).len() == 1 && subject.name.len() <= BARE_WORD_LETTERS;
+        let has_signal = if is_bare { is_related() } else { has_signal(subject, RULE_AUC, context) };
+        return has_signal.then(|| CHECK.flag(Verdict::Suspect, message));
     }
-    let target = peers.context.outcome_names.iter().find(|target| repeats(&subject.name, target))?;
-    let message = format!("Its name repeats `{target}`, and alone it has an AUC of {:.2}.", subject.profile.auc);
-    let is_related = subject.profile.auc >= RELATED_AUC && subject.profile.is_related(peers.context.alpha);
-    is_related.then(|| CHECK.flag(Verdict::Suspect, message))
+    let target = context.outcome_names.iter().find(|target| repeats(&subject.name, target))?;
+    let message = format!("Its name repeats `{target}`, and alone it has an AUC of {:.2}.", profile.auc);
+    is_related().then(|| CHECK.flag(Verdict::Suspect, message))
+}
+
+/// Whether nothing better than its name is known: no timestamps, and no rule of the user's.
+pub fn is_judged_by_name(subject: &Subject) -> bool {
+    let has_own_rule = subject.rule.as_ref().is_some_and(|rule| rule.accuses() && !rule.built_in);
+    subject.proof.support < Support::Vouched && !subject.is_late() && !has_own_rule
+}
+
+/// Whether it reaches `least_auc` beyond chance, or has a group that leans far to one outcome, as a field that is
+/// seldom filled can at any AUC.
+pub fn has_signal(subject: &Subject, least_auc: f64, context: &Context) -> bool {
+    let (profile, slices) = (&subject.profile, &subject.profile.slices);
+    (profile.auc >= least_auc && profile.is_related(context.alpha))
+        || slices.iter().any(|slice| Purity::anywhere(slice, slices.len(), context).next().is_some())
 }
 
 /// Whether `name` holds every telling word of `target`, in any of its forms.

@@ -34,6 +34,7 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
     if let Some(&slot) = flat.named.first() {
         flat.group_by(slot)?;
     }
+    let repeated_rows = flat.group_copies()?;
     let study = flat.study(study_rows(flat.columns.len(), options.gate.model));
     let folds = study.folds();
     let context = Context { redact: options.gate.redact, ..flat.context(&study, &folds) };
@@ -74,7 +75,7 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
             fields: &[],
             features: &features,
             file_rows: Some(&flat.rows),
-            repeated_rows: 0,
+            repeated_rows,
             climb: None,
         }),
         money: Pricing { churned: &flat.churned, cycle: &cycle, settings: None, values: None }.price(&given, &honest),
