@@ -12,12 +12,15 @@ pub struct Check {
     pub test: Test,
 }
 
+/// Each flag comes with its subject's position.
+pub type PlacedFlags = Vec<(usize, Flag)>;
+
 #[derive(Clone, Copy)]
 pub enum Test {
     /// Of each field or feature.
     Each(fn(&Subject, &Peers) -> Option<Flag>),
-    /// Of them all together, given the flags raised so far. Each new flag comes with its subject's position.
-    Together(fn(&[Assessment], &Peers) -> Result<Vec<(usize, Flag)>>),
+    /// Of them all together, given the flags raised so far.
+    Together(fn(&[Assessment], &Peers) -> Result<PlacedFlags>),
     /// Of the whole run.
     Run(fn(&Run) -> Vec<Flag>),
 }

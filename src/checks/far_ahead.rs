@@ -1,8 +1,8 @@
 //! `far-ahead`: with flagged features removed, one feature still dwarfs the rest.
 //! The check then removes that one and looks again, so that a large leak cannot mask a smaller one.
 
-use super::check::{Assessment, Check, Flag, Peers, Test};
-use super::separation::{self, COPY_CORRELATION};
+use super::check::{Assessment, Check, Flag, Peers, PlacedFlags};
+use super::separation::{self, COPY_CORRELATION, LEAD};
 use crate::error::Result;
 use crate::examine::{Context, Subject, Support};
 use crate::report::Verdict;
@@ -10,15 +10,13 @@ use crate::report::Verdict;
 pub const CHECK: Check = Check { id: "far-ahead", test: Test::Together(check) };
 
 /// A leader below this is only the best of a weak field.
-const LEAST_AUC: f64 = 0.78;
-/// Its AUC above 0.5 is this many times the next feature's.
-const LEAD: f64 = 1.4;
+const LEAST_AUC: f64 = 0.8;
 /// Being ahead means little in a field smaller than this.
 const LEAST_RIVALS: usize = 4;
 /// A feature this strong, which both separates and stands alone, leaves no reasonable doubt.
 const BEYOND_DOUBT: f64 = 0.92;
 
-fn check(assessed: &[Assessment], peers: &Peers) -> Result<Vec<(usize, Flag)>> {
+fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     let auc = |index: usize| assessed[index].subject.profile.auc;
     let mut ranked: Vec<usize> =
         (0..assessed.len()).filter(|&index| !peers.easy && !assessed[index].subject.is_late()).collect();

@@ -1,6 +1,6 @@
 //! `label-mismatch`: the training table's labels are not the outcomes'.
 
-use super::check::{Check, Flag, Run, Test};
+use super::check::{Check, Flag, Run};
 use crate::report::Verdict;
 use crate::values::text;
 

@@ -1,16 +1,14 @@
 //! `near-perfect`: a feature that is almost the outcome itself.
 
-use super::check::{Check, Flag, Peers, Test};
-use crate::examine::{Context, Subject};
+use super::check::{Check, Flag, Peers};
+use crate::examine::{Context, NEAR_PERFECT, Subject};
 use crate::report::Verdict;
 use crate::stats::Estimate;
 use crate::stats::auc::Auc;
 
 pub const CHECK: Check = Check { id: "near-perfect", test: Test::Each(check) };
 
-/// A single feature this good is the outcome in disguise. The best honest measurements, in problems
-/// where many are strong, come close to it, so the bar is higher there.
-const NEAR_PERFECT: f64 = 0.97;
+/// The best honest measurements, in problems where many are strong, come close to [`NEAR_PERFECT`].
 pub const NEAR_PERFECT_WHEN_EASY: f64 = 0.995;
 /// A feature with this AUC is a strong one.
 pub const STRONG: f64 = 0.85;
@@ -27,7 +25,7 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
         Some(doubt) => CHECK.flag(Verdict::Suspect, format!("{message} {doubt}")),
         None => CHECK.flag(Verdict::Leak, message),
     };
-    profile.is_related(context.alpha).then_some(flag)
+    (profile.is_related(context.alpha) && !subject.is_due_to_rows()).then_some(flag)
 }
 
 /// On few rows, bins blur a number from which the target was cut. Its own order does not.

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::check::{Assessment, Check, Flag, Peers, Test};
+use super::check::{Assessment, Check, Peers, PlacedFlags};
 use crate::error::Result;
-use crate::examine::{Context, Support, clear_gain, strongest_distinct};
+use crate::examine::{Context, Subject, Support, clear_gain, strongest_distinct, telling_pairs};
 use crate::model::{Encoded, Model};
 use crate::report::Verdict;
 use crate::stats::auc::Auc;
@@ -37,7 +37,7 @@ struct Base<'a> {
     auc: Auc,
 }
 
-fn check(assessed: &[Assessment], peers: &Peers) -> Result<Vec<(usize, Flag)>> {
+fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     let context = peers.context;
     let Some(supported) =
         context.supported.filter(|_| assessed.iter().all(|each| each.subject.among == context.judged))
@@ -54,10 +54,20 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<Vec<(usize, Flag)>> {
     let (proved, unproved): (Vec<_>, Vec<_>) =
         unflagged().partition(|(_, subject)| subject.proof.support >= Support::Vouched);
     let encode = |values| Encoded::new(values, context.study, context.folds);
-    let candidates: Vec<Candidate> = unproved
+    let (positions, subjects): (Vec<usize>, Vec<&Subject>) = unflagged().unzip();
+    let pairs = if unproved.is_empty() { Vec::new() } else { telling_pairs(&subjects, context)? };
+    let mut candidates: Vec<Candidate> = unproved
         .par_iter()
         .map(|&(position, subject)| Candidate { positions: vec![position], encoded: encode(&subject.given) })
         .collect();
+    candidates.extend(pairs.iter().map(|pair| {
+        let is_unproved = |column: &&usize| subjects[**column].proof.support < Support::Vouched;
+        Candidate {
+            positions: pair.columns.iter().filter(is_unproved).map(|&column| positions[column]).collect(),
+            encoded: encode(&pair.values),
+        }
+    }));
+    candidates.retain(|candidate| !candidate.positions.is_empty());
     let mut open: Vec<&Candidate> = candidates.iter().collect();
     let mut known: Vec<&Values> = proved.iter().map(|(_, subject)| &subject.given).collect();
     // Rebuilding every ordinary feature takes time, and is needless unless the proved columns fall short.

@@ -2,9 +2,12 @@
 //! Nothing here gives a verdict.
 
 mod context;
+mod contrast;
+mod copies;
 mod exported;
 mod flat;
 mod mismatch;
+mod pairs;
 mod plan;
 mod profile;
 mod purge;
@@ -14,14 +17,18 @@ mod rewrite;
 mod selection;
 mod subject;
 mod supported;
+mod ties;
 mod timing;
 mod trained;
 
 pub use context::{Context, FAMILY_ERROR, study_rows};
+pub use contrast::Combination;
 pub use flat::{Flat, FlatOptions};
 pub use mismatch::clear_gain;
+pub use pairs::{Pair, telling_pairs};
 pub use plan::Plan;
 pub use profile::{Cut, Slice};
 pub use selection::{Choice, Selection, selections};
 pub use subject::{LateRows, Mismatch, Prediction, Subject, Support, describe_assumptions};
 pub use supported::{NEAR_PERFECT, strongest_distinct};
+pub use ties::{Spike, Ties};

@@ -98,10 +98,6 @@ impl AssumptionSet {
     pub fn contains(self, assumption: Assumption) -> bool {
         self.with(assumption) == self
     }
-
-    pub fn iter(self) -> impl Iterator<Item = Assumption> {
-        Assumption::SOUND.into_iter().filter(move |&assumption| self.contains(assumption))
-    }
 }
 
 /// Which facts are accepted, from the strictest way to the loosest.

@@ -1,6 +1,7 @@
 //! One cell, and a column of them.
 
 use std::cmp::Ordering;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use super::dictionary::Dictionary;

@@ -59,7 +59,8 @@ fn toml_examples_are_valid() {
 #[test]
 fn every_check_is_in_the_methods_and_every_page_in_the_readme() {
     let read = |path| std::fs::read_to_string(repository(path)).unwrap();
-    let (reference, readme) = (read("docs/methods.md") + &read("docs/rules.md"), read("README.md"));
+    let (reference, readme) =
+        (read("docs/methods.md") + &read("docs/scan.md") + &read("docs/rules.md"), read("README.md"));
     for id in Folder::with(&[]).run("explain").stdout.lines().filter_map(|line| line.split(' ').next()) {
         assert!(reference.contains(&format!("`{id}`")), "{id}");
     }

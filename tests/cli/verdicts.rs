@@ -81,7 +81,16 @@ fn a_log_that_starts_after_the_cutoff_still_shows_a_leak_and_never_a_pass() {
 fn names_give_suspect_and_the_users_rules_give_more() {
     let folder = portfolio(|i| [(i / 10 % 5) as f64; 2].into());
     folder
-        .edit("account.csv", |text| text.replace('\n', ",x\n").replacen(",x", ",Lost_Reason__c", 1))
+        .write(
+            "account.csv",
+            table("Id,Tier,Lost_Reason__c", ACCOUNTS, |i| {
+                format!(
+                    "{i},{},r{}",
+                    i / 10 % 5,
+                    (i / 10 % 4) + usize::from(churned(i) && i % 3 == 0 && i / 10 % 4 < 3)
+                )
+            }),
+        )
         .write("rules.toml", "");
     folder.edit(CONFIG, |config| format!("rules = 'rules.toml'\n{config}"));
     for (phase, expected) in
