@@ -1,6 +1,6 @@
 //! `auc-climb`: the model gets steeply better when it is read after the cutoff.
 
-use super::check::{Check, Climb, Flag, Run};
+use super::check::{Check, Climb, Flag, Run, Test};
 use crate::values::text;
 
 pub const CHECK: Check = Check { id: "auc-climb", test: Test::Run(check) };

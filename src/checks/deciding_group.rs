@@ -1,6 +1,6 @@
 //! `deciding-group`: rows that are blank, filled, zero, non-zero or of one level have one outcome.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use super::purity::{Purity, SUBSTANTIAL};
 use crate::examine::{Cut, Slice, Subject, Support};
 use crate::report::Verdict;

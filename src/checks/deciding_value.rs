@@ -1,6 +1,6 @@
 //! `deciding-value`: an exact number decides the outcome, and the numbers around it do not.
 
-use super::check::{Assessment, Check, Peers, PlacedFlags};
+use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
 use super::{deciding_group, near_perfect};
 use crate::error::Result;
 use crate::examine::{Context, Spike, Subject, Support, Ties};

@@ -1,7 +1,7 @@
 //! `far-ahead`: with flagged features removed, one feature still dwarfs the rest.
 //! The check then removes that one and looks again, so that a large leak cannot mask a smaller one.
 
-use super::check::{Assessment, Check, Flag, Peers, PlacedFlags};
+use super::check::{Assessment, Check, Flag, Peers, PlacedFlags, Test};
 use super::separation::{self, COPY_CORRELATION, LEAD};
 use crate::error::Result;
 use crate::examine::{Context, Subject, Support};

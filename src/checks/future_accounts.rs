@@ -1,6 +1,6 @@
 //! `future-accounts`: training rows for accounts that did not exist yet.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::cohort::{Case, Dataset};
 use crate::report::Verdict;
 use crate::stats::rate;

@@ -1,6 +1,6 @@
 //! `history-gap`: history that does not join up.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::cohort::Exports;
 use crate::values::text;
 

@@ -1,6 +1,6 @@
 //! `identifier`: the outcome can be read from how rows were numbered.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{Context, Subject, Support};
 use crate::model::Encoded;
 use crate::report::Verdict;

@@ -1,6 +1,6 @@
 //! `label-mismatch`: the training table's labels are not the outcomes'.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::report::Verdict;
 use crate::values::text;
 

@@ -1,6 +1,6 @@
 //! `late-cutoffs`: the training table's own cutoffs are later than the calendar's or the outcomes'.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::report::Verdict;
 use crate::values::{DAY, text};
 

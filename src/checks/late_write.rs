@@ -1,6 +1,6 @@
 //! `late-write`: rows hold later values, which say nothing measurable about the outcome.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{LateRows, Prediction, Subject};
 use crate::report::Verdict;
 use crate::values::text;

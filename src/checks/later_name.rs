@@ -1,6 +1,6 @@
 //! `later-name`: the name speaks of a later time, and the column has signal.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use super::suspect_name::{has_signal, is_judged_by_name};
 use crate::examine::Subject;
 use crate::report::{Judged, Verdict};

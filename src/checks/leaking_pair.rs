@@ -1,6 +1,6 @@
 //! `leaking-pair`: two columns give the outcome only together.
 
-use super::check::{Assessment, Check, Peers, PlacedFlags};
+use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
 use super::near_perfect::{NEAR_PERFECT_WHEN_EASY, STRONG};
 use super::purity::Purity;
 use crate::error::Result;

@@ -1,6 +1,6 @@
 //! `lopsided-blanks`: a field is filled, or blank, far more often for one outcome.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use super::deciding_group;
 use super::purity::Purity;
 use crate::examine::{Cut, Subject, Support};

@@ -1,6 +1,6 @@
 //! `near-perfect`: a feature that is almost the outcome itself.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{Context, NEAR_PERFECT, Subject};
 use crate::report::Verdict;
 use crate::stats::Estimate;

@@ -1,6 +1,6 @@
 //! `no-history`: fields whose changes nothing records.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::examine::Subject;
 use crate::values::text;
 

@@ -1,6 +1,6 @@
 //! `no-match`: a training column is not what it is declared to be.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{Mismatch, Subject};
 use crate::report::Verdict;
 use crate::values::text;

@@ -1,6 +1,6 @@
 //! `outscores-rebuild`: a column knows more about the outcome than the source that it matches.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{Mismatch, Subject};
 use crate::report::Verdict;
 

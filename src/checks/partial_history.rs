@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::cohort::{Cohort, Dataset, Exports, Period};
 use crate::values::{DAY, text};
 

@@ -1,6 +1,6 @@
 //! `predictive-write`: rows hold later values, which tell churners from renewers.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use super::late_write::describe_lateness;
 use crate::examine::{Prediction, Subject};
 use crate::report::Verdict;

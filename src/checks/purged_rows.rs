@@ -1,6 +1,6 @@
 //! `purged-rows`: it reads a table in which the accounts with no rows are nearly all of one outcome.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::Subject;
 use crate::report::Verdict;
 use crate::values::text;

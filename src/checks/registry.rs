@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::check::{Assessment, Check, Flag, Peers, Run};
+use super::check::{Assessment, Check, Flag, Peers, Run, Test};
 use super::difficulty::{is_crowded, is_easy_problem};
 use super::{
     auc_climb, deciding_group, deciding_value, far_ahead, future_accounts, history_gap, identifier, label_mismatch,

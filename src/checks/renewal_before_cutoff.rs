@@ -1,6 +1,6 @@
 //! `renewal-before-cutoff`: values that precede the cutoff but belong to the renewal.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::Subject;
 use crate::report::Verdict;
 use crate::values::text;

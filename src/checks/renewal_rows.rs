@@ -1,6 +1,6 @@
 //! `renewal-rows`: rebooking on site, which is left out at the cutoff.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::cohort::{Case, Cohort, Exports};
 use crate::history::Table;
 use crate::values::text;

@@ -1,6 +1,6 @@
 //! `repeated-rows`: rows that copy another.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::values::text;
 
 pub const CHECK: Check = Check { id: "repeated-rows", test: Test::Run(check) };

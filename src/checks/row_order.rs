@@ -1,6 +1,6 @@
 //! `row-order`: the outcome can be read from a row's position in its file.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use super::identifier::telling_order;
 use crate::values::Cell;
 

@@ -1,6 +1,6 @@
 //! `rule-says-renewal`: the user's rule puts it in or after renewal.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{Subject, Support};
 use crate::report::Verdict;
 

@@ -1,6 +1,6 @@
 //! `selected-rows`: rows were left out, added or repeated in a way that predicts the outcome.
 
-use super::check::{Check, Flag, Run};
+use super::check::{Check, Flag, Run, Test};
 use crate::examine::{Choice, Selection};
 use crate::report::Verdict;
 use crate::values::text;

@@ -1,6 +1,6 @@
 //! `separation`: a feature that splits the outcomes as honest ones do not.
 
-use super::check::{Assessment, Check, Flag, Peers, PlacedFlags};
+use super::check::{Assessment, Check, Flag, Peers, PlacedFlags, Test};
 use super::purity::{Purity, SUBSTANTIAL};
 use crate::error::Result;
 use crate::examine::{Context, Cut, Subject};

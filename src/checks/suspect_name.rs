@@ -1,6 +1,6 @@
 //! `suspect-name`: a built-in rule knows the name, or it repeats the target's; and the column has signal.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use super::purity::Purity;
 use crate::examine::{Context, Subject, Support};
 use crate::report::Verdict;

@@ -1,6 +1,6 @@
 //! `telltale-mismatch`: the few rows of a training column that match nothing give the outcome away.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{Mismatch, Subject};
 use crate::report::Verdict;
 use crate::values::text;

@@ -1,6 +1,6 @@
 //! `treatment-as-feature`: it is the outcomes' own `treated` or `decided` column.
 
-use super::check::{Check, Flag, Peers};
+use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{Subject, Support};
 use crate::report::Verdict;
 use crate::values::names;

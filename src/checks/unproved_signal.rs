@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::check::{Assessment, Check, Peers, PlacedFlags};
+use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
 use crate::error::Result;
 use crate::examine::{Context, Subject, Support, clear_gain, strongest_distinct, telling_pairs};
 use crate::model::{Encoded, Model};

@@ -1,6 +1,6 @@
 //! The ways in which two columns can be set against each other.
 
-use std::hash::DefaultHasher;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::values::{Cell, Kind, Values, spread};
 
