@@ -34,6 +34,7 @@ mod limits;
 mod model;
 pub mod render;
 pub mod report;
+mod rewind;
 mod source;
 mod stats;
 #[cfg(test)]
