@@ -45,10 +45,13 @@ mod values;
 
 pub use cancel::Cancel;
 pub use commands::{
-    AuditOptions, BuildOptions, Built, GateOptions, ScanOptions, UpliftOptions, audit, build, scan, uplift,
+    AuditOptions, BuildOptions, Built, GateOptions, RewindOptions, Rewound, ScanOptions, UpliftOptions, audit, build,
+    rewind, scan, uplift,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use examine::FlatOptions;
 pub use model::{EffectModel, Learner};
 pub use report::Report;
+pub use rewind::Gap;
+pub use source::Table;
 pub use values::{DateOrder, Decimal};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{AuditOptions, BuildOptions, ScanOptions, UpliftOptions};
+use crate::commands::{AuditOptions, BuildOptions, RewindOptions, ScanOptions, UpliftOptions};
 use crate::report::Report;
 use crate::{config, render};
 
@@ -51,6 +51,17 @@ pub enum Command {
         config: PathBuf,
         #[command(flatten)]
         options: BuildOptions,
+    },
+    /// Write the exports as they stood at an instant, each file in its own format
+    #[command(
+        after_help = "Examples:\n  leakcheck rewind exports --at 2025-03-14 -o then\n  leakcheck rewind exports --edition \"Expo 2025\" -o at_close"
+    )]
+    Rewind {
+        /// The config, or the folder that holds leakcheck.toml
+        #[arg(value_name = "DIR or CONFIG", default_value = config::FILE_NAME)]
+        config: PathBuf,
+        #[command(flatten)]
+        options: RewindOptions,
     },
     /// Read a folder of exports, and write leakcheck.toml and rules.toml in it
     #[command(after_help = "Example:\n  leakcheck init exports && leakcheck audit exports")]

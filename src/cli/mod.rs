@@ -69,6 +69,12 @@ fn execute(command: Command) -> Result<u8> {
                 format!("{} and {}", text::counted(built.rows, "row"), text::counted(built.features.len(), "feature"));
             warn(&format!("Wrote {size} to {}.", options.output.display()));
         }
+        Command::Rewind { config, options } => {
+            let rewound = Progress::during("rewinding", |_| commands::rewind(&config, &options))?;
+            rewound.messages.iter().for_each(|message| warn(message));
+            warn(&format!("Wrote {} to {}.", text::counted(rewound.files.len(), "file"), options.output.display()));
+            rewound.tables.iter().for_each(|(name, rows)| warn(&format!("  {name}: {}", text::counted(*rows, "row"))));
+        }
         Command::Init { folder, force } => {
             say(Progress::during("reading the exports", |_| init::write(&folder, force))?)?
         }
@@ -125,7 +131,7 @@ fn gate(
 }
 
 fn store_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
-    let at = at.map(|at| config.time(at, "").map_err(|error| Error { place: "--at".into(), ..error })).transpose()?;
+    let at = at.map(|at| config.flag_time(at, "--at")).transpose()?;
 
     let stored = Progress::during("storing the tables", |_| commands::take_snapshot(config, at))?;
     let line = |(name, rows, has_id): &(String, usize, bool)| {

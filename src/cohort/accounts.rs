@@ -40,6 +40,10 @@ impl Accounts {
         self.keys.len()
     }
 
+    pub fn find(&self, id: &str) -> Option<u32> {
+        self.keys.find(&key::canonical(id))
+    }
+
     /// The account that each of `ids` names, or [`NONE`].
     pub fn find_all<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Vec<u32> {
         self.keys.find_all(ids.map(key::canonical)).into_iter().map(|code| code.unwrap_or(NONE)).collect()

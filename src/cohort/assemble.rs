@@ -8,11 +8,12 @@ use super::oddities::note_oddities;
 use crate::config::Config;
 use crate::error::Result;
 use crate::history::{
-    Ending, Field, History, HistorySource, LinkInterval, Purpose, Records, Table, TableHistory, Timeline, merge_field,
+    Ending, Field, History, HistorySource, LinkInterval, Purpose, Records, Table, TableHistory, Timeline, WrittenTable,
+    merge_field, merge_other_field,
 };
 use crate::source::{Input, Ledger, NoteKind, Slot};
 use crate::values::names::natural_order;
-use crate::values::{ALWAYS, Instant, NEVER, NONE, Values, group_by, in_order, key, pick, text};
+use crate::values::{ALWAYS, Cell, Instant, Kind, NEVER, NONE, Values, group_by, in_order, key, pick, text};
 
 /// With no id to say so, rows are the accounts' own if none has two and this share of them have one.
 const OWN_ROW_SHARE: f64 = 0.9;
@@ -56,7 +57,7 @@ pub fn table(
     let gone: Vec<bool> = by_record(&raw.status.gone, &rows).into_iter().map(|gone| gone != Ending::Alive).collect();
     let mut of_row = vec![NONE; raw.export.frame.rows()];
     rows.iter().enumerate().rev().for_each(|(record, &row)| of_row[row as usize] = record as u32);
-    let fields = fields(
+    let (fields, other_fields) = fields(
         config,
         &mut raw,
         &Records { rows: &rows, of_row, created: &created, modified: &modified, gone: &gone },
@@ -80,6 +81,7 @@ pub fn table(
         link_names: (frame.name(slots.links.account).into(), slots.links.edition.map(|slot| frame.name(slot).into())),
         versioned_from: lifetimes.versioned_from,
         ids: None,
+        written: other_fields.map(|fields| WrittenTable::new(&raw, fields)),
         created,
         modified,
         joined,
@@ -203,28 +205,40 @@ fn sort_by_age(members: &mut [Member], starts: &[u32], raw: &TableHistory, calen
     ties
 }
 
-fn fields(config: &Config, raw: &mut TableHistory, records: &Records) -> Result<Vec<Field>> {
-    let merge_all = |raw: &TableHistory| {
-        in_order(
-            (0..raw.export.slots.fields.len() - raw.export.slots.links_only)
-                .into_par_iter()
-                .map(|field| merge_field(&raw.export, field, records)),
-        )
+type Merged = (Values, Timeline);
+
+/// The fields that features read, and then any others that are loaded, each by its name.
+fn merge_all(raw: &TableHistory, records: &Records) -> Result<Vec<(String, Merged)>> {
+    let (export, slots) = (&raw.export, &raw.export.slots);
+    let feature =
+        |field: usize| Ok((export.frame.name(slots.fields[field]).into(), merge_field(export, field, records)?));
+    let other = |(name, field): &(String, Option<usize>)| {
+        let merged = field.map(|field| merge_other_field(export, field, records)).transpose()?.flatten();
+        let unread =
+            || (Values { kind: Kind::Number, cells: vec![Cell::BLANK; records.rows.len()] }, Timeline::default());
+        Ok((name.clone(), merged.unwrap_or_else(unread)))
     };
-    let mut merged = merge_all(raw)?;
-    if merged.iter().any(|(_, timeline)| timeline.ties > 0) {
+    let others = slots.others.as_deref().unwrap_or_default();
+    in_order((0..slots.features).into_par_iter().map(feature).chain(others.par_iter().map(other)))
+}
+
+/// The fields that features read and, for rewinding, the others.
+fn fields(config: &Config, raw: &mut TableHistory, records: &Records) -> Result<(Vec<Field>, Option<Vec<Field>>)> {
+    let mut merged = merge_all(raw, records)?;
+    if merged.iter().any(|(_, (_, timeline))| timeline.ties > 0) {
         let found: Vec<bool> = raw.export.histories.iter_mut().map(History::read_row_ids).collect::<Result<_>>()?;
         if found.contains(&true) {
             merged.clear();
-            merged = merge_all(raw)?;
+            merged = merge_all(raw, records)?;
         }
     }
     let (frame, slots) = (&raw.export.frame, &raw.export.slots);
     let keys = [slots.id, Some(slots.links.account), slots.links.edition, slots.created];
-    let field = |(&slot, (Values { kind, cells }, history)): (&Slot, (Values, Timeline))| {
-        let name = frame.name(slot);
+    let spacers: Vec<&str> =
+        slots.fields.iter().filter(|&&slot| frame.is_spacer(slot)).map(|&slot| frame.name(slot)).collect();
+    let field = |(name, (Values { kind, cells }, history)): (String, Merged)| {
         let is_this = |other: &Option<Slot>| other.is_some_and(|other| frame.name(other) == name);
-        let purpose = if frame.is_spacer(slot) || keys.iter().any(is_this) {
+        let purpose = if spacers.contains(&name.as_str()) || keys.iter().any(is_this) {
             Purpose::Key
         } else if is_this(&slots.modified) {
             Purpose::Stamp
@@ -232,7 +246,9 @@ fn fields(config: &Config, raw: &mut TableHistory, records: &Records) -> Result<
             Purpose::Data
         };
         let rule = config.rules.find(&format!("{}.{name}", raw.export.name)).cloned();
-        Field { name: name.into(), kind, purpose, today: cells, history, rule }
+        Field { name, kind, purpose, today: cells, history, rule }
     };
-    Ok(slots.fields.par_iter().zip(merged).map(field).collect())
+    let mut fields: Vec<Field> = merged.into_par_iter().map(field).collect();
+    let others = fields.split_off(slots.features);
+    Ok((fields, slots.others.is_some().then_some(others)))
 }

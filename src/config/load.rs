@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use chrono_tz::Tz;
 
+use super::given::Given;
 use super::rules::Rules;
 use super::settings::Settings;
 use super::syntax::{parse_toml, read_text, setting_error};
 use super::validate;
 use crate::error::{Error, ErrorKind, Result};
-use crate::source::{Location, snapshot};
+use crate::source::{Folder, Location, snapshot};
 use crate::values::{Instant, Locale, Stamp, Zone};
 
 pub const FILE_NAME: &str = "leakcheck.toml";
@@ -24,17 +25,24 @@ pub struct Config {
     /// The same, for each zone that a table or a history names.
     zoned: HashMap<Tz, Locale>,
     pub rules: Rules,
+    /// The files that have been opened, and the tables that were given in memory.
+    pub files: Folder,
 }
 
 impl Config {
     /// Loads a config file, or the one in a folder.
     pub fn load(path: &Path) -> Result<Self> {
+        Self::load_with(path, &Given::default())
+    }
+
+    /// [`Self::load`], with some tables in memory.
+    pub fn load_with(path: &Path, given: &Given) -> Result<Self> {
         let path = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
         if !path.exists() {
             let fix = "run `leakcheck init DIR` on a folder of exports to write one";
             return Err(Error::new(path.display(), "there is no such config file", fix).of_kind(ErrorKind::Config));
         }
-        let mut config = Self::parse(&read_text(&path)?, &path)?;
+        let mut config = Self::parse_with(&read_text(&path)?, &path, given)?;
         if let Some(file) = &config.settings.rules {
             config.rules = Rules::load(Some(&config.folder().join(file)))?;
         }
@@ -43,7 +51,14 @@ impl Config {
 
     /// The config that `source` would be at `path`, with only the built-in rules.
     pub fn parse(source: &str, path: &Path) -> Result<Self> {
-        let settings: Settings = parse_toml(source, path)?;
+        Self::parse_with(source, path, &Given::default())
+    }
+
+    /// [`Self::parse`], with some tables in memory.
+    pub fn parse_with(source: &str, path: &Path, given: &Given) -> Result<Self> {
+        let mut settings: Settings = parse_toml(source, path)?;
+        let files = Folder::from(path.parent().unwrap_or(Path::new("")));
+        given.apply(&mut settings, &files, path)?;
         validate::check(&settings, path)?;
         let locale = Locale {
             zone: settings.timezone.map(Zone::new).unwrap_or_default(),
@@ -58,11 +73,11 @@ impl Config {
             .flat_map(|table| table.history.iter().map(|history| history.timezone).chain([table.timezone]));
         let zoned =
             zones.flatten().map(|tz| (tz, Locale { clock_zone: Some(Zone::new(tz)), ..locale.clone() })).collect();
-        Ok(Self { path: path.into(), settings, locale, zoned, rules: Rules::load(None)? })
+        Ok(Self { path: path.into(), settings, locale, zoned, rules: Rules::load(None)?, files })
     }
 
     pub fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(Path::new(""))
+        self.files.path()
     }
 
     /// Where `snapshot` writes, relative to [`Self::folder`].
@@ -76,7 +91,7 @@ impl Config {
     }
 
     pub fn locate(&self, file: &str, sheet: &Option<String>) -> Location {
-        Location { base: self.folder().into(), file: file.into(), sheet: sheet.clone() }
+        Location { base: self.files.clone(), file: file.into(), sheet: sheet.clone() }
     }
 
     /// An error about the setting `key`.
@@ -94,6 +109,24 @@ impl Config {
                 "write it like 2025-03-17 or 2025-03-17T09:00:00",
             )
         })
+    }
+
+    /// [`Self::time`] for a flag of the command line.
+    pub fn flag_time(&self, value: &str, flag: &str) -> Result<Instant> {
+        self.time(value, "").map_err(|error| Error { place: flag.into(), ..error })
+    }
+
+    /// The config, the rules and the calendar, as far as they are files in its folder.
+    pub fn undated_files(&self) -> Result<Vec<String>> {
+        let mut files = Vec::from_iter(
+            self.path.file_name().map(|name| name.to_string_lossy().into_owned()).filter(|_| self.path.is_file()),
+        );
+        files.extend(self.settings.rules.clone());
+        for calendar in self.settings.editions.iter().flat_map(|editions| &editions.file) {
+            files.extend(self.locate(calendar, &None).files()?);
+        }
+        files.retain(|file| self.files.place_in_copy(file).is_ok());
+        Ok(files)
     }
 
     /// Every file that a run reads.
@@ -128,6 +161,16 @@ mod tests {
         let error = parse_toml::<Settings>("\n[tables.a]\nfile = 'a'\nacount = 'b'", Path::new("c.toml")).unwrap_err();
         assert_eq!(error.place, "c.toml, line 4");
         assert_eq!(error.fix, "did you mean `account`?");
+    }
+
+    #[test]
+    fn a_given_table_needs_no_file() {
+        let (source, path) = ("[tables.orders]\naccount = 'A'", Path::new("c.toml"));
+        let table = polars::prelude::df!("A" => [1]).unwrap();
+        let given = |name: &str| Given { tables: [(name.into(), table.clone().into())].into(), ..Given::default() };
+        assert_eq!(Config::parse(source, path).unwrap_err().problem, "it has no `file`");
+        assert_eq!(Config::parse_with(source, path, &given("order")).unwrap_err().fix, "did you mean `orders`?");
+        assert_eq!(Config::parse_with(source, path, &given("orders")).unwrap().inputs(), [path]);
     }
 
     proptest! {

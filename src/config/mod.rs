@@ -1,5 +1,6 @@
 //! `leakcheck.toml` and the rule files. Unknown keys are errors that show the line.
 
+mod given;
 mod load;
 mod rules;
 mod settings;
@@ -7,6 +8,8 @@ mod syntax;
 mod validate;
 mod value;
 
+#[expect(unused_imports, reason = "for the options that take a table")]
+pub use given::Given;
 pub use load::{Config, FILE_NAME};
 pub use rules::{FieldRule, Phase, Rules, Waiver};
 pub use settings::{

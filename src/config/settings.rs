@@ -74,6 +74,8 @@ pub struct OutcomeSettings {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TableSettings {
+    /// A table that is given in memory needs none.
+    #[serde(default)]
     pub file: String,
     pub sheet: Option<String>,
     pub id: Option<String>,

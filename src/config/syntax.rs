@@ -6,12 +6,17 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::source::TextDecoder;
 use crate::values::{names, text};
 
 pub fn read_text(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|e| Error::reading(path, e))?;
-    let encoding = encoding_rs::Encoding::for_label(csv_nose::detect_encoding(&bytes).name.as_bytes());
-    Ok(encoding.unwrap_or(encoding_rs::UTF_8).decode(&bytes).0.into_owned())
+    let (mut decoder, mut text) = (TextDecoder::default(), String::new());
+    if !decoder.decode(&bytes, true, &mut text) {
+        let problem = format!("it is not all {}, as it begins", decoder.encoding().name());
+        return Err(Error::new(path.display(), problem, "save it as UTF-8").of_kind(ErrorKind::Config));
+    }
+    Ok(text)
 }
 
 pub fn parse_toml<T: DeserializeOwned>(source: &str, path: &Path) -> Result<T> {

@@ -30,8 +30,10 @@ pub struct Slots {
     /// The start and end of each row, where the file is itself a version table.
     pub versions: Option<(Slot, Option<Slot>)>,
     pub fields: Vec<Slot>,
-    /// How many of the last fields are links that no feature reads.
-    pub links_only: usize,
+    /// How many of the first fields features may read.
+    pub features: usize,
+    /// For rewinding, the columns that features do not read, each with its field unless no history could hold it.
+    pub others: Option<Vec<(String, Option<usize>)>>,
 }
 
 pub struct LinkSlots {

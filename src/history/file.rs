@@ -214,6 +214,18 @@ impl<'a> History<'a> {
         self.frame.times(self.at)
     }
 
+    pub fn time_column(&self) -> &str {
+        self.frame.name(self.at)
+    }
+
+    /// Whether it has any entry for a loaded field.
+    pub fn speaks_of(&self, field: usize) -> bool {
+        match &self.shape {
+            HistoryShape::Versions(columns) => columns[field].is_some(),
+            HistoryShape::Log { .. } => self.rows_naming(field).next().is_some(),
+        }
+    }
+
     pub fn oldest(&self) -> Instant {
         self.times().iter().copied().min().unwrap_or(NEVER)
     }

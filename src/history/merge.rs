@@ -4,10 +4,11 @@ use super::coverage::Coverage;
 use super::excerpt::Excerpt;
 use super::export::Export;
 use super::field::{Change, Timeline, is_contradicted};
+use super::file::History;
 use super::order::{Contradictions, Sorter};
 use crate::cancel::checkpoint;
 use crate::error::Result;
-use crate::values::{Cell, Instant, Kind, NEVER, NONE, Values, as_levels, group_by, pick};
+use crate::values::{Cell, Instant, Kind, NEVER, NONE, Values, as_levels, group_by, names, pick};
 
 /// The latest stretch in which the histories of a field leave no hole: its start, and how it ends.
 fn unbroken_coverage(excerpts: &[Excerpt], field: usize) -> (Instant, Coverage) {
@@ -50,6 +51,24 @@ pub struct Records<'a> {
 
 /// A field's exported value for each record, and its timeline.
 pub fn merge_field(export: &Export, field: usize, records: &Records) -> Result<(Values, Timeline)> {
+    merge(export, field, records, false)
+}
+
+/// [`merge_field`] for a column that no feature reads. `None` if no history speaks of it, as it can then only
+/// stay or be unknown.
+pub fn merge_other_field(export: &Export, field: usize, records: &Records) -> Result<Option<(Values, Timeline)>> {
+    let is_tracked = |history: &History| history.tracked.as_ref().is_some_and(|tracked| tracked[field]);
+    if !export.histories.iter().any(|history| history.speaks_of(field) || is_tracked(history)) {
+        return Ok(None);
+    }
+    let name = names::fold(export.frame.name(export.slots.fields[field]));
+    let merged = merge_field(export, field, records);
+    // A column may be ignored just because its values cannot be read.
+    let is_ignored = export.settings.ignore.iter().any(|ignored| names::fold(ignored) == name);
+    if merged.is_err() && is_ignored { merge(export, field, records, true) } else { merged }.map(Some)
+}
+
+fn merge(export: &Export, field: usize, records: &Records, as_text: bool) -> Result<(Values, Timeline)> {
     checkpoint()?;
     let slot = export.slots.fields[field];
     if export.histories.is_empty() {
@@ -62,7 +81,7 @@ pub fn merge_field(export: &Export, field: usize, records: &Records) -> Result<(
         .filter_map(|(source, history)| Excerpt::new(history, source, field, &today))
         .collect();
 
-    let mut typed = vec![export.frame.interpret(slot, &today, |code| column.row_of(code as u32))?];
+    let mut typed = vec![if as_text { None } else { export.frame.interpret_own(slot, &today)? }];
     for excerpt in &excerpts {
         let place = excerpt.new.first().copied().unwrap_or(excerpt.history.id);
         typed.push(match typed[0] {

@@ -19,13 +19,16 @@ mod order;
 mod read;
 mod table;
 mod value;
+mod written;
 
 pub use coverage::{CLOCK_SLACK, Coverage};
 pub use evidence::{Assumption, AssumptionSet, Fact, Trust};
 pub use field::{Change, ChangeKind, Ending, Field, Purpose, Timeline};
 pub use file::{History, OPEN_FROM};
 pub use filter::Filter;
-pub use merge::{Records, merge_field};
+pub use merge::{Records, merge_field, merge_other_field};
 pub use moves::LinkInterval;
+pub use order::leaves_gap;
 pub use read::{Needs, TableHistory, read_table};
 pub use table::{HistorySource, Table};
+pub use written::{Content, WrittenHistory, WrittenTable};

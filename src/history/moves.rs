@@ -2,7 +2,6 @@
 
 use super::export::Export;
 use super::field::ChangeKind;
-use super::file::{History, HistoryShape};
 use super::lifetimes::Lifetimes;
 use super::merge::{Records, merge_field};
 use crate::error::Result;
@@ -97,9 +96,5 @@ fn earlier_texts(export: &Export, slot: Slot, created: &[Instant]) -> Result<Vec
 /// The field that a link column is loaded as, if any history speaks of it.
 fn logged_field(export: &Export, slot: Slot) -> Option<usize> {
     let field = export.slots.fields.iter().position(|&other| other == slot)?;
-    let speaks = |history: &History| match &history.shape {
-        HistoryShape::Versions(columns) => columns[field].is_some(),
-        HistoryShape::Log { .. } => history.rows_naming(field).next().is_some(),
-    };
-    export.histories.iter().any(speaks).then_some(field)
+    export.histories.iter().any(|history| history.speaks_of(field)).then_some(field)
 }

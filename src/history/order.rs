@@ -121,9 +121,7 @@ impl Sorter<'_> {
     /// The stretch after a version that no other version covers.
     fn lapse(&self, entry: &Change, next: Option<&Change>) -> Option<Change> {
         let until = Some(self.until(entry)).filter(|&until| until != NEVER && until >= entry.at)?;
-        // An inclusive end falls a millisecond, a second or a day short of the next start.
-        let slack = if is_date_only(until) { DAY + DAY / 24 } else { SECOND };
-        let uncovered = next.is_none_or(|next| next.at > until + slack);
+        let uncovered = next.is_none_or(|next| leaves_gap(until, next.at));
         uncovered.then_some(Change { at: until, old: entry.new, new: Cell::UNKNOWN, kind: ChangeKind::Lapse, ..*entry })
     }
 
@@ -144,6 +142,12 @@ impl Sorter<'_> {
         }
         ties
     }
+}
+
+/// Whether there is time between a version's end and the next one's start. An inclusive end falls a millisecond,
+/// a second or a day short of it.
+pub fn leaves_gap(until: Instant, next: Instant) -> bool {
+    next > until + if is_date_only(until) { DAY + DAY / 24 } else { SECOND }
 }
 
 /// Completes `entry` from the one before it, and says whether it adds anything.

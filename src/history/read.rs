@@ -13,7 +13,7 @@ use super::moves::{self, FormerKey, LinkInterval};
 use crate::config::{Config, HistorySettings, TableSettings};
 use crate::error::Result;
 use crate::source::snapshot::{self, Manifest};
-use crate::source::{Role, Source};
+use crate::source::{Role, Source, UNNAMED};
 use crate::values::{in_order, names};
 
 /// The flags that loaders set on rows which have gone from the source, each with the stamp that it moves.
@@ -25,6 +25,11 @@ pub enum Needs {
     Everything,
     /// Only those that declared features use.
     Declared,
+    /// No features, and all that writing the files again needs.
+    Rewind,
+    /// [`Self::Everything`], and all that writing the files again needs.
+    #[expect(dead_code, reason = "for replay")]
+    Replay,
 }
 
 /// A table's history by export row, before any row is tied to an account.
@@ -56,7 +61,11 @@ pub fn read_table<'a>(
     let own_versions =
         settings.history.iter().find(|h| h.field.is_none() && (&h.file, &h.sheet) == (&settings.file, &settings.sheet));
     let header = source.names().to_vec();
-    let (columns, links_only) = wanted_columns(config, name, &source, needs, own_versions, !histories.is_empty())?;
+    let (mut columns, links) = wanted_columns(config, name, &source, needs, own_versions, !histories.is_empty())?;
+    let features = columns.len();
+    let others = matches!(needs, Needs::Rewind | Needs::Replay)
+        .then(|| other_columns(settings, &header, &mut columns, !histories.is_empty()));
+    columns.extend(links.into_iter().filter(|link| !columns.contains(link)).collect::<Vec<_>>());
     let field_role = if histories.is_empty() { Role::Value } else { Role::Text };
     let has = |column: &&str| source.resolve(column, "").is_ok();
     let deleted = settings
@@ -81,7 +90,8 @@ pub fn read_table<'a>(
             None => None,
         },
         fields: columns.iter().map(|column| source.want_exactly(column, field_role)).collect(),
-        links_only,
+        features,
+        others,
     };
     let read_history = |history| History::read(config, name, history, &header, &columns);
     let (frame, histories) = rayon::join(|| source.read(), || in_order(histories.into_par_iter().map(read_history)));
@@ -93,7 +103,7 @@ pub fn read_table<'a>(
     Ok(TableHistory { export, status, lifetimes, intervals, former_keys })
 }
 
-/// The columns to load, and how many of the last are there only for the history of links.
+/// The columns that features may read, and the links whose history is needed besides.
 fn wanted_columns(
     config: &Config,
     name: &str,
@@ -101,13 +111,14 @@ fn wanted_columns(
     needs: Needs,
     own_versions: Option<&HistorySettings>,
     has_history: bool,
-) -> Result<(Vec<String>, usize)> {
+) -> Result<(Vec<String>, Vec<String>)> {
     let settings = &config.settings.tables[name];
     let mut used = HashSet::new();
     for column in settings.filter.keys() {
         used.insert(source.resolve(column, &format!("tables.{name}.where"))?);
     }
-    for (feature, recipe) in config.settings.features.iter().filter(|(_, f)| f.table.as_deref() == Some(name)) {
+    let features = config.settings.features.iter().filter(|_| needs != Needs::Rewind);
+    for (feature, recipe) in features.filter(|(_, f)| f.table.as_deref() == Some(name)) {
         for column in recipe.column.iter().chain(recipe.filter.keys()) {
             used.insert(source.resolve(column, &format!("features.{feature}"))?);
         }
@@ -139,11 +150,34 @@ fn wanted_columns(
     ignored.extend(
         bookkeeping.into_iter().flatten().filter_map(|c| names::position(header, c)).map(|i| header[i].clone()),
     );
-    let is_wanted =
-        |column: &&String| used.contains(*column) || (needs == Needs::Everything && !ignored.contains(*column));
+    let is_wanted = |column: &&String| {
+        used.contains(*column) || (matches!(needs, Needs::Everything | Needs::Replay) && !ignored.contains(*column))
+    };
     let links: Vec<String> =
         links.into_iter().filter(|column| header.contains(column) && !is_wanted(&column)).collect();
-    Ok((header.iter().filter(is_wanted).chain(&links).cloned().collect(), links.len()))
+    Ok((header.iter().filter(is_wanted).cloned().collect(), links))
+}
+
+/// The rest of the header, less the id and the links. With a history, each is added to the `loaded` columns.
+fn other_columns(
+    settings: &TableSettings,
+    header: &[String],
+    loaded: &mut Vec<String>,
+    has_history: bool,
+) -> Vec<(String, Option<usize>)> {
+    let keys =
+        [settings.id.as_ref(), Some(&settings.account.column), settings.edition.as_ref().map(|link| &link.column)];
+    let keys: Vec<usize> = keys.into_iter().flatten().filter_map(|key| names::position(header, key)).collect();
+    let mut others = Vec::new();
+    for (position, column) in header.iter().enumerate() {
+        if !keys.contains(&position) && !loaded.contains(column) {
+            // Only its cells tell a nameless column from a trailing delimiter.
+            let is_loaded = has_history || column.starts_with(UNNAMED);
+            others.push((column.clone(), is_loaded.then_some(loaded.len())));
+            loaded.extend(is_loaded.then(|| column.clone()));
+        }
+    }
+    others
 }
 
 /// The stored snapshots of one table, as histories of it.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::field::{Ending, Field};
 use super::filter::{Filter, cells_meaning};
+use super::written::WrittenTable;
 use crate::config::{Condition, FieldRule, Where};
 use crate::error::{Error, Result};
 use crate::source::{Origin, TextColumn};
@@ -51,6 +52,8 @@ pub struct Table {
     /// The earliest entry in any history of each record.
     pub first_seen: Vec<Instant>,
     pub editions: Vec<u32>,
+    /// Only where it was loaded to be rewound.
+    pub written: Option<WrittenTable>,
 }
 
 fn time_of(times: &[Instant], record: usize) -> Instant {

@@ -1,8 +1,26 @@
 //! Writes the exports as they stood at an instant, which may differ by account.
-#![expect(dead_code, unused_imports)]
+//!
+//! Every answer comes from the history that the join reads, so the two cannot disagree.
 
+mod cells;
+mod columns;
+mod entries;
+mod past;
+mod permute;
 mod plan;
 mod rewinder;
+mod rows;
+mod snapshots;
+mod sources;
+mod texts;
+mod versions;
 
-pub use plan::{Extent, Plan, SourceId, Target, Unknowns};
-pub use rewinder::{Rewinder, SourceState, Written};
+pub use cells::Gap;
+#[expect(unused_imports, reason = "for replay")]
+pub use plan::{Extent, SourceId, Target};
+pub use plan::{Plan, Unknowns};
+pub use rewinder::Rewinder;
+#[expect(unused_imports, reason = "for replay")]
+pub use rewinder::Written;
+#[expect(unused_imports, reason = "for replay")]
+pub use sources::SourceState;

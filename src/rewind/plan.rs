@@ -1,6 +1,7 @@
 //! What one copy of the exports is to hold.
 
 use crate::cohort::Case;
+use crate::values::{ALWAYS, Instant, NONE};
 
 /// How each account is rewound.
 #[derive(Debug, Clone, Default)]
@@ -48,6 +49,7 @@ pub enum Unknowns {
     #[default]
     Keep,
     /// With this seed, each cell takes another row's value, and half of the rows are dropped.
+    #[cfg_attr(not(test), expect(dead_code, reason = "for replay"))]
     Shuffle(u64),
 }
 
@@ -56,6 +58,19 @@ impl Plan {
     pub fn uniform(accounts: usize, case: Case, unknowns: Unknowns) -> Self {
         let target = Some(Target { case, extent: Extent::All });
         Self { accounts: vec![target; accounts], unlinked: target, unknowns, permutation: None }
+    }
+
+    /// `NONE` is no account.
+    pub(super) fn target(&self, account: u32) -> Option<&Target> {
+        if account == NONE { self.unlinked.as_ref() } else { self.accounts.get(account as usize)?.as_ref() }
+    }
+
+    /// The instant from which nothing at all is left, if there is one.
+    pub(super) fn last_instant(&self, accounts: usize) -> Option<Instant> {
+        let instant = |account| {
+            self.target(account).filter(|target| target.extent == Extent::All).map(|target| target.case.cutoff)
+        };
+        (0..accounts as u32).chain([NONE]).try_fold(ALWAYS, |last, account| Some(last.max(instant(account)?)))
     }
 }
 

@@ -26,11 +26,13 @@ pub enum Role {
 pub struct TextColumn {
     pub codes: Vec<u32>,
     pub texts: Dictionary,
+    /// How its first blank was written, such as `NULL`.
+    pub blank: Option<String>,
 }
 
 impl TextColumn {
     fn new() -> Self {
-        Self { codes: Vec::new(), texts: [""].into_iter().collect() }
+        Self { codes: Vec::new(), texts: [""].into_iter().collect(), blank: None }
     }
 
     pub fn get(&self, row: usize) -> &str {
@@ -47,7 +49,11 @@ impl TextColumn {
     }
 
     fn code(&mut self, text: &str, locale: &Locale) -> u32 {
-        if is_null(text, locale) || self.is_full() { 0 } else { self.texts.intern(text) }
+        if is_null(text, locale) {
+            self.blank.get_or_insert_with(|| text.into());
+            return 0;
+        }
+        if self.is_full() { 0 } else { self.texts.intern(text) }
     }
 
     fn extend<'t>(&mut self, mut texts: impl Iterator<Item = &'t str>, locale: &Locale) {

@@ -1,14 +1,16 @@
 //! Streams a CSV file as batches, splitting each block between threads.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use csv_core::ReadRecordResult;
-use encoding_rs::{Decoder, Encoding};
 use rayon::prelude::*;
 
 use super::batch::{Batch, Row};
+use super::bytes::Bytes;
+use super::decode::TextDecoder;
+use super::stored::Dialect;
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -25,33 +27,27 @@ pub struct Delimited {
     /// Bytes that the input may still give.
     allowance: u64,
     size: u64,
-    /// Chosen by the first block that is not plain ASCII.
-    decoder: Option<Decoder>,
+    is_gzip: bool,
+    decoder: TextDecoder,
     /// Text that is read and not yet parsed, and the line that it starts on.
     pending: String,
     line: usize,
     lone_carriage_returns: bool,
     exhausted: bool,
-    pub delimiter: u8,
+    delimiter: u8,
 }
 
 impl Delimited {
-    pub fn open(path: &Path, label: &str, gzip: bool) -> Result<Self> {
-        let file = File::open(path).map_err(|e| Error::reading(path, e))?;
-        let size = file.metadata().map_err(|e| Error::reading(path, e))?.len();
-        let (input, allowance): (Box<dyn Read + Send>, u64) = match gzip {
-            true => (
-                Box::new(flate2::read::MultiGzDecoder::new(file)),
-                (size * limits::GZIP_RATIO).max(limits::GZIP_FLOOR_BYTES),
-            ),
-            false => (Box::new(file), u64::MAX),
-        };
+    pub fn open(bytes: &Arc<Bytes>, label: &str, is_gzip: bool) -> Result<Self> {
+        let size = bytes.size;
+        let allowance = if is_gzip { (size * limits::GZIP_RATIO).max(limits::GZIP_FLOOR_BYTES) } else { u64::MAX };
         let mut reader = Self {
             label: label.into(),
-            input: BufReader::new(input),
+            input: BufReader::new(unpacked(bytes, is_gzip)?),
             allowance,
             size,
-            decoder: None,
+            is_gzip,
+            decoder: TextDecoder::default(),
             pending: String::new(),
             line: 1,
             lone_carriage_returns: false,
@@ -67,6 +63,12 @@ impl Delimited {
         reader.mend_line_ends();
         reader.delimiter = sniff_delimiter(&reader.pending);
         Ok(reader)
+    }
+
+    /// As far as the file has shown it.
+    pub fn dialect(&self) -> Dialect {
+        let Self { is_gzip, delimiter, lone_carriage_returns, .. } = *self;
+        Dialect { is_gzip, encoding: self.decoder.encoding(), delimiter, lone_carriage_returns }
     }
 
     fn mend_line_ends(&mut self) {
@@ -88,18 +90,10 @@ impl Delimited {
             let problem = format!("it unpacks to more than {} times its size", limits::GZIP_RATIO);
             Error::new(&self.label, problem, "if it is a real export, unpack it first")
         })?;
-        if self.decoder.is_none() && !bytes.is_ascii() {
-            let name = csv_nose::detect_encoding(&bytes).name;
-            self.decoder = Encoding::for_label(name.as_bytes()).map(Encoding::new_decoder);
-        }
-        let mut ascii = encoding_rs::UTF_8.new_decoder();
-        let decoder = self.decoder.as_mut().unwrap_or(&mut ascii);
-        self.pending.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
-        let (outcome, _) = decoder.decode_to_string_without_replacement(&bytes, &mut self.pending, self.exhausted);
-        if outcome != encoding_rs::DecoderResult::InputEmpty {
+        if !self.decoder.decode(&bytes, self.exhausted, &mut self.pending) {
             return Err(Error::new(
                 format!("{}, line {}", self.label, self.line + count_lines(self.pending.as_bytes())),
-                format!("this line is not {}, as the lines before it are", decoder.encoding().name()),
+                format!("this line is not {}, as the lines before it are", self.decoder.encoding().name()),
                 "save the whole file as UTF-8",
             ));
         }
@@ -158,6 +152,11 @@ impl Delimited {
         }
         Ok(batches)
     }
+}
+
+pub fn unpacked(bytes: &Arc<Bytes>, is_gzip: bool) -> Result<Box<dyn Read + Send>> {
+    let reader = bytes.reader()?;
+    Ok(if is_gzip { Box::new(flate2::read::MultiGzDecoder::new(reader)) } else { Box::new(reader) })
 }
 
 /// `text`, cut at line ends. The last block of a file is left in one piece.

@@ -25,6 +25,8 @@ pub struct Frame<'a> {
     pub origin: Origin,
     names: Vec<String>,
     columns: Vec<Decoded>,
+    /// For each column, whether its type says that it is text, whatever it looks like.
+    declared_text: Vec<bool>,
     conventions: OnceLock<Conventions>,
 }
 
@@ -38,7 +40,16 @@ impl<'a> Frame<'a> {
         builders: Vec<Builder>,
     ) -> Result<Self> {
         let columns = builders.into_iter().map(|builder| builder.encoded).collect();
-        let mut frame = Self { location, locale, decimal_habit, origin, names, columns, conventions: OnceLock::new() };
+        let mut frame = Self {
+            location,
+            locale,
+            decimal_habit,
+            origin,
+            names,
+            columns,
+            declared_text: Vec::new(),
+            conventions: OnceLock::new(),
+        };
         for index in 0..frame.columns.len() {
             match &frame.columns[index] {
                 Decoded::Text(column) if column.is_full() => {
@@ -58,6 +69,10 @@ impl<'a> Frame<'a> {
         Ok(frame)
     }
 
+    pub(super) fn with_declared_text(self, declared_text: Vec<bool>) -> Self {
+        Self { declared_text, ..self }
+    }
+
     /// The instant for each text that waited, and whether they are all bare days.
     fn read_waiting(&self, column: &TimeColumn, name: &str) -> Result<(Vec<Instant>, bool)> {
         let place =
@@ -75,7 +90,7 @@ impl<'a> Frame<'a> {
         Ok((stamps.iter().map(write).collect(), stamps.iter().flatten().all(Stamp::is_bare_day)))
     }
 
-    fn conventions(&self) -> Conventions {
+    pub fn conventions(&self) -> Conventions {
         const TEXTS_SAMPLED: usize = 5000;
         *self.conventions.get_or_init(|| {
             let dictionaries = self.columns.iter().filter_map(|column| match column {
@@ -153,7 +168,7 @@ impl<'a> Frame<'a> {
         for (index, column) in self.columns.iter_mut().enumerate() {
             let theirs = pairs.iter().find(|pair| pair.0.0 == index).map(|pair| pair.1);
             match column {
-                Decoded::Text(TextColumn { codes, texts }) => {
+                Decoded::Text(TextColumn { codes, texts, .. }) => {
                     codes.extend(
                         rows.iter().map(|&row| theirs.map_or(0, |slot| texts.intern(other.text(slot).get(row)))),
                     );
@@ -226,6 +241,14 @@ impl<'a> Frame<'a> {
         interpret(texts, self.locale, &|| self.conventions()).map_err(error)
     }
 
+    /// [`Self::interpret`] for each distinct text of the column itself.
+    pub fn interpret_own(&self, slot: Slot, texts: &[&str]) -> Result<Option<Values>> {
+        if self.declared_text.get(slot.0) == Some(&true) {
+            return Ok(None);
+        }
+        self.interpret(slot, texts, |code| self.text(slot).row_of(code as u32))
+    }
+
     /// The typed value of each row.
     pub fn values(&self, slot: Slot) -> Result<Cow<'_, Values>> {
         if let Decoded::Numbers(values) = &self.columns[slot.0] {
@@ -233,7 +256,7 @@ impl<'a> Frame<'a> {
         }
         let column = self.text(slot);
         let texts: Vec<&str> = column.texts.iter().collect();
-        let typed = self.interpret(slot, &texts, |code| column.row_of(code as u32))?;
+        let typed = self.interpret_own(slot, &texts)?;
         Ok(Cow::Owned(typed.unwrap_or_else(|| as_levels(&texts)).pick(&column.codes)))
     }
 }

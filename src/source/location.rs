@@ -2,16 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use super::folder::Folder;
+use super::memory::Table;
 use crate::error::{Error, Result};
 
 /// The name under which a file's stem, or a sheet's name, can be read as if it were a column.
 pub const SOURCE_COLUMN: &str = "$source";
+
 /// Where a table is stored. Several files, or sheets, with the same columns make one table.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Location {
     /// The folder that `file` is relative to.
-    pub base: PathBuf,
-    /// A path, or a pattern with `*`.
+    pub base: Folder,
+    /// A path, a pattern with `*`, or the name of a table that was given to `base`.
     pub file: String,
     /// A sheet's name, or a pattern with `*`.
     pub sheet: Option<String>,
@@ -20,16 +23,29 @@ pub struct Location {
 impl Location {
     /// One file, as named on a command line.
     pub fn file(path: &Path) -> Self {
-        Self { base: PathBuf::new(), file: path.to_string_lossy().into(), sheet: None }
+        Self { base: Folder::default(), file: path.to_string_lossy().into(), sheet: None }
+    }
+
+    /// A table in memory, which messages call `name`.
+    #[cfg_attr(not(test), expect(dead_code, reason = "for the options that take a table"))]
+    pub fn memory(name: &str, table: Table) -> Self {
+        let location = Self::file(Path::new(name));
+        location.base.give(name, table);
+        location
+    }
+
+    /// Whether both name one table, given that they are in one folder.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.file, &self.sheet) == (&other.file, &other.sheet)
     }
 
     /// The files that it stands for, sorted, each relative to `base`.
     pub fn files(&self) -> Result<Vec<String>> {
-        let literal = self.base.join(&self.file);
-        if literal.exists() || !self.file.contains('*') {
+        let literal = self.base.path().join(&self.file);
+        if self.base.is_given(&self.file) || literal.exists() || !self.file.contains('*') {
             return Ok(vec![self.file.clone()]);
         }
-        let base = std::path::absolute(self.base.join(".")).map_err(|e| Error::reading(&literal, e))?;
+        let base = std::path::absolute(self.base.path().join(".")).map_err(|e| Error::reading(&literal, e))?;
         let pattern = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(&self.file);
         let found = glob::glob(&pattern.to_string_lossy()).map_err(|e| Error::reading(&literal, e))?;
         let relative = |path: PathBuf| path.strip_prefix(&base).unwrap_or(&path).to_string_lossy().into_owned();
@@ -39,7 +55,8 @@ impl Location {
 
     /// The paths of those files, for checking that no output replaces one.
     pub fn paths(&self) -> Vec<PathBuf> {
-        self.files().unwrap_or_default().iter().map(|file| self.base.join(file)).collect()
+        let files = self.files().unwrap_or_default();
+        files.iter().filter(|file| !self.base.is_given(file)).map(|file| self.base.path().join(file)).collect()
     }
 }
 

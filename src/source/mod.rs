@@ -1,27 +1,40 @@
-//! Tables in and out: reading CSV, Parquet and workbooks, the writers, and stored snapshots.
+//! Tables in and out: reading CSV, Parquet, workbooks and tables in memory, the writers, and stored snapshots.
 //!
 //! Open a [`Source`], say which columns are wanted and in what [`Role`], then read it into a [`Frame`].
 
 mod batch;
+mod bytes;
 mod column;
+mod decode;
 mod delimited;
+mod edits;
+mod folder;
 mod frame;
 mod layout;
 mod ledger;
 mod location;
+mod memory;
 mod open;
 mod origin;
 pub mod output;
 mod parquet;
 mod part;
+mod rewrite;
 pub mod snapshot;
+mod stored;
 mod workbook;
 mod write;
 
 pub use column::{Role, TextColumn};
+pub use decode::TextDecoder;
+pub use edits::Edits;
+pub use folder::Folder;
 pub use frame::{Frame, Slot};
+pub use layout::UNNAMED;
 pub use ledger::{Input, Ledger, LeftOut, Note, NoteKind};
 pub use location::{Location, SOURCE_COLUMN, file_stem};
+pub use memory::Table;
 pub use open::{Source, sheet_names};
 pub use origin::Origin;
+pub use rewrite::{copy_file, rewrite};
 pub use write::{NewColumn, NewTable};

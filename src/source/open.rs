@@ -11,8 +11,7 @@ use crate::values::{Locale, names};
 
 /// The sheets of a workbook that hold tables; none for any other file.
 pub fn sheet_names(location: &Location) -> Result<Vec<String>> {
-    let parts =
-        Part::open(&location.base.join(&location.file), &location.file, location.sheet.as_deref().or(Some("*")))?;
+    let parts = Part::open(location, &location.file, location.sheet.as_deref().or(Some("*")))?;
     Ok(parts.into_iter().filter(|part| part.label != location.file).map(|part| part.stem).collect())
 }
 
@@ -29,14 +28,9 @@ impl<'a> Source<'a> {
     pub fn open(location: &Location, locale: &'a Locale) -> Result<Self> {
         let mut parts = Vec::new();
         for file in location.files()? {
-            parts.extend(Part::open(&location.base.join(&file), &file, location.sheet.as_deref())?);
+            parts.extend(Part::open(location, &file, location.sheet.as_deref())?);
         }
-        let mut names = parts[0].names.clone();
-        for name in parts[1..].iter().flat_map(|part| &part.names) {
-            if names::position(&names, name).is_none() {
-                names.push(name.clone());
-            }
-        }
+        let names = names::union(parts.iter().map(Part::names));
         Ok(Self { location: location.clone(), locale, parts, names, wanted: Vec::new() })
     }
 
@@ -67,7 +61,7 @@ impl<'a> Source<'a> {
     /// Asks for the column that the setting `key` names. Every file of the table must have it.
     pub fn want(&mut self, name: &str, role: Role, key: &str) -> Result<Slot> {
         let name = self.resolve(name, key)?;
-        let lacks = |part: &&Part| name != SOURCE_COLUMN && names::position(&part.names, &name).is_none();
+        let lacks = |part: &&Part| name != SOURCE_COLUMN && names::position(part.names(), &name).is_none();
         if let Some(part) = self.parts.iter().find(lacks) {
             let problem = format!("there is no column `{name}`, which `{key}` needs");
             return Err(Error::new(&part.label, problem, "give every file of the table this column"));
@@ -105,12 +99,15 @@ impl<'a> Source<'a> {
 
     fn read_once(self) -> Result<Frame<'a>> {
         let habit = self.parts[0].decimal_habit(self.locale);
-        let mut builders: Vec<Builder> =
-            self.wanted.iter().map(|(_, role)| Builder::new(*role, habit, self.locale)).collect();
+        let is_text: Vec<bool> = self.wanted.iter().map(|(name, _)| self.parts[0].declares_text(name)).collect();
+        let builder = |((_, role), &is_text): (&(String, Role), &bool)| {
+            Builder::new(*role, habit.filter(|_| !is_text), self.locale)
+        };
+        let mut builders: Vec<Builder> = self.wanted.iter().zip(&is_text).map(builder).collect();
         let mut origin = Origin::new(&self.location.file);
         for part in self.parts {
             checkpoint()?;
-            let header = names::Index::new(&part.names);
+            let header = names::Index::new(part.names());
             let columns: Vec<Option<usize>> = self.wanted.iter().map(|(name, _)| header.position(name)).collect();
             let stem = part.stem.clone();
             part.read(&columns, &mut builders, &mut origin)?;
@@ -120,6 +117,6 @@ impl<'a> Source<'a> {
             }
         }
         let names = self.wanted.into_iter().map(|(name, _)| name).collect();
-        Frame::new(self.location, self.locale, habit, origin, names, builders)
+        Ok(Frame::new(self.location, self.locale, habit, origin, names, builders)?.with_declared_text(is_text))
     }
 }

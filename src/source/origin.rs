@@ -1,9 +1,12 @@
 //! Where each row of a table came from.
 
+use std::ops::Range;
+
 use super::layout::Skipped;
+use super::stored::StoredPart;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::values::text;
+use crate::values::{names, text};
 
 /// The file and line of every row.
 #[derive(Debug, Clone, Default)]
@@ -11,6 +14,8 @@ pub struct Origin {
     pub name: String,
     /// The first row of each file or sheet, and its name.
     parts: Vec<(usize, String)>,
+    /// The rows of each, and how it is stored. Rows that were adopted from another table follow the last.
+    stored: Vec<(Range<usize>, StoredPart)>,
     /// A row and its line, wherever the line is not one more than the row before's.
     jumps: Vec<(u32, u32)>,
     rows: usize,
@@ -24,6 +29,29 @@ impl Origin {
 
     pub(super) fn begin_part(&mut self, label: &str) {
         self.parts.push((self.rows, label.into()));
+    }
+
+    pub(super) fn end_part(&mut self, part: StoredPart) {
+        self.stored.push((self.stored_rows()..self.rows, part));
+    }
+
+    pub(super) fn stored_parts(&self) -> impl Iterator<Item = (Range<usize>, &StoredPart)> {
+        self.stored.iter().map(|(rows, part)| (rows.clone(), part))
+    }
+
+    /// How many rows are in the table's own files.
+    pub fn stored_rows(&self) -> usize {
+        self.stored.last().map_or(0, |(rows, _)| rows.end)
+    }
+
+    /// The columns of all parts together.
+    pub fn header(&self) -> Vec<String> {
+        names::union(self.stored.iter().map(|(_, part)| part.names.as_slice()))
+    }
+
+    /// The file of each part, as the config names it.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.stored.iter().map(|(_, part)| part.file.as_str())
     }
 
     pub(super) fn add_lines(&mut self, lines: impl Iterator<Item = usize>) -> Result<()> {

@@ -75,6 +75,21 @@ pub fn write(path: &Path, content: impl FnOnce(&mut (dyn Write + Send)) -> std::
     }
 }
 
+/// Fills a hidden folder beside `path` and then renames it, so that a failed run leaves nothing.
+pub fn write_folder<T>(path: &Path, content: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let refuse_existing = || match path.symlink_metadata().is_ok() || is_stdout(path) {
+        true => Err(Error::new(path.display(), "it already exists", "name a new folder, or remove this one")),
+        false => Ok(()),
+    };
+    refuse_existing()?;
+    let failed = |e| Error::writing(path, e);
+    let draft = tempfile::Builder::new().prefix(".leakcheck").tempdir_in(folder_of(path)).map_err(failed)?;
+    let outcome = content(draft.path())?;
+    refuse_existing()?;
+    std::fs::rename(draft.path(), path).map_err(failed)?;
+    Ok(outcome)
+}
+
 /// [`write`] for text that is already whole.
 pub fn write_text(path: &Path, text: &str) -> Result<()> {
     write(path, |sink| sink.write_all(text.as_bytes()))

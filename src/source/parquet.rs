@@ -1,48 +1,81 @@
-//! Parquet columns, through polars.
+//! Typed columns, from Parquet or from memory, through polars.
 
-use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 
-use polars::prelude::{Column, DataType, ParquetReader, PolarsResult, SerReader, TimeUnit};
+use polars::prelude::{Column, DataFrame, DataType, ParquetReader, PolarsResult, SerReader, TimeUnit};
+use polars_parquet::parquet::schema::types::PhysicalType;
 use rayon::prelude::*;
 
 use super::batch::trim;
+use super::bytes::{Bytes, BytesReader};
 use super::column::Builder;
+use super::memory::Table;
 use crate::error::{Error, Result};
 use crate::values::{Cell, DAY, Stamp};
 
-use polars_parquet::parquet::schema::types::PhysicalType;
+type Reader = ParquetReader<BytesReader>;
 
 /// Runs polars, which panics on some damaged files.
-fn guarded<T>(path: &Path, read: impl FnOnce(ParquetReader<File>) -> PolarsResult<T>) -> Result<T> {
-    let file = File::open(path).map_err(|e| Error::reading(path, e))?;
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(ParquetReader::new(file)))) {
-        Ok(outcome) => outcome.map_err(|e| Error::reading(path, e)),
-        Err(_) => Err(Error::reading(path, "damaged Parquet")),
+pub fn guarded<T>(bytes: &Arc<Bytes>, read: impl FnOnce(Reader) -> PolarsResult<T>) -> Result<T> {
+    let reader = bytes.reader()?;
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(ParquetReader::new(reader)))) {
+        Ok(outcome) => outcome.map_err(|e| Error::reading(&bytes.path, e)),
+        Err(_) => Err(Error::reading(&bytes.path, "damaged Parquet")),
     }
 }
 
-pub fn names(path: &Path) -> Result<Vec<String>> {
-    guarded(path, |mut reader| Ok(reader.schema()?.iter_names().map(ToString::to_string).collect()))
+pub fn names(bytes: &Arc<Bytes>) -> Result<Vec<String>> {
+    guarded(bytes, |mut reader| Ok(reader.schema()?.iter_names().map(ToString::to_string).collect()))
+}
+
+/// Spark and Impala write UTC instants as INT96, to which polars gives no zone.
+pub fn int96_columns(reader: &mut Reader) -> PolarsResult<Vec<String>> {
+    let schema = reader.get_metadata()?.schema().columns().iter();
+    let int96 = schema.filter(|column| column.descriptor.primitive_type.physical_type == PhysicalType::Int96);
+    Ok(int96.map(|column| column.path_in_schema[0].to_string()).collect())
 }
 
 /// Feeds each builder its column, if the file has it, and gives the number of rows.
-pub fn read(path: &Path, names: &[String], columns: &[Option<usize>], builders: &mut [Builder]) -> Result<usize> {
-    guarded(path, |mut reader| {
+pub fn read(
+    bytes: &Arc<Bytes>,
+    names: &[String],
+    columns: &[Option<usize>],
+    builders: &mut [Builder],
+) -> Result<usize> {
+    guarded(bytes, |mut reader| {
         let rows = reader.num_rows()?;
         let mut projection: Vec<usize> = columns.iter().flatten().copied().collect();
         projection.sort_unstable();
         projection.dedup();
-        // Spark and Impala write UTC instants as INT96, to which polars gives no zone.
-        let schema = reader.get_metadata()?.schema().columns().iter();
-        let int96 = schema.filter(|column| column.descriptor.primitive_type.physical_type == PhysicalType::Int96);
-        let in_utc: Vec<String> = int96.map(|column| column.path_in_schema[0].to_string()).collect();
-        let frame = reader.with_projection(Some(projection)).finish()?;
-        builders.par_iter_mut().zip(columns).try_for_each(|(builder, column)| match column {
-            Some(index) => feed(frame.column(&names[*index])?, in_utc.contains(&names[*index]), builder),
-            None => Ok(()),
-        })?;
+        let in_utc = int96_columns(&mut reader)?;
+        feed_all(&reader.with_projection(Some(projection)).finish()?, names, &in_utc, columns, builders)?;
         Ok(rows)
+    })
+}
+
+/// [`read`] for a table in memory.
+pub fn read_table(
+    table: &Table,
+    label: &str,
+    names: &[String],
+    columns: &[Option<usize>],
+    builders: &mut [Builder],
+) -> Result<usize> {
+    feed_all(&table.0, names, &[], columns, builders).map_err(|e| Error::reading(Path::new(label), e))?;
+    Ok(table.0.height())
+}
+
+fn feed_all(
+    frame: &DataFrame,
+    names: &[String],
+    in_utc: &[String],
+    columns: &[Option<usize>],
+    builders: &mut [Builder],
+) -> PolarsResult<()> {
+    builders.par_iter_mut().zip(columns).try_for_each(|(builder, column)| match column {
+        Some(index) => feed(frame.column(&names[*index])?, in_utc.contains(&names[*index]), builder),
+        None => Ok(()),
     })
 }
 

@@ -1,18 +1,18 @@
 //! One file or sheet of a table, in whichever format its first bytes show.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::batch::Batch;
 use super::column::Builder;
 use super::delimited::Delimited;
+use super::folder::Held;
 use super::layout::Layout;
-use super::location::file_stem;
+use super::location::{Location, file_stem};
 use super::origin::Origin;
+use super::stored::{Form, StoredPart};
 use super::{parquet, workbook};
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
@@ -24,47 +24,59 @@ pub struct Part {
     pub label: String,
     /// The sheet's name, or the file's without extensions.
     pub stem: String,
-    pub names: Vec<String>,
-    content: Content,
+    pub stored: StoredPart,
+    /// `None` for a typed table.
+    rows: Option<TextRows>,
 }
 
-enum Content {
-    Parquet(PathBuf),
-    Rows { layout: Layout, batches: Vec<Batch>, rest: Option<Box<Delimited>> },
+struct TextRows {
+    layout: Layout,
+    batches: Vec<Batch>,
+    rest: Option<Box<Delimited>>,
 }
 
 impl Part {
-    pub fn open(path: &Path, label: &str, sheet: Option<&str>) -> Result<Vec<Self>> {
-        let mut magic = Vec::new();
-        File::open(path).and_then(|file| file.take(4).read_to_end(&mut magic)).map_err(|e| Error::reading(path, e))?;
-        let stem = file_stem(path);
-        match magic.as_slice() {
-            b"PAR1" => Ok(vec![Self::new(label, &stem, parquet::names(path)?, Content::Parquet(path.into()))?]),
+    /// The parts in `file`, which is one of `location`'s.
+    pub fn open(location: &Location, file: &str, sheet: Option<&str>) -> Result<Vec<Self>> {
+        let stem = file_stem(Path::new(file));
+        let typed = |names, form| Self::new(file, &stem, StoredPart { file: file.into(), names, form }, None);
+        let of_rows = |label: &str, stem: &str, form, mut batches: Vec<Batch>, rest| {
+            let layout = Layout::find(&mut batches[0], label)?;
+            let stored = StoredPart { file: file.into(), names: layout.names.clone(), form };
+            Self::new(label, stem, stored, Some(TextRows { layout, batches, rest }))
+        };
+        let bytes = match location.base.open(file)? {
+            Held::Table(table) => return Ok(vec![typed(table.names(), Form::Memory(table))?]),
+            Held::Bytes(bytes) => bytes,
+        };
+        match bytes.head(4)?.as_slice() {
+            b"PAR1" => Ok(vec![typed(parquet::names(&bytes)?, Form::Parquet(bytes))?]),
             b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => {
-                let as_part = |(name, batch): (String, Batch)| match sheet {
-                    Some(_) => Self::of_rows(&format!("{label} [{name}]"), &name, vec![batch], None),
-                    None => Self::of_rows(label, &stem, vec![batch], None),
-                };
-                workbook::sheets(path, label, sheet)?.into_iter().map(as_part).collect()
+                let mut parts = Vec::new();
+                for (place, batch) in workbook::sheets(&bytes, file, sheet)? {
+                    let (label, stem) = match sheet {
+                        Some(_) => (format!("{file} [{}]", place.name), place.name.clone()),
+                        None => (file.into(), stem.clone()),
+                    };
+                    parts.push(of_rows(&label, &stem, Form::Sheet(bytes.clone(), place), vec![batch], None)?);
+                }
+                Ok(parts)
             }
-            _ => {
-                let mut reader = Delimited::open(path, label, magic.starts_with(b"\x1f\x8b"))?;
+            magic => {
+                let mut reader = Delimited::open(&bytes, file, magic.starts_with(b"\x1f\x8b"))?;
                 let mut batches = Vec::new();
                 while batches.is_empty() {
                     batches = reader.next_batches()?;
                     batches.retain(|batch| !batch.rows.is_empty() || reader.is_finished());
                 }
-                Ok(vec![Self::of_rows(label, &stem, batches, Some(Box::new(reader)))?])
+                let form = Form::Delimited(bytes, reader.dialect());
+                Ok(vec![of_rows(file, &stem, form, batches, Some(Box::new(reader)))?])
             }
         }
     }
 
-    fn of_rows(label: &str, stem: &str, mut batches: Vec<Batch>, rest: Option<Box<Delimited>>) -> Result<Self> {
-        let layout = Layout::find(&mut batches[0], label)?;
-        Self::new(label, stem, layout.names.clone(), Content::Rows { layout, batches, rest })
-    }
-
-    fn new(label: &str, stem: &str, names: Vec<String>, content: Content) -> Result<Self> {
+    fn new(label: &str, stem: &str, stored: StoredPart, rows: Option<TextRows>) -> Result<Self> {
+        let names = &stored.names;
         let refuse = |problem: String, fix| Err(Error::new(format!("{label}, header"), problem, fix));
         if names.len() > limits::COLUMNS {
             let (found, limit) = (text::count(names.len()), text::count(limits::COLUMNS));
@@ -74,37 +86,65 @@ impl Part {
         if let Some(name) = names.iter().find(|name| !seen.insert(name.as_str())) {
             return refuse(format!("two columns are named `{}`", text::clip(name, 60)), "rename or remove one of them");
         }
-        Ok(Self { label: label.into(), stem: stem.into(), names, content })
+        Ok(Self { label: label.into(), stem: stem.into(), stored, rows })
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.stored.names
+    }
+
+    /// Whether it is a table in memory that gives this column a type of text.
+    pub fn declares_text(&self, name: &str) -> bool {
+        let Form::Memory(table) = &self.stored.form else { return false };
+        self.names().iter().position(|other| other == name).is_some_and(|column| table.holds_text(column))
     }
 
     pub fn stop_early(&mut self) {
-        if let Content::Rows { rest, .. } = &mut self.content {
-            rest.iter_mut().for_each(|reader| reader.stop());
-        }
+        self.rows.iter_mut().flat_map(|rows| &mut rows.rest).for_each(|reader| reader.stop());
     }
 
     /// The decimal mark to assume where the values leave it open. Semicolons go with either.
     pub fn decimal_habit(&self, locale: &Locale) -> Option<Decimal> {
-        match &self.content {
-            Content::Rows { rest: Some(reader), .. } => {
-                locale.decimal.or((reader.delimiter != b';').then_some(Decimal::Point))
-            }
+        match &self.stored.form {
+            Form::Delimited(_, dialect) => locale.decimal.or((dialect.delimiter != b';').then_some(Decimal::Point)),
             _ => Some(Decimal::Point),
         }
     }
 
     /// Feeds each builder its column, where this part has it.
     pub fn read(self, columns: &[Option<usize>], builders: &mut [Builder], origin: &mut Origin) -> Result<()> {
-        origin.begin_part(&self.label);
-        let (mut layout, mut batches, mut rest) = match self.content {
-            Content::Parquet(path) => {
-                return origin.add_lines(1..=parquet::read(&path, &self.names, columns, builders)?);
+        let Self { label, mut stored, rows, .. } = self;
+        origin.begin_part(&label);
+        match (rows, &mut stored.form) {
+            (Some(rows), form) => rows.read(form, columns, builders, origin)?,
+            (None, Form::Memory(table)) => {
+                origin.add_lines(1..=parquet::read_table(table, &label, &stored.names, columns, builders)?)?
             }
-            Content::Rows { layout, batches, rest } => (layout, batches, rest),
-        };
+            (None, Form::Parquet(bytes) | Form::Delimited(bytes, _) | Form::Sheet(bytes, _)) => {
+                origin.add_lines(1..=parquet::read(bytes, &stored.names, columns, builders)?)?
+            }
+        }
+        origin.end_part(stored);
+        Ok(())
+    }
+}
+
+impl TextRows {
+    fn read(
+        self,
+        form: &mut Form,
+        columns: &[Option<usize>],
+        builders: &mut [Builder],
+        origin: &mut Origin,
+    ) -> Result<()> {
+        let Self { mut layout, mut batches, mut rest } = self;
         let mut expected = rest.as_ref().map(|reader| reader.rows_left());
         loop {
             checkpoint()?;
+            // The first byte that shows the encoding may come late.
+            if let (Some(reader), Form::Delimited(_, dialect)) = (&rest, &mut *form) {
+                *dialect = reader.dialect();
+            }
             rest = rest.filter(|reader| !reader.is_finished());
             for batch in &mut batches {
                 layout.tidy(batch, rest.is_none())?;

@@ -17,7 +17,7 @@ pub const DEFAULT_FOLDER: &str = "snapshots";
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
     format: u32,
-    taken_at: String,
+    pub taken_at: String,
     pub tables: Vec<StoredTable>,
 }
 

@@ -1,20 +1,22 @@
 //! Sheets of a workbook as batches.
 
-use std::fs::File;
-use std::io::BufReader;
-use std::path::Path;
+use std::io::Cursor;
+use std::sync::Arc;
 
 use calamine::{Data, Range, Reader, SheetVisible};
 use wildmatch::WildMatch;
 
 use super::batch::Batch;
+use super::bytes::Bytes;
+use super::stored::SheetPlace;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::values::{names, show_clock, text};
 
 /// The visible sheets that match `wanted`, or else the only one that holds a table.
-pub fn sheets(path: &Path, label: &str, wanted: Option<&str>) -> Result<Vec<(String, Batch)>> {
-    refuse_oversized(path, label)?;
+pub fn sheets(bytes: &Arc<Bytes>, label: &str, wanted: Option<&str>) -> Result<Vec<(SheetPlace, Batch)>> {
+    let bytes = bytes.head(u64::MAX)?;
+    refuse_oversized(&bytes, label)?;
     let unreadable = |e: calamine::Error| {
         Error::new(
             label,
@@ -22,8 +24,7 @@ pub fn sheets(path: &Path, label: &str, wanted: Option<&str>) -> Result<Vec<(Str
             "unpack it if it is a zip of exports; else save it again as .xlsx or CSV",
         )
     };
-    let bytes = std::fs::read(path).map_err(|e| Error::reading(path, e))?;
-    let mut book = calamine::open_workbook_auto_from_rs(std::io::Cursor::new(bytes.as_slice())).map_err(unreadable)?;
+    let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes.as_slice())).map_err(unreadable)?;
     let visible = book.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let visible: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
     let pattern = WildMatch::new_case_insensitive(wanted.unwrap_or("*"));
@@ -45,18 +46,21 @@ pub fn sheets(path: &Path, label: &str, wanted: Option<&str>) -> Result<Vec<(Str
             format!("it has several sheets: {}", text::list(&visible, 12)),
             "name one with `sheet` (or --sheet), or use \"*\" if they are all parts of one table",
         )),
-        _ => Ok(ranges.into_iter().map(|(name, range)| (name.clone(), batch(&range))).collect()),
+        _ => Ok(ranges.into_iter().map(|(name, range)| (place(name, &range), batch(&range))).collect()),
     }
 }
 
-fn refuse_oversized(path: &Path, label: &str) -> Result<()> {
-    let file = File::open(path).map_err(|e| Error::reading(path, e))?;
-    let unpacked = zip::ZipArchive::new(BufReader::new(file)).ok().and_then(|archive| archive.decompressed_size());
+fn refuse_oversized(bytes: &[u8], label: &str) -> Result<()> {
+    let unpacked = zip::ZipArchive::new(Cursor::new(bytes)).ok().and_then(|archive| archive.decompressed_size());
     if unpacked.is_some_and(|bytes| bytes > u128::from(limits::WORKBOOK_BYTES)) {
         let problem = format!("it unpacks to more than the limit of {} GB", limits::WORKBOOK_BYTES >> 30);
         return Err(Error::new(label, problem, "save the sheet as CSV"));
     }
     Ok(())
+}
+
+fn place(name: &str, range: &Range<Data>) -> SheetPlace {
+    SheetPlace { name: name.into(), first_column: range.start().map_or(0, |(_, column)| column as usize) }
 }
 
 fn batch(range: &Range<Data>) -> Batch {

@@ -25,9 +25,33 @@ pub fn canonical(id: &str) -> Cow<'_, str> {
 
 /// Whether the last three of 18 bytes record the case of the rest, as in a Salesforce id left as it was.
 fn has_own_check_letters(id: &[u8]) -> bool {
-    let capitals = (0..15).fold(0, |bits, i| bits | usize::from(id[i].is_ascii_uppercase()) << i);
     let is_plain = id[..15].iter().fold(true, |plain, byte| plain & byte.is_ascii_alphanumeric());
-    is_plain && (0..3).all(|group| id[15 + group] == CHECK_LETTERS[capitals >> (5 * group) & 31])
+    is_plain && id[15..] == check_letters(id)
+}
+
+/// The three letters that record the case of the first 15 bytes.
+fn check_letters(id: &[u8]) -> [u8; 3] {
+    let capitals = (0..15).fold(0, |bits, i| bits | usize::from(id[i].is_ascii_uppercase()) << i);
+    [0, 1, 2].map(|group| CHECK_LETTERS[capitals >> (5 * group) & 31])
+}
+
+/// The [`canonical`] id `key`, with the guards, length and case of `model`.
+pub fn spelled_like(model: &str, key: &str) -> String {
+    let is_number = all_digits(key);
+    for (before, after) in [("'", ""), ("=\"", "\""), ("zcrm_", ""), ("{", "}"), ("", ".0")] {
+        if let Some(inner) = model.strip_prefix(before).and_then(|rest| rest.strip_suffix(after))
+            && canonical(model) == canonical(inner)
+            && (after != ".0" || is_number)
+        {
+            return format!("{before}{}{after}", spelled_like(inner, key));
+        }
+    }
+    let is_long = short_salesforce_id(model).is_some() && key.len() == 15 && key.is_ascii();
+    let ending = is_long.then(|| check_letters(key.as_bytes())).into_iter().flatten();
+    let id: String = key.chars().chain(ending.map(char::from)).collect();
+    let lost_case = !model.starts_with(&*canonical(model));
+    let recased = if model.contains(char::is_uppercase) { id.to_ascii_uppercase() } else { id.to_ascii_lowercase() };
+    if lost_case && canonical(&recased) == key { recased } else { id }
 }
 
 fn all_digits(text: &str) -> bool {
@@ -98,6 +122,14 @@ mod tests {
         assert_eq!(["'0012", "=\"0012\"", "0012"].map(canonical), ["0012"; 3]);
         assert_eq!(canonical("4711.0"), "4711");
         assert_eq!(canonical("{3F2A9C10-5B1E-EE11-8F6D-000D3A000001}"), "3f2a9c10-5b1e-ee11-8f6d-000d3a000001");
+    }
+
+    #[test]
+    fn another_id_takes_the_same_spelling() {
+        let models = ["001Ab00000Xy1aB", "001Ab00000Xy1aBIAR", "'001AB00000XY1ABIAR"];
+        let expected = ["001Ab00000Xy1ab", "001Ab00000Xy1abIAB", "'001AB00000XY1ABIAB"];
+        assert_eq!(models.map(|model| spelled_like(model, "001Ab00000Xy1ab")), expected);
+        assert_eq!(["7.0", "=\"07\"", "7"].map(|model| spelled_like(model, "12")), ["12.0", "=\"12\"", "12"]);
     }
 
     #[test]

@@ -36,6 +36,17 @@ pub fn position<S: AsRef<str>>(names: &[S], wanted: &str) -> Option<usize> {
     names.iter().position(|name| name.as_ref() == wanted).or_else(|| Index::new(names).position(wanted))
 }
 
+/// The first header, and then each name of the others that it lacks.
+pub fn union<'a>(mut headers: impl Iterator<Item = &'a [String]>) -> Vec<String> {
+    let mut names = headers.next().unwrap_or_default().to_vec();
+    for name in headers.flatten() {
+        if position(&names, name).is_none() {
+            names.push(name.clone());
+        }
+    }
+    names
+}
+
 /// [`position`] for many look-ups among the same names.
 pub struct Index<'a> {
     exact: HashMap<&'a str, usize>,

@@ -28,6 +28,9 @@ pub struct Stamp {
     pub offset: Option<i32>,
 }
 
+/// A spreadsheet's number for 1 January 1970.
+pub const SERIAL_OF_1970: f64 = 25_569.0;
+
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -62,7 +65,6 @@ impl Stamp {
     /// [`Self::parse`], and also the bare numbers that can only be times in a column known to
     /// hold times: `yyyymmdd`, epoch seconds and milliseconds, and spreadsheet serials.
     pub fn parse_in_time_column(text: &str) -> Option<Self> {
-        const SERIAL_OF_1970: f64 = 25_569.0;
         Self::parse(text).or_else(|| {
             let number: f64 = text.parse().ok()?;
             let whole = number as i64;

@@ -86,13 +86,26 @@ pub fn is_placeholder(text: &str) -> bool {
     (text.len() <= 4 && WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))) || SPREADSHEET_ERRORS.contains(&text)
 }
 
-/// The usual words for true and false.
+/// The usual words for false and true.
+pub const BOOLEAN_WORDS: [[&str; 2]; 10] = [
+    ["false", "true"],
+    ["no", "yes"],
+    ["n", "y"],
+    ["f", "t"],
+    ["0", "1"],
+    ["0.0", "1.0"],
+    ["falsch", "wahr"],
+    ["nein", "ja"],
+    ["faux", "vrai"],
+    ["non", "oui"],
+];
+
 pub fn boolean(text: &str) -> Option<bool> {
-    const TRUE: [&str; 10] = ["true", "yes", "y", "t", "1", "1.0", "wahr", "ja", "vrai", "oui"];
-    const FALSE: [&str; 10] = ["false", "no", "n", "f", "0", "0.0", "falsch", "nein", "faux", "non"];
-    let among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    among(&TRUE).then_some(true).or_else(|| among(&FALSE).then_some(false))
+    BOOLEAN_WORDS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text)).map(|place| place % 2 == 1)
 }
+
+/// A spreadsheet runs text that starts with one of these, unless an apostrophe guards it.
+pub const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
 /// Reads every text with `parse`, or gives up at the first that is neither readable nor a blank.
 fn read_all<T>(texts: &[&str], parse: impl Fn(&str) -> Option<T>) -> Option<Vec<Option<T>>> {
@@ -189,7 +202,7 @@ pub fn settle_order(
 
 /// The text that a cell stands for, without the guard that kept a spreadsheet from running it.
 fn label(text: &str) -> Cow<'_, str> {
-    let text = text.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(text);
+    let text = text.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(text);
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
 }
 

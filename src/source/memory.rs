@@ -1,0 +1,95 @@
+//! Tables that a caller holds in memory.
+
+use polars::prelude::{DataFrame, PolarsError, PolarsResult};
+use polars_arrow::array::{Array, StructArray, new_empty_array};
+use polars_arrow::ffi::{ArrowArrayStream, ArrowArrayStreamReader};
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// A table in memory. Its types are believed: a column of strings is text, even if it holds only digits.
+#[derive(Debug, Clone)]
+pub struct Table(pub(super) DataFrame);
+
+impl From<DataFrame> for Table {
+    fn from(frame: DataFrame) -> Self {
+        Self(frame)
+    }
+}
+
+impl Table {
+    pub(super) fn names(&self) -> Vec<String> {
+        self.0.columns().iter().map(|column| column.name().to_string()).collect()
+    }
+
+    pub(super) fn holds_text(&self, column: usize) -> bool {
+        let dtype = self.0.columns()[column].dtype();
+        dtype.is_string() || dtype.is_categorical() || dtype.is_enum()
+    }
+
+    /// Reads an [Arrow C stream](https://arrow.apache.org/docs/format/CStreamInterface.html) of record batches to
+    /// its end, and releases it.
+    ///
+    /// # Safety
+    ///
+    /// `stream` must point to an `ArrowArrayStream` that keeps to that interface, and that nothing else is using.
+    pub unsafe fn from_arrow_stream(stream: *mut std::ffi::c_void) -> Result<Self> {
+        let unreadable = |cause: PolarsError| {
+            let fix = "pass a table or a stream of record batches that has not been read yet";
+            Error::new("Arrow stream", format!("cannot be read ({cause})"), fix).of_kind(ErrorKind::Read)
+        };
+        if stream.is_null() {
+            return Err(unreadable(PolarsError::NoData("the pointer is null".into())));
+        }
+        // SAFETY: the caller vouches for the stream. The interface moves one by leaving a released one behind.
+        let stream = unsafe { stream.cast::<ArrowArrayStream>().replace(ArrowArrayStream::empty()) };
+        let read = || -> PolarsResult<DataFrame> {
+            // SAFETY: as above.
+            let mut reader = unsafe { ArrowArrayStreamReader::try_new(Box::new(stream)) }?;
+            let mut frame = batch_as_frame(new_empty_array(reader.field().dtype.clone()))?;
+            // SAFETY: as above.
+            while let Some(batch) = unsafe { reader.next() } {
+                frame.vstack_mut_owned(batch_as_frame(batch?)?)?;
+            }
+            Ok(frame)
+        };
+        // polars panics on the Arrow types that it lacks.
+        let unsupported = |_| Err(PolarsError::SchemaMismatch("a column has an unsupported type".into()));
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
+            .unwrap_or_else(unsupported)
+            .map(Self)
+            .map_err(unreadable)
+    }
+}
+
+fn batch_as_frame(batch: Box<dyn Array>) -> PolarsResult<DataFrame> {
+    let not_a_table = || PolarsError::SchemaMismatch("it holds one column, and not a table".into());
+    batch.as_any().downcast_ref::<StructArray>().ok_or_else(not_a_table)?.clone().try_into()
+}
+
+#[cfg(test)]
+mod tests {
+    use polars::prelude::{CompatLevel, IntoSeries, df};
+    use polars_arrow::ffi::export_iterator;
+
+    use super::*;
+    use crate::source::{Location, Role, Source};
+    use crate::values::Locale;
+
+    #[test]
+    fn a_stream_is_read_once_and_its_types_are_believed() {
+        let frame = df!("zip" => ["1200", "8001"], "size" => [5, 7], "open" => [true, false]).unwrap();
+        let rows = frame.into_struct("".into()).into_series();
+        let (field, batch) = (rows.field().to_arrow(CompatLevel::oldest()), rows.to_arrow(0, CompatLevel::oldest()));
+        let mut stream = export_iterator(Box::new([batch.clone(), batch].into_iter().map(Ok)), field);
+        // SAFETY: polars made the stream.
+        let [table, again] = [(); 2].map(|()| unsafe { Table::from_arrow_stream((&raw mut stream).cast()) });
+        assert!(again.unwrap_err().problem.contains("released"));
+
+        let locale = Locale::default();
+        let mut source = Source::open(&Location::memory("frame", table.unwrap()), &locale).unwrap();
+        let slots = ["zip", "size", "open"].map(|name| source.want_exactly(name, Role::Value));
+        let frame = source.read().unwrap();
+        assert_eq!(frame.rows(), 4);
+        assert_eq!(slots.map(|slot| frame.values(slot).unwrap().kind.name()), ["text", "number", "boolean"]);
+    }
+}

@@ -1,0 +1,77 @@
+//! Gathers the edits of each file, and hands them to the writer of its format.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::{delimited, parquet, workbook};
+use crate::error::{Error, Result};
+use crate::source::bytes::Bytes;
+use crate::source::edits::{Edits, PartEdits};
+use crate::source::folder::{Folder, Held};
+use crate::source::stored::Form;
+use crate::values::in_order;
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// Writes every file of the edited tables under `out`, at its place in `folder`, and gives those places.
+/// A file that serves several tables takes the edits of all.
+pub fn rewrite(tables: &[Edits], folder: &Folder, out: &Path) -> Result<Vec<PathBuf>> {
+    let mut files: IndexMap<PathBuf, Vec<PartEdits>> = IndexMap::new();
+    for edits in tables.iter().flat_map(Edits::by_part) {
+        let parts = files.entry(folder.place_in_copy(&edits.part.file)?).or_default();
+        match parts.iter_mut().find(|other| sheet_of(other) == sheet_of(&edits)) {
+            Some(same) => same.merge(edits),
+            None => parts.push(edits),
+        }
+    }
+    let files: Vec<_> = files.into_iter().collect();
+    in_order(files.par_iter().with_max_len(1).map(|(place, parts)| write_file(parts, &out.join(place))))?;
+    Ok(files.into_iter().map(|(place, _)| place).collect())
+}
+
+/// Copies a file of `folder` to its place under `out`.
+pub fn copy_file(file: &str, folder: &Folder, out: &Path) -> Result<()> {
+    let path = out.join(folder.place_in_copy(file)?);
+    create(&path, |sink| match folder.open(file)? {
+        Held::Bytes(bytes) => copy(&bytes, sink, &path),
+        Held::Table(table) => parquet::save(table.0, sink, &path),
+    })
+}
+
+fn sheet_of<'a>(edits: &PartEdits<'a>) -> Option<&'a str> {
+    if let Form::Sheet(_, place) = &edits.part.form { Some(&place.name) } else { None }
+}
+
+fn write_file(parts: &[PartEdits], path: &Path) -> Result<()> {
+    let (first, is_unchanged) = (&parts[0], parts.iter().all(PartEdits::is_empty));
+    create(path, |sink| match &first.part.form {
+        Form::Delimited(bytes, _) | Form::Sheet(bytes, _) | Form::Parquet(bytes) if is_unchanged => {
+            copy(bytes, sink, path)
+        }
+        Form::Delimited(bytes, dialect) => delimited::rewrite(bytes, *dialect, first, sink, path),
+        Form::Sheet(bytes, _) => workbook::rewrite(bytes, parts, sink, path),
+        Form::Parquet(bytes) => parquet::save(parquet::edit(&parquet::load(bytes)?, first)?, sink, path),
+        Form::Memory(table) => parquet::save(parquet::edit(&table.0, first)?, sink, path),
+    })
+}
+
+fn copy(bytes: &Arc<Bytes>, sink: &mut BufWriter<File>, path: &Path) -> Result<()> {
+    std::io::copy(&mut bytes.reader()?, sink).map(drop).map_err(|e| Error::writing(path, e))
+}
+
+/// Whatever is at `path` is removed first, as it may be a link to the original.
+fn create(path: &Path, content: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
+    let failed = |e| Error::writing(path, e);
+    path.parent().map(std::fs::create_dir_all).transpose().map_err(failed)?;
+    if path.symlink_metadata().is_ok() {
+        std::fs::remove_file(path).map_err(failed)?;
+    }
+    let mut sink = BufWriter::with_capacity(BUFFER_BYTES, File::create_new(path).map_err(failed)?);
+    content(&mut sink)?;
+    sink.flush().map_err(failed)
+}

@@ -1,0 +1,11 @@
+//! Writes files again with [`Edits`](super::Edits), each in its own format.
+
+mod delimited;
+mod files;
+mod parquet;
+mod row;
+mod sheet;
+mod workbook;
+mod xml;
+
+pub use files::{copy_file, rewrite};

@@ -1,0 +1,100 @@
+//! Edits a typed table, whose columns keep their types.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use polars::prelude::{
+    Column, DataFrame, DataType, IdxCa, IdxSize, ParquetWriter, PolarsError, PolarsResult, SerReader, TimeUnit,
+    TimeZone,
+};
+use rayon::prelude::*;
+
+use crate::cancel::checkpoint;
+use crate::error::{Error, Result};
+use crate::source::bytes::Bytes;
+use crate::source::edits::PartEdits;
+use crate::source::parquet::{guarded, int96_columns};
+use crate::values::{DAY, Stamp, Zone, boolean, in_order};
+
+/// polars cannot write INT96, so those columns get the zone that they imply.
+pub fn load(bytes: &Arc<Bytes>) -> Result<DataFrame> {
+    guarded(bytes, |mut reader| {
+        let in_utc = int96_columns(&mut reader)?;
+        let mut frame = reader.finish()?;
+        for name in in_utc {
+            let column = frame.column(&name)?;
+            if let DataType::Datetime(unit, None) = column.dtype() {
+                let zoned = column.to_physical_repr().cast(&DataType::Datetime(*unit, Some(TimeZone::UTC)))?;
+                frame.with_column(zoned)?;
+            }
+        }
+        Ok(frame)
+    })
+}
+
+pub fn save(mut frame: DataFrame, sink: impl Write, path: &Path) -> Result<()> {
+    ParquetWriter::new(sink).finish(&mut frame).map(drop).map_err(|e| Error::writing(path, e))
+}
+
+pub fn edit(frame: &DataFrame, edits: &PartEdits) -> Result<DataFrame> {
+    // The old row behind each new one, and for each column the new cells by their new row.
+    let mut rows: Vec<Option<IdxSize>> = Vec::new();
+    let mut cells: Vec<BTreeMap<usize, &str>> = vec![BTreeMap::new(); frame.width()];
+    let mut push = |old: Option<IdxSize>, new: &mut dyn Iterator<Item = (usize, _)>| {
+        new.for_each(|(column, text)| _ = cells[column].insert(rows.len(), text));
+        rows.push(old);
+    };
+    for row in (0..edits.rows).filter(|&row| !edits.is_dropped(row)) {
+        push(Some(row as IdxSize), &mut edits.cells(row));
+    }
+    edits.added().into_iter().for_each(|added| push(None, &mut added.into_iter()));
+    let edit_one = |(column, cells): (&Column, &BTreeMap<usize, &str>)| {
+        checkpoint()?;
+        edit_column(column, &rows, cells).map_err(|e| {
+            let place = format!("{}, column `{}`", edits.part.file, column.name());
+            let problem = format!("an earlier value does not fit its type, {} ({e})", column.dtype());
+            Error::new(place, problem, "export the column with a type that holds its history, such as text")
+        })
+    };
+    let columns = in_order(frame.columns().par_iter().zip(&cells).map(edit_one))?;
+    DataFrame::new(rows.len(), columns).map_err(|e| Error::writing(Path::new(&edits.part.file), e))
+}
+
+fn edit_column(column: &Column, rows: &[Option<IdxSize>], cells: &BTreeMap<usize, &str>) -> PolarsResult<Column> {
+    let (mut picks, mut texts) = (rows.to_vec(), Vec::new());
+    for (&row, &text) in cells {
+        picks[row] = (!text.is_empty()).then_some((column.len() + texts.len()) as IdxSize);
+        texts.extend((!text.is_empty()).then_some(text));
+    }
+    let mut pool = column.clone();
+    if !texts.is_empty() {
+        pool.append(&typed(&texts, column.dtype())?)?;
+    }
+    pool.rechunk().take(&picks.into_iter().collect::<IdxCa>())
+}
+
+/// The reverse of how a typed column is read as text.
+fn typed(texts: &[&str], dtype: &DataType) -> PolarsResult<Column> {
+    fn each<T>(texts: &[&str], parse: impl Fn(&str) -> Option<T>) -> PolarsResult<Vec<T>> {
+        let misfit = |text: &str| PolarsError::ComputeError(format!("`{text}`").into());
+        texts.iter().map(|text| parse(text).ok_or_else(|| misfit(text))).collect()
+    }
+    let utc = Zone::default();
+    let clock = |text: &str| {
+        let stamp = Stamp::parse(text)?;
+        if stamp.time.is_some() { stamp.write(None, &utc) } else { Some(i64::from(stamp.day(None)?) * DAY) }
+    };
+    let ticks = |text: &str| match dtype {
+        DataType::Datetime(TimeUnit::Nanoseconds, _) => clock(text)?.checked_mul(1000),
+        DataType::Datetime(TimeUnit::Milliseconds, _) => Some(clock(text)?.div_euclid(1000)),
+        _ => clock(text),
+    };
+    match dtype {
+        DataType::Boolean => Ok(Column::new("".into(), each(texts, boolean)?)),
+        DataType::Date => Column::new("".into(), each(texts, |text| Stamp::parse(text)?.day(None))?).cast(dtype),
+        DataType::Datetime(..) => Column::new("".into(), each(texts, ticks)?).cast(dtype),
+        _ => Column::new("".into(), texts).strict_cast(dtype),
+    }
+}
