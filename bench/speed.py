@@ -5,6 +5,7 @@ Each figure is a whole process: the best of several runs, with its peak memory.
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,29 +25,35 @@ import os, subprocess, sys, time
 start = time.perf_counter()
 child = subprocess.Popen(sys.argv[2:], stdout=open(sys.argv[1], "w"))
 _, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
 """
+REWOUND_TO = "2025-03-14"
 Command = Sequence[str | Path]
 
 
 @dataclass
 class Timing:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
 
-def measure(command: Command, runs: int) -> Timing:
+def measure(command: Command, runs: int, fresh: Path | None = None) -> Timing:
+    """`fresh` is a folder that the command writes, and that must not exist."""
     timings = []
     with tempfile.NamedTemporaryFile("r") as output:
         for _ in range(runs):
+            if fresh and fresh.exists():
+                shutil.rmtree(fresh)
             run = subprocess.run(
                 [sys.executable, "-S", "-c", MEASURE, output.name, *command], capture_output=True, text=True
             )
-            seconds, kilobytes, status = run.stdout.split()
+            seconds, cpu_seconds, kilobytes, status = run.stdout.split()
             if status not in ("0", "1") or "Traceback" in run.stderr:
                 raise SystemExit(f"{command} failed:\n{run.stderr}")
-            timings.append(Timing(float(seconds), int(kilobytes) / 1024, Path(output.name).read_text()))
+            printed = Path(output.name).read_text()
+            timings.append(Timing(float(seconds), float(cpu_seconds), int(kilobytes) / 1024, printed))
     return min(timings, key=lambda timing: timing.seconds)
 
 
@@ -111,6 +118,24 @@ class Race:
         )
         self.audit("audit, 12 features", folder)
 
+    def rewind(self, folder: Path) -> None:
+        """Has no peer, so it is set beside `build`. Its fields must be those that the join gives."""
+        config, copy, built = folder / "twelve.toml", folder / "rewound", folder / "ours.parquet"
+        build = measure([self.binary, "build", config, "-o", built], self.runs)
+        us = measure([self.binary, "rewind", config, "--at", REWOUND_TO, "-o", copy], self.runs, fresh=copy)
+        print(
+            f"| rewind | {us.seconds:.2f} s ({us.cpu_seconds:.2f} s of CPU), {us.megabytes:.0f} MB"
+            f" | our build: {build.seconds:.2f} s ({build.cpu_seconds:.2f} s of CPU), {build.megabytes:.0f} MB"
+            f" | {build.seconds / us.seconds:.1f}x | {build.megabytes / us.megabytes:.1f}x |",
+            flush=True,
+        )
+        measure([self.binary, "build", config, "--at", REWOUND_TO, "-o", built], 1)
+        require_same_rows(
+            f"(select AccountId, fit_score, employees, health_score, owner from '{built}')",
+            f"(select Id, Fit_Score__c, NumberOfEmployees, Health_Score__c, OwnerId from '{copy}/Account.csv')",
+        )
+        shutil.rmtree(copy)
+
     def scans(self, table: Path) -> None:
         for peer in ("featureleakagelens", "tabaudit", "targetleak"):
             ours: Command = ["scan", table, "--target", "churned", "--json", "-"]
@@ -137,6 +162,7 @@ def main() -> None:
         print("| Work | leakcheck | Peer | Faster | Less memory |\n|---|---|---|--:|--:|")
         race = Race(arguments.binary, arguments.runs)
         race.joins(large)
+        race.rewind(large)
         race.audit("audit, 2,400 accounts, with HTML", small, "--html", small / "report.html")
         race.scans(table)
 

@@ -12,6 +12,8 @@ mod rewinder;
 mod rows;
 mod snapshots;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod texts;
 mod versions;
 

@@ -16,21 +16,21 @@ const FEATURES: &str = "[features]
 const TABLE: &str = "[tables.deal]\nfile = 'deal.csv'\nid = 'Id'\naccount = 'Account'\ncreated = 'Created'\n[[tables.deal.history]]\nfile = 'history.csv'\nid = 'Id'\nat = 'At'\nsince = 2023-01-01";
 
 /// Each state of a deal: the hour from which it held, its stage and its amount.
-struct Deal {
-    account: usize,
-    states: Vec<(i64, [String; 2])>,
+pub struct Deal {
+    pub account: usize,
+    pub states: Vec<(i64, [String; 2])>,
 }
 
 fn time(hour: i64) -> DateTime<Utc> {
     DateTime::from_timestamp(1_704_067_200, 0).unwrap() + Duration::hours(hour)
 }
 
-fn stamp(hour: i64) -> String {
+pub fn stamp(hour: i64) -> String {
     time(hour).to_rfc3339()
 }
 
 /// Times fall on a coarse grid, so that many writes land exactly on a cutoff or a window's edge.
-fn deals(seed: u64) -> Vec<Deal> {
+pub fn deals(seed: u64) -> Vec<Deal> {
     let mut random = seeded(seed);
     let deal = |number| {
         let mut hour = 12 * random.random_range(0..100);
@@ -49,7 +49,7 @@ fn deals(seed: u64) -> Vec<Deal> {
     (0..45).map(deal).collect()
 }
 
-fn replay(deals: &[Deal], cutoff: i64) -> String {
+pub fn replay(deals: &[Deal], cutoff: i64) -> String {
     let row = |account: usize| {
         let own = deals.iter().enumerate().filter(|(_, deal)| deal.account == account && deal.states[0].0 < cutoff);
         let state = |deal: &Deal| deal.states.iter().rfind(|state| state.0 < cutoff).unwrap().1.clone();
@@ -69,16 +69,25 @@ fn replay(deals: &[Deal], cutoff: i64) -> String {
     (0..ACCOUNTS).map(row).collect::<Vec<_>>().join(" ")
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Shape {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
     Log,
     NewValuesOnly,
     Versions,
     Dbt,
     Fivetran,
+    /// A version table that is its own history.
+    OwnVersions,
+    /// Taken an hour after every time at which a write can fall.
+    Snapshots,
 }
 
-fn export(deals: &[Deal], shape: Shape, seed: u64) -> Folder {
+/// The shapes that date every write.
+pub const DATED_SHAPES: [Shape; 6] =
+    [Shape::Log, Shape::NewValuesOnly, Shape::Versions, Shape::Dbt, Shape::Fivetran, Shape::OwnVersions];
+const LAST_HOUR: i64 = 3000;
+
+pub fn export(deals: &[Deal], shape: Shape, seed: u64) -> Folder {
     let (mut today, mut history) = (Vec::new(), Vec::new());
     for (id, deal) in deals.iter().enumerate() {
         today.push(format!(
@@ -104,6 +113,15 @@ fn export(deals: &[Deal], shape: Shape, seed: u64) -> Folder {
                 Shape::Dbt => {
                     history.push(format!("{start},{},{}", values.join(","), next.map(stamp).unwrap_or_default()))
                 }
+                Shape::OwnVersions => {
+                    let (created, end) = (stamp(deal.states[0].0), next.map(stamp).unwrap_or_default());
+                    history.push(format!("{start},{},{end},{},{created}", values.join(","), deal.account))
+                }
+                Shape::Snapshots => history.extend(
+                    (*hour..next.unwrap_or(LAST_HOUR))
+                        .step_by(12)
+                        .map(|hour| format!("{id},{},{}", stamp(hour + 1), values.join(","))),
+                ),
                 Shape::Fivetran => history.push(format!("{start},{},{inclusive_end}", values.join(","))),
             }
         }
@@ -113,11 +131,14 @@ fn export(deals: &[Deal], shape: Shape, seed: u64) -> Folder {
         Shape::NewValuesOnly => ("Id,At,Field,New", "field = 'Field'\nnew = 'New'"),
         Shape::Versions => ("Id,At,Stage,Amount", ""),
         Shape::Dbt | Shape::Fivetran => ("Id,At,stage,amount,Until", "until = 'Until'"),
+        Shape::OwnVersions => ("Id,At,Stage,Amount,Until,Account,Created", "until = 'Until'"),
+        Shape::Snapshots => ("Id,At,Stage,Amount", "snapshots = true"),
     };
     today.shuffle(&mut seeded(seed));
     history.shuffle(&mut seeded(seed));
+    let table = if shape == Shape::OwnVersions { TABLE.replace("deal.csv", "history.csv") } else { TABLE.into() };
     Folder::with(&[
-        ("leakcheck.toml", &format!("{TABLE}\n{settings}\n{FEATURES}")),
+        ("leakcheck.toml", &format!("{table}\n{settings}\n{FEATURES}")),
         ("deal.csv", &format!("Id,Account,Created,Stage,Amount\n{}", today.join("\n"))),
         ("history.csv", &format!("{header}\n{}", history.join("\n"))),
     ])
@@ -127,7 +148,7 @@ fn export(deals: &[Deal], shape: Shape, seed: u64) -> Folder {
 fn every_shape_of_history_equals_a_naive_replay() {
     for seed in 0..12 {
         let deals = deals(seed);
-        for shape in [Shape::Log, Shape::NewValuesOnly, Shape::Versions, Shape::Dbt, Shape::Fivetran] {
+        for shape in DATED_SHAPES {
             let folder = export(&deals, shape, seed);
             for cutoff in [240, 612, 960, 1500] {
                 assert_eq!(

@@ -11,6 +11,7 @@ mod join;
 mod outputs;
 mod page;
 mod records;
+mod rewind;
 mod scan;
 mod stored;
 mod support;

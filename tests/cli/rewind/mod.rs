@@ -1,0 +1,5 @@
+//! `rewind`: the exports as they stood.
+
+mod formats;
+mod properties;
+mod records;
