@@ -51,3 +51,6 @@ pub fn checkpoint() -> Result<()> {
         false => Ok(()),
     }
 }
+
+/// Told the name of each stage as it begins.
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

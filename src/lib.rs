@@ -33,6 +33,7 @@ mod init;
 mod limits;
 mod model;
 pub mod render;
+mod replay;
 pub mod report;
 mod rewind;
 mod source;
@@ -51,6 +52,7 @@ pub use commands::{
 pub use error::{Error, ErrorKind, Result};
 pub use examine::FlatOptions;
 pub use model::{EffectModel, Learner};
+pub use replay::ReplayOptions;
 pub use report::Report;
 pub use rewind::Gap;
 pub use source::Table;

@@ -3,6 +3,7 @@
 use crate::cohort::Dataset;
 use crate::error::Result;
 use crate::examine::{Context, Selection, Subject};
+use crate::replay::Hindsight;
 use crate::report::Verdict;
 
 /// One line of the registry. `rules/checks.toml` explains it under the same id.
@@ -91,6 +92,8 @@ pub struct Run<'a> {
     pub repeated_rows: usize,
     pub selections: &'a [Selection],
     pub climb: Option<&'a Climb>,
+    /// What replay showed of the choice of rows.
+    pub hindsight: Hindsight,
 }
 
 /// Where the model's AUC is furthest above its value at the cutoff.

@@ -35,7 +35,9 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     let flag = |one: &Assessment| {
         let (subject, context) = (&one.subject, peers.context);
         let is_explained = subject.is_late() || one.has(&near_perfect::CHECK) || one.has(&deciding_group::CHECK);
-        let is_doubted = subject.is_open_to_doubt() && subject.proof.support != Support::Vouched;
+        // Replay cannot see an outcome that reaches a row by way of other accounts.
+        let is_pooled = subject.replay.as_ref().is_some_and(|replay| replay.pooled > 0.0);
+        let is_doubted = is_pooled || (subject.is_open_to_doubt() && subject.proof.support != Support::Vouched);
         if is_explained || !is_doubted || subject.given.kind.is_text() {
             return None;
         }

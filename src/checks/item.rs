@@ -7,7 +7,7 @@ use crate::report::{Evidence, Item, Verdict};
 use crate::values::NEVER;
 
 fn history(subject: &Subject) -> String {
-    let Some(source) = &subject.source else { return "none".into() };
+    let Some(source) = &subject.source else { return if subject.replay.is_some() { "replay" } else { "none" }.into() };
     let mut kinds: Vec<String> = Vec::new();
     for measure in source.recipe.measures() {
         let (table, history) = (measure.table, measure.column.map(|field| &field.history));
@@ -32,7 +32,7 @@ fn history(subject: &Subject) -> String {
 /// The subject as it is reported, before models and the gate add their parts.
 pub fn report_item(assessed: &Assessment, context: &Context) -> Item {
     let (subject, ruling) = (&assessed.subject, rule_on(assessed, context));
-    let (rule, proof) = (subject.rule.as_ref(), &subject.proof);
+    let (rule, proof, replay) = (subject.rule.as_ref(), &subject.proof, subject.replay.as_ref());
     Item {
         name: subject.name.clone(),
         verdict: ruling.verdict,
@@ -54,12 +54,17 @@ pub fn report_item(assessed: &Assessment, context: &Context) -> Item {
             .period_names
             .iter()
             .zip(&proof.hidden)
-            .filter(|(_, hidden)| **hidden)
+            .filter(|(_, hidden)| **hidden && replay.is_none())
             .map(|(name, _)| name.clone())
             .collect(),
         auc: subject.profile.auc,
         auc_at_cutoff: None,
-        read_between: proof.matching.as_ref().map(|matching| matching.1),
+        read_between: proof
+            .matching
+            .as_ref()
+            .map(|matching| matching.1)
+            .or(replay.and_then(|replay| replay.future.as_ref()?.between)),
+        reads: replay.map_or(Vec::new(), |replay| replay.reads().to_vec()),
         matching: proof.matching.as_ref().map(|matching| matching.0.clone()),
         importance: None,
         importance_spread: None,

@@ -2,6 +2,7 @@
 
 use super::check::{Check, Flag, Peers, Test};
 use crate::examine::{LateRows, Prediction, Subject};
+use crate::replay::{Future, OUTCOMES};
 use crate::report::Verdict;
 use crate::values::text;
 
@@ -21,6 +22,9 @@ fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
 
 /// Which rows are late, and by how much.
 pub fn describe_lateness(subject: &Subject, late: &LateRows) -> String {
+    if let Some(future) = subject.replay.as_ref().and_then(|replay| replay.future.as_ref()) {
+        return describe_future(future, late.evidence.share_after_cutoff);
+    }
     let lead = match &subject.proof.matching {
         Some((matching, _)) => {
             let [at_best, at_close] = [matching.share_at_best, matching.share_at_cutoff].map(text::percent);
@@ -46,5 +50,29 @@ pub fn describe_lateness(subject: &Subject, late: &LateRows) -> String {
             "{lead} For {}, the change and the cutoff lie between the same two snapshots, so it may have come first.",
             text::counted(rows, "row")
         ),
+    }
+}
+
+fn describe_future(future: &Future, share: f64) -> String {
+    let dated = future.reads.iter().filter(|source| *source != OUTCOMES);
+    let dated: Vec<String> =
+        dated.map(|source| source.strip_suffix(".*").map_or(source.clone(), |table| format!("{table} rows"))).collect();
+    let when = match future.between {
+        Some([Some(least), Some(most)]) if least == most => {
+            format!("up to {} after the cutoff", text::counted(most as usize, "day"))
+        }
+        Some([Some(least), Some(most)]) => format!("up to {least} to {most} days after the cutoff"),
+        Some([Some(least), None]) => format!("at least {} after the cutoff", text::counted(least as usize, "day")),
+        _ => "from after the cutoff, or from the renewal".into(),
+    };
+    let reads = [
+        (!dated.is_empty()).then(|| format!("{} {when}", text::list(&dated, 4))),
+        future.uses_unsettled_outcomes.then(|| "outcomes that had not settled".into()),
+    ];
+    let reads: Vec<String> = reads.into_iter().flatten().collect();
+    let reads = if reads.is_empty() { "its account's future".into() } else { reads.join(", and ") };
+    match future.is_by_row {
+        true => format!("It reads {reads}: {} of rows change when their account is rewound.", text::percent(share)),
+        false => format!("It reads {reads}, pooled with other accounts'."),
     }
 }

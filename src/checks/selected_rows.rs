@@ -2,6 +2,7 @@
 
 use super::check::{Check, Flag, Run, Test};
 use crate::examine::{Choice, Selection};
+use crate::replay::Hindsight;
 use crate::report::Verdict;
 use crate::values::text;
 
@@ -26,5 +27,28 @@ fn check(run: &Run) -> Vec<Flag> {
             format!("Being one of the {rows} {how} {effect}: {churned} of them churned, against {rest} of the rest."),
         )
     };
-    run.selections.iter().map(flag).collect()
+    let Hindsight { vanished, appeared, on_unknown, .. } = run.hindsight;
+    let replayed = |rows: usize, verdict: Option<Verdict>, what: &str| {
+        (rows > 0).then(|| CHECK.flag(verdict, format!("In replay, {} {what}.", text::counted(rows, "row"))))
+    };
+    // With outcomes of its own, an audit tests the rows that were left out.
+    let is_tested = run.dataset.is_some_and(|dataset| dataset.differences.matched > 0);
+    let by_replay = [
+        replayed(
+            vanished,
+            Some(Verdict::Leak),
+            "went from the table when the account was rewound to the cutoff: rows are chosen by what happened later",
+        ),
+        replayed(
+            appeared,
+            Some(Verdict::Leak),
+            "came into the table when the account was rewound to the cutoff: rows are left out for what happened later",
+        ),
+        replayed(
+            on_unknown,
+            (!is_tested).then_some(Verdict::Suspect),
+            "went from the table when cells that cannot be rebuilt were shuffled: rows are chosen by something that nothing dates. Export its history, or vouch for it with a rule",
+        ),
+    ];
+    by_replay.into_iter().flatten().chain(run.selections.iter().map(flag)).collect()
 }

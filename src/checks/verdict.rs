@@ -3,7 +3,8 @@
 use super::catalogue::explanation;
 use super::check::{Assessment, Flag};
 use super::{far_ahead, near_perfect, separation};
-use crate::examine::{Context, Mismatch, NEAR_PERFECT, Subject, Support};
+use crate::examine::{ByReplay, Context, Mismatch, NEAR_PERFECT, Subject, Support};
+use crate::replay::Doubt;
 use crate::report::{Basis, Remedy, Verdict};
 use crate::values::text;
 
@@ -49,7 +50,7 @@ impl Assessment<'_> {
         };
         if subject.is_supplied && !self.is_flagged() {
             Survival::AsGiven
-        } else if subject.source.is_none()
+        } else if (subject.source.is_none() && subject.replay.as_ref().is_none_or(|replay| replay.honest.is_none()))
             || subject.purge.is_some()
             || is_outcome_at_cutoff
             || rule_on(self, context).remedy == Remedy::Drop
@@ -85,7 +86,25 @@ pub fn rule_on(assessed: &Assessment, context: &Context) -> Ruling {
             (Verdict::Unverifiable, Basis::None, format!("{lack}; nothing about it looks suspicious."))
         }
     };
+    let (basis, reason) = match &subject.replay {
+        Some(replay) if assessed.decisive().is_none() && basis != Basis::Rule => {
+            (if verdict == Verdict::Clean { Basis::Replay } else { basis }, replay_says(replay))
+        }
+        Some(_) if basis == Basis::Timestamps => (Basis::Replay, reason),
+        _ => (basis, reason),
+    };
     Ruling { remedy: remedy(assessed, verdict, has_exports), verdict, basis, reason }
+}
+
+fn replay_says(replay: &ByReplay) -> String {
+    match replay.doubt {
+        Some(Doubt::DoesNotFollow) => "It does not follow its account when ids are permuted, so it is random, cached, or read from somewhere else.".into(),
+        Some(Doubt::RestsOnUnknown) if replay.rests_on.is_empty() => "It rests on something whose value at the cutoff cannot be rebuilt.".into(),
+        Some(Doubt::RestsOnUnknown) => format!("It rests on {}, whose value at the cutoff cannot be rebuilt.", text::list(&replay.rests_on, 4)),
+        Some(Doubt::Untried) => "None of its rows was written once its account was rewound.".into(),
+        None if replay.pooled > 0.0 => "It pools many accounts, and moves no more when its own is rewound than when others are.".into(),
+        None => "It is the same when its account is rewound to the cutoff.".into(),
+    }
 }
 
 fn known_at_cutoff(subject: &Subject) -> String {
@@ -115,6 +134,9 @@ fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_expo
         Verdict::Clean => Remedy::Keep,
         Verdict::Leak if is_worth_having && !leaks_anyway => recover,
         Verdict::Leak => Remedy::Drop,
+        Verdict::Late if subject.replay.as_ref().is_some_and(|replay| replay.doubt.is_none() && !recoverable) => {
+            Remedy::Drop
+        }
         Verdict::Late => recover,
         Verdict::Unverifiable if !has_exports => Remedy::Keep,
         Verdict::Unverifiable if recoverable && flags.iter().any(|flag| flag.verdict.is_some()) => Remedy::Rebuild,

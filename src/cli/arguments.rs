@@ -21,7 +21,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Audit CRM exports, and the training table if one is given
-    #[command(after_help = "Example:\n  leakcheck audit exports --train train.csv --html report.html")]
+    #[command(after_help = "Example:\n  leakcheck audit . --train train.csv --html report.html -- python features.py")]
     Audit {
         /// The config, or the folder that holds leakcheck.toml
         #[arg(value_name = "DIR or CONFIG", default_value = config::FILE_NAME)]
@@ -43,7 +43,7 @@ pub enum Command {
     },
     /// Write the point-in-time feature table
     #[command(
-        after_help = "Examples:\n  leakcheck build exports -o train.parquet\n  leakcheck build exports --at 2026-03-14 -o to_score.csv"
+        after_help = "Examples:\n  leakcheck build exports -o train.parquet\n  leakcheck build exports --at 2026-03-14 -o to_score.csv\n  leakcheck build . --train train.csv -o honest.csv -- python features.py"
     )]
     Build {
         /// The config, or the folder that holds leakcheck.toml

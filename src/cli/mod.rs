@@ -2,6 +2,7 @@
 
 mod arguments;
 mod progress;
+mod signals;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,7 +11,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::checks::explanations;
 use crate::config::Config;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::report::Report;
 use crate::source::output;
 use crate::values::names;
@@ -18,6 +19,7 @@ use crate::values::text::{self, printable};
 use crate::{commands, demo, init, render};
 use arguments::{Arguments, Command, Outputs};
 use progress::{Progress, warn};
+use signals::with_cleanup;
 
 const PASSED: u8 = 0;
 const GATE_FAILED: u8 = 1;
@@ -27,6 +29,9 @@ const COULD_NOT_AUDIT: u8 = 2;
 pub fn run() -> ExitCode {
     let status = execute(Arguments::parse().command).unwrap_or_else(|error| {
         warn(&format!("error: {}: {}", error.place, error.problem));
+        if let Some(output) = error.source.as_ref().filter(|_| error.kind == ErrorKind::Pipeline) {
+            output.to_string().lines().for_each(|line| warn(&format!("  | {line}")));
+        }
         warn(&format!("  fix: {}", error.fix));
         COULD_NOT_AUDIT
     });
@@ -54,7 +59,11 @@ fn execute(command: Command) -> Result<u8> {
     match command {
         Command::Audit { config, options, outputs } => {
             let config = commands::load_config(&config, &options)?;
-            let audit = |progress: &Progress| commands::audit_config(&config, &options, &|stage| progress.begin(stage));
+            let audit = |progress: &Progress| {
+                with_cleanup(!options.replay.command.is_empty(), || {
+                    commands::audit_config(&config, &options, &|stage| progress.begin(stage))
+                })
+            };
             return gate(&outputs, options.gate.record.as_deref(), &config.inputs(), audit);
         }
         Command::Scan { file, options, outputs } => {
@@ -63,7 +72,11 @@ fn execute(command: Command) -> Result<u8> {
             });
         }
         Command::Build { config, options } => {
-            let built = Progress::during("building", |_| commands::build(&config, &options))?;
+            let built = Progress::during("building", |progress| {
+                with_cleanup(!options.replay.command.is_empty(), || {
+                    commands::build_config(Config::load(&config)?, &options, &|stage| progress.begin(stage))
+                })
+            })?;
             built.messages.iter().for_each(|message| warn(message));
             let size =
                 format!("{} and {}", text::counted(built.rows, "row"), text::counted(built.features.len(), "feature"));
@@ -124,7 +137,7 @@ fn gate(
     formats.iter().try_for_each(|(path, render)| output::write_text(path, &render(&report)))?;
     summarise(&render::terminal(&report, outputs.all), &paths)?;
     if report.gate.inconclusive {
-        let fix = "export history that covers the cutoffs, or run `leakcheck snapshot` at each close; declare training columns under [features]; or vouch for fields with a rule";
+        let fix = "export history that covers the cutoffs, or run `leakcheck snapshot` at each close; replay the pipeline with `-- COMMAND`; or vouch for fields with a rule";
         return Err(Error::new(&report.subject, "nothing can be shown about any feature", fix));
     }
     Ok(if report.passed { PASSED } else { GATE_FAILED })

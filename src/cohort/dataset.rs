@@ -7,13 +7,13 @@ use super::derive::{LabelWindow, UNSETTLED, derive_outcomes};
 use super::exports::{Exports, Pending};
 use super::joins::check_joins;
 use super::keys::{DERIVED_CUTOFF, DERIVED_LABEL, read_outcomes, read_training};
-use super::labelled::{LabelledRow, LabelledTable};
+use super::labelled::{LabelledRow, LabelledTable, require_features};
 use super::training::{Differences, Outcomes, later_than_calendar};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::history::Needs;
-use crate::source::{Input, Ledger};
-use crate::values::{NONE, text};
+use crate::source::{Input, Ledger, Slot};
+use crate::values::{NONE, names, text};
 
 /// A labelled table, and its row for each row of the cohort ([`NONE`] where it has none).
 pub struct Joined<'a> {
@@ -34,6 +34,20 @@ pub struct Dataset<'a> {
 }
 
 impl Dataset<'_> {
+    /// The training table's columns that a model sees.
+    pub fn feature_columns(&self, config: &Config) -> Result<Vec<Slot>> {
+        let Some(Joined { table, .. }) = &self.training else { return Ok(Vec::new()) };
+        let model = config.settings.model.clone().unwrap_or_default();
+        let header: Vec<&str> = table.columns.iter().map(|&slot| table.frame.name(slot)).collect();
+        let set_aside: Vec<usize> =
+            model.ignore.iter().chain(&model.score).filter_map(|name| names::position(&header, name)).collect();
+        let columns: Vec<Slot> = (0..header.len())
+            .filter(|column| !set_aside.contains(column))
+            .map(|column| table.columns[column])
+            .collect();
+        require_features(columns.len(), &table.frame.origin.name).map(|()| columns)
+    }
+
     /// Whether rows are scored for editions, rather than at bare cutoffs.
     pub fn is_by_edition(&self) -> bool {
         self.cohort.cases.iter().all(|case| self.exports.calendar.get(case.edition).is_some())

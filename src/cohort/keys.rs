@@ -1,9 +1,11 @@
 //! Which columns of the outcomes and of the training table are their keys.
 
+use std::path::Path;
+
 use super::labelled::{Keys, LabelledTable};
 use crate::config::{Config, ModelSettings, OneOrMany, OutcomeSettings};
 use crate::error::Result;
-use crate::source::Source;
+use crate::source::{Location, Source};
 use crate::values::names;
 
 /// The names that derived outcomes are written under.
@@ -33,7 +35,23 @@ pub fn read_outcomes<'a>(config: &'a Config, settings: &OutcomeSettings) -> Resu
 
 /// Keys that `[model]` leaves out are those of the outcomes, as `build` writes them.
 pub fn read_training<'a>(config: &'a Config, model: &ModelSettings) -> Result<LabelledTable<'a>> {
-    let source = Source::open(&config.locate(model.file.as_deref().unwrap_or_default(), &model.sheet), &config.locale)?;
+    read_model_table(config, model, &config.locate(model.file.as_deref().unwrap_or_default(), &model.sheet), true)
+}
+
+/// The table that a pipeline wrote from a rewound copy. Its labels mean nothing, and may all be alike.
+pub fn read_replayed<'a>(config: &'a Config, path: &Path) -> Result<LabelledTable<'a>> {
+    let model =
+        ModelSettings { score: None, ignore: Default::default(), ..config.settings.model.clone().unwrap_or_default() };
+    read_model_table(config, &model, &Location { sheet: model.sheet.clone(), ..Location::file(path) }, false)
+}
+
+fn read_model_table<'a>(
+    config: &'a Config,
+    model: &ModelSettings,
+    location: &Location,
+    with_label: bool,
+) -> Result<LabelledTable<'a>> {
+    let source = Source::open(location, &config.locale)?;
     let outcomes = config.settings.outcomes.clone().unwrap_or_default();
     let table = outcomes.from.as_ref().map(|from| &config.settings.tables[from]);
     let has = |name: &&str| names::position(source.names(), name).is_some();
@@ -56,6 +74,7 @@ pub fn read_training<'a>(config: &'a Config, model: &ModelSettings) -> Result<La
         _ => (outcomes.edition.as_ref(), outcomes.cutoff.as_ref()),
     };
     let positive = model.positive.as_ref().or(outcomes.positive.as_ref().filter(|_| model.target.is_none()));
+    let label = label.filter(|_| with_label);
     let keys = Keys { section: "model", account, edition, cutoff, label, positive, decided: None, treated: None };
     model.score.iter().try_for_each(|score| source.resolve(score, "model.score").map(drop))?;
     model.ignore.iter().try_for_each(|name| source.resolve(name, "model.ignore").map(drop))?;

@@ -16,8 +16,12 @@ mod oddities;
 mod scoring;
 mod training;
 
+pub use accounts::Accounts;
+pub use calendar::CalendarEntry;
 pub use cases::{Case, Cohort, Period};
 pub use dataset::{Dataset, Joined, load};
 pub use exports::{Exports, Pending};
-pub use labelled::{labels, require_features, require_two_classes};
+pub use keys::read_replayed;
+pub use labelled::{LabelledRow, LabelledTable, labels, require_features, require_two_classes};
+
 pub use scoring::cohort_at;

@@ -4,20 +4,22 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::assessed::{Assessed, load_dataset};
 use super::conclude::{self, Conclusion};
-use super::options::{GateOptions, Progress};
-use crate::checks::{Run, assess, assess_run};
+use super::options::GateOptions;
+use crate::cancel::Progress;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::evaluate::{
     Columns, DriftInputs, Pricing, Rebuilder, Validation, editions, first_held_out, latest_cycle, measure_drift,
     measure_treatment,
 };
-use crate::examine::{Context, Plan, selections};
-use crate::history::Needs;
-use crate::report::Report;
+use crate::examine::{Context, Plan};
+use crate::limits;
+use crate::replay::{GivenTable, Replay, ReplayOptions};
+use crate::report::{ReplayRuns, Report};
+use crate::stats::rate;
 use crate::values::{Values, pick, text};
-use crate::{cohort, limits};
 
 const DEFAULT_OFFSETS: [i32; 7] = [0, 15, 30, 45, 60, 90, 120];
 const MOST_OFFSETS: usize = 100;
@@ -34,6 +36,9 @@ pub struct AuditOptions {
     /// The gate, the model and the record.
     #[command(flatten)]
     pub gate: GateOptions,
+    /// The pipeline that writes the training table.
+    #[command(flatten)]
+    pub replay: ReplayOptions,
 }
 
 /// Audits the exports that a config describes. `path` is the config, or the folder that holds `leakcheck.toml`.
@@ -45,13 +50,7 @@ pub fn audit(path: impl AsRef<Path>, options: &AuditOptions) -> Result<Report> {
 
 pub fn load_config(path: &Path, options: &AuditOptions) -> Result<Config> {
     let mut config = Config::load(path)?;
-    if let Some(train) = &options.train {
-        // The flag is relative to where the command runs, and `model.file` to the config.
-        let absolute = |path: &Path| std::path::absolute(path).map_err(|e| Error::reading(path, e));
-        let (train, folder) = (absolute(train)?, absolute(&config.folder().join("."))?);
-        let file = train.strip_prefix(&folder).unwrap_or(&train).to_string_lossy().into();
-        config.settings.model.get_or_insert_default().file = Some(file);
-    }
+    options.train.iter().try_for_each(|train| config.set_training_file(train))?;
     if let Some(baseline) = &options.gate.baseline {
         config.settings.model.get_or_insert_default().baseline = Some(baseline.clone());
     }
@@ -67,10 +66,15 @@ pub fn load_config(path: &Path, options: &AuditOptions) -> Result<Config> {
 
 pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress) -> Result<Report> {
     let offsets = offsets(&options.offsets)?;
-    progress("reading the exports");
-    let dataset = cohort::load(config, Needs::Everything, true)?;
+    let (dataset, runner) = load_dataset(config, &options.replay, progress)?;
     let (cohort, mut ledger) = (&dataset.cohort, dataset.exports.ledger.clone());
-    let plan = Plan::new(config, &dataset, options.gate.model, &mut ledger)?;
+    let training = dataset.training.as_ref().filter(|_| runner.is_some());
+    let table = training.map(|training| GivenTable::new(config, &dataset, training, false)).transpose()?;
+    let mut replay =
+        runner.zip(table.as_ref()).map(|(runner, table)| Replay::prove(runner, table, false)).transpose()?;
+    replay.iter_mut().try_for_each(Replay::explain_failures)?;
+    let plan =
+        Plan::new(config, &dataset, options.gate.model, replay.as_ref().map(|replay| &replay.found), &mut ledger)?;
     let columns = Columns { config, dataset: &dataset, plan: &plan };
     let baseline = config.settings.model.as_ref().and_then(|model| model.baseline.as_ref());
     let baseline =
@@ -79,9 +83,9 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
 
     progress("checking every field and feature");
     let context = Context { redact: options.gate.redact, ..plan.context() };
-    let (fields, features) = plan.examine(&context, &mut ledger)?;
-    let (fields, features) = (assess(fields, &context)?, assess(features, &context)?);
-    let [mut field_items, mut feature_items] = [&fields, &features].map(|subjects| conclude::items(subjects, &context));
+    let assessed = Assessed::new(&plan, &context, replay.as_mut(), &mut ledger)?;
+    let (Assessed { fields, features, .. }, replayed) = (&assessed, replay.map(|replay| replay.found));
+    let [mut field_items, mut feature_items] = [fields, features].map(|subjects| conclude::items(subjects, &context));
 
     progress("fitting models");
     let trained = dataset.training.is_some();
@@ -89,22 +93,28 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
     let rebuilder = Rebuilder { cohort: &studied };
     let honest: Vec<Option<Values>> =
         features.par_iter().map(|feature| rebuilder.surviving(feature, &context)).collect();
-    let first_held_out = first_held_out(&plan.study, &dataset, &features, &mut ledger);
+    let first_held_out = first_held_out(&plan.study, &dataset, features, &mut ledger);
     let holdout = first_held_out.map(|first| plan.study.holdout(first));
     let validation =
         Validation { learner: options.gate.model, study: &plan.study, split: holdout.as_ref().unwrap_or(&plan.folds) };
-    let comparison = validation.compare(&features, &honest, &mut feature_items)?;
+    let comparison = validation.compare(features, &honest, &mut feature_items)?;
     if holdout.is_some() {
         field_items
             .par_iter_mut()
-            .zip(&fields)
+            .zip(fields)
             .for_each(|(item, field)| item.auc = validation.encode(&field.subject.given).auc(validation.split).value);
     }
     progress("moving the cutoff");
     let at_cutoff = (!trained).then_some(&comparison.honest.auc);
-    let inputs =
-        DriftInputs { features: &features, honest: &honest, at_cutoff, offsets: &offsets, alpha: context.alpha };
-    let drift = measure_drift(validation, &rebuilder, &inputs, &mut feature_items)?;
+    let inputs = DriftInputs { features, honest: &honest, at_cutoff, offsets: &offsets, alpha: context.alpha };
+    // Replay knows no formulas, so it cannot move the cutoff without running the pipeline for every offset.
+    let drift =
+        replayed.is_none().then(|| measure_drift(validation, &rebuilder, &inputs, &mut feature_items)).transpose()?;
+    for (item, feature) in feature_items.iter_mut().zip(features) {
+        let honest = feature.subject.replay.as_ref().and_then(|replay| replay.honest.as_ref());
+        item.auc_at_cutoff =
+            item.auc_at_cutoff.or(honest.map(|values| validation.encode(values).auc(validation.split).value));
+    }
 
     let [stand_in, honest_ranking] = conclude::rankings(validation, &comparison);
     let pricing = Pricing {
@@ -122,16 +132,12 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
         [] => "5 folds of whole accounts".into(),
         names => format!("trained on earlier cutoffs and tested on {}", text::list(names, 4)),
     };
-    let general = assess_run(&Run {
-        context: &context,
-        dataset: Some(&dataset),
-        fields: &fields,
-        features: &features,
-        file_rows: None,
-        repeated_rows: cohort.cases.windows(2).filter(|pair| pair[0] == pair[1]).count(),
-        selections: &selections(&dataset, &context)?,
-        climb: drift.climb.as_ref(),
-    });
+    let general = assessed.general(
+        &dataset,
+        &context,
+        replayed.as_ref(),
+        drift.as_ref().and_then(|drift| drift.climb.as_ref()),
+    )?;
     let conclusion = Conclusion {
         subject: &config.path,
         context: &context,
@@ -140,21 +146,24 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
         comparison: &comparison,
         own_auc: own_scores.map(|own| own.1),
 
-        fields: Some((&fields, field_items)),
-        features: (&features, feature_items),
+        fields: Some((fields, field_items)),
+        features: (features, feature_items),
         general,
         money,
         ledger,
     };
+    let (drift, drift_causes) = drift.map(|drift| (drift.curve, drift.causes)).unzip();
     let mut report = Report {
         editions,
-        drift: Some(drift.curve),
-        drift_causes: drift.causes,
+        drift,
+        drift_causes: drift_causes.unwrap_or_default(),
+        replay: replayed.map(|replayed| ReplayRuns { runs: replayed.runs, rows_covered: rate(replayed.is_tried) }),
         baselines: validation.baselines(&comparison, baseline),
         treatment: treated
             .map(|(column, treated)| measure_treatment(column, &comparison.honest.scores, &treated, validation.split)),
         ..conclusion.report(&options.gate)?
     };
+    report.gate.assumes.extend(assessed.replay_assumes.iter().cloned());
     conclude::keep_record(&mut report, &options.gate, &config.inputs(), config.folder())?;
     Ok(report)
 }

@@ -1,9 +1,12 @@
 //! `build`: the point-in-time feature table.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::mend::mend;
+use super::options::{BuildOptions, Built};
+use crate::cancel::Progress;
 use crate::checks::{Survival, assess, history_gaps, renewal_rows, stale_snapshots};
 use crate::cohort::{self, Cohort, Dataset, Exports, Pending, cohort_at};
 use crate::config::Config;
@@ -16,35 +19,25 @@ use crate::model::Learner;
 use crate::source::{Input, Ledger, NewColumn, NewTable, NoteKind, output};
 use crate::values::{as_cutoff, map_all, text};
 
-/// How to run [`build`].
-#[derive(Debug, Clone, Default, clap::Args)]
-pub struct BuildOptions {
-    /// The table to write: Parquet if it ends in .parquet, else CSV (- is standard output)
-    #[arg(short, long, value_name = "FILE")]
-    pub output: PathBuf,
-    /// Move every cutoff by this many days
-    #[arg(long, value_name = "DAYS", default_value_t = 0, allow_negative_numbers = true)]
-    pub offset: i32,
-    /// Write one row per account at this instant, for scoring; a date means the end of that day
-    #[arg(long, value_name = "INSTANT")]
-    pub at: Option<String>,
-}
-
-/// What [`build`] wrote.
-#[derive(Debug, Clone)]
-pub struct Built {
-    /// Its rows.
-    pub rows: usize,
-    /// Its features.
-    pub features: Vec<String>,
-    /// What was left out, and why.
-    pub messages: Vec<String>,
-}
-
-/// Writes each declared feature as it stood at the cutoff, or else the generated ones that survive an audit.
+/// Writes each declared feature as it stood at the cutoff, or else the generated ones that survive an audit. With a
+/// command, it writes that pipeline's own table, mended.
 pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
-    let mut config = Config::load(path.as_ref())?;
+    build_config(Config::load(path.as_ref())?, options, &|_| {})
+}
+
+pub fn build_config(mut config: Config, options: &BuildOptions, progress: Progress) -> Result<Built> {
+    options.train.iter().try_for_each(|train| config.set_training_file(train))?;
     output::check(&[&options.output], &config.inputs())?;
+    if !options.replay.command.is_empty() {
+        if options.at.is_some() || options.offset != 0 {
+            return Err(Error::new(
+                "--at and --offset",
+                "a pipeline chooses its own cutoffs",
+                "leave them out, or the command",
+            ));
+        }
+        return mend(&config, options, progress);
+    }
     if options.offset.unsigned_abs() > limits::DAYS as u32 {
         return Err(Error::new("--offset", "it is too far", format!("stay within {} days", limits::DAYS)));
     }
@@ -139,7 +132,7 @@ fn for_scoring(
 
 /// The generated features that an audit would keep or rebuild.
 fn survivors<'a>(config: &'a Config, dataset: &'a Dataset, ledger: &mut Ledger) -> Result<Vec<Feature<'a>>> {
-    let plan = Plan::new(config, dataset, Learner::default(), ledger)?;
+    let plan = Plan::new(config, dataset, Learner::default(), None, ledger)?;
     let context = plan.context();
     let (_, subjects) = plan.examine(&context, ledger)?;
     let assessed = assess(subjects, &context)?;

@@ -87,6 +87,7 @@ impl Conclusion<'_> {
             accounts: population.accounts.chunk_by(|a, b| a == b).count(),
             churn_rate: rate(population.churned.iter().copied()),
             editions: Vec::new(),
+            replay: None,
             auc: Aucs {
                 as_given: given.value,
                 honest: honest.value,

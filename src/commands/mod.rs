@@ -1,8 +1,10 @@
 //! The library's entry points. Each reads its options, calls the layers beneath it, and assembles a result.
 
+mod assessed;
 mod audit;
 mod build;
 mod conclude;
+mod mend;
 mod options;
 mod record;
 mod rewind;
@@ -12,8 +14,9 @@ mod uplift;
 
 pub use audit::{AuditOptions, audit};
 pub(crate) use audit::{audit_config, load_config};
-pub use build::{BuildOptions, Built, build};
-pub use options::GateOptions;
+pub use build::build;
+pub(crate) use build::build_config;
+pub use options::{BuildOptions, Built, GateOptions};
 pub use rewind::{RewindOptions, Rewound, rewind};
 pub use scan::{ScanOptions, scan};
 pub(crate) use snapshot::take_snapshot;

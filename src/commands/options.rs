@@ -1,8 +1,9 @@
-//! What `audit` and `scan` have in common.
+//! Options and results that several commands share.
 
 use std::path::PathBuf;
 
 use crate::model::Learner;
+use crate::replay::ReplayOptions;
 use crate::report::Verdict;
 
 /// The gate, the model and the record.
@@ -31,5 +32,33 @@ impl Default for GateOptions {
     }
 }
 
-/// Told the name of each stage as it begins.
-pub(crate) type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+/// How to run [`build`].
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct BuildOptions {
+    /// The table to write: Parquet if it ends in .parquet, else CSV (- is standard output)
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Move every cutoff by this many days
+    #[arg(long, value_name = "DAYS", default_value_t = 0, allow_negative_numbers = true)]
+    pub offset: i32,
+    /// Write one row per account at this instant, for scoring; a date means the end of that day
+    #[arg(long, value_name = "INSTANT")]
+    pub at: Option<String>,
+    /// The table that the command writes, to be mended; sets model.file
+    #[arg(long, value_name = "FILE", requires = "command", conflicts_with_all = ["at", "offset"])]
+    pub train: Option<PathBuf>,
+    /// The pipeline whose table is to be mended.
+    #[command(flatten)]
+    pub replay: ReplayOptions,
+}
+
+/// What [`build`] wrote.
+#[derive(Debug, Clone)]
+pub struct Built {
+    /// Its rows.
+    pub rows: usize,
+    /// Its features.
+    pub features: Vec<String>,
+    /// What was left out, and why.
+    pub messages: Vec<String>,
+}

@@ -78,6 +78,7 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
             repeated_rows,
             selections: &[],
             climb: None,
+            hindsight: Default::default(),
         }),
         money: Pricing { churned: &flat.churned, cycle: &cycle, settings: None, values: None }.price(&given, &honest),
         ledger,

@@ -76,6 +76,15 @@ impl Config {
         Ok(Self { path: path.into(), settings, locale, zoned, rules: Rules::load(None)?, files })
     }
 
+    /// `train` is relative to where the command runs, and `model.file` to the config.
+    pub fn set_training_file(&mut self, train: &Path) -> Result<()> {
+        let absolute = |path: &Path| std::path::absolute(path).map_err(|e| Error::reading(path, e));
+        let (train, folder) = (absolute(train)?, absolute(&self.folder().join("."))?);
+        let file = train.strip_prefix(&folder).unwrap_or(&train).to_string_lossy().into();
+        self.settings.model.get_or_insert_default().file = Some(file);
+        Ok(())
+    }
+
     pub fn folder(&self) -> &Path {
         self.files.path()
     }

@@ -8,8 +8,6 @@ mod syntax;
 mod validate;
 mod value;
 
-#[expect(unused_imports, reason = "for the options that take a table")]
-pub use given::Given;
 pub use load::{Config, FILE_NAME};
 pub use rules::{FieldRule, Phase, Rules, Waiver};
 pub use settings::{

@@ -88,8 +88,7 @@ impl Section<'_> {
                 outcomes.file.is_none()
                     || outcomes.account.is_none()
                     || outcomes.churned.is_none()
-                    || outcomes.edition.is_some() == outcomes.cutoff.is_some()
-                    || outcomes.horizon_days.is_some(),
+                    || outcomes.edition.is_some() == outcomes.cutoff.is_some(),
                 "the outcomes are not fully described",
                 "give `file`, `account`, `churned` and one of `edition` and `cutoff`; or derive them with `from`",
             );

@@ -1,7 +1,7 @@
 //! A seeded simulation of an organiser's CRM, with known leaks.
 //!
 //! It works out the true value of each feature by its own means, and shares no logic with
-//! `timeline` or `features`, so that it can check them.
+//! `history` or `features`, so that it can check them.
 
 mod exports;
 mod simulate;
@@ -22,8 +22,11 @@ use simulate::World;
 pub use trial::write as write_trial;
 
 const ACCOUNTS_PER_CHUNK: usize = 500;
-const SETTINGS: [(&str, &str); 2] =
-    [("leakcheck.toml", include_str!("leakcheck.toml")), ("rules.toml", include_str!("rules.toml"))];
+const SETTINGS: [(&str, &str); 3] = [
+    ("leakcheck.toml", include_str!("leakcheck.toml")),
+    ("rules.toml", include_str!("rules.toml")),
+    ("features.py", include_str!("features.py")),
+];
 
 /// Creates `folder`, and refuses to replace any of `names` in it unless forced.
 fn prepare<'a>(folder: &Path, names: impl Iterator<Item = &'a str>, force: bool) -> Result<()> {
@@ -33,7 +36,7 @@ fn prepare<'a>(folder: &Path, names: impl Iterator<Item = &'a str>, force: bool)
     std::fs::create_dir_all(folder).map_err(|e| Error::writing(folder, e))
 }
 
-/// Writes the exports, both training tables and their config.
+/// Writes the exports, both training tables, their config and a pipeline.
 pub fn write(folder: &Path, accounts: usize, seed: u64, force: bool) -> Result<()> {
     prepare(folder, FILES.iter().map(|file| file.0).chain(SETTINGS.map(|file| file.0)), force)?;
     let world = World::new(seed);

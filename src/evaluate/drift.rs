@@ -65,7 +65,9 @@ impl Rebuilder<'_> {
     pub fn surviving(&self, assessed: &Assessment, context: &Context) -> Option<Values> {
         match assessed.survival(context) {
             Survival::AsGiven => Some(assessed.subject.given.clone()),
-            Survival::Rebuilt => self.at(assessed, 0),
+            Survival::Rebuilt => {
+                assessed.subject.replay.as_ref().map_or_else(|| self.at(assessed, 0), |replay| replay.honest.clone())
+            }
             Survival::LeftOut => None,
         }
     }

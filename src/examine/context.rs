@@ -6,10 +6,9 @@ use crate::model::{Encoded, Learner, Split, Study};
 use crate::report::Judged;
 use crate::stats::auc::{Auc, tally};
 use crate::stats::groups::Population;
+use crate::stats::tails::FAMILY_ERROR;
 use crate::values::{Values, text};
 
-/// The chance that any statistical verdict of a run is a false alarm.
-pub const FAMILY_ERROR: f64 = 0.001;
 /// The families of tests that each subject's share of that is split between.
 const TESTS_PER_SUBJECT: usize = 5;
 /// What every check needs to know.

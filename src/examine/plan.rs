@@ -6,14 +6,16 @@ use rayon::prelude::*;
 
 use super::context::{Context, study_rows};
 use super::exported::examine_exported;
+use super::replayed::examine_replayed;
 use super::subject::{Prediction, Purge, Subject};
 use super::supported::Supported;
 use super::trained::{Examiner, TrainingColumn};
-use crate::cohort::{Dataset, require_features, require_two_classes};
+use crate::cohort::{Dataset, require_two_classes};
 use crate::config::Config;
 use crate::error::Result;
 use crate::features::{self, Feature};
 use crate::model::{Learner, Split, Study};
+use crate::replay::{Doubt, Replayed, ReplayedColumn};
 use crate::report::Judged;
 use crate::source::{Ledger, NoteKind};
 use crate::values::{Values, in_order, map_all, names, text};
@@ -32,7 +34,13 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(config: &'a Config, dataset: &'a Dataset, learner: Learner, ledger: &mut Ledger) -> Result<Self> {
+    pub fn new(
+        config: &'a Config,
+        dataset: &'a Dataset,
+        learner: Learner,
+        replayed: Option<&Replayed>,
+        ledger: &mut Ledger,
+    ) -> Result<Self> {
         let (exports, cohort) = (&dataset.exports, &dataset.cohort);
         require_two_classes(&cohort.churned, &dataset.label_place)?;
         let fields = features::fields(exports);
@@ -43,7 +51,13 @@ impl<'a> Plan<'a> {
 
         let columns = dataset.training.as_ref().map_or(features.len(), |training| training.table.columns.len());
         let most = study_rows(fields.len() + columns, learner);
-        let study = Study::sample(cohort.population(), most, |row| cohort.accounts[row].into());
+        let mut study = Study::sample(cohort.population(), most, |row| cohort.accounts[row].into());
+        // A failing column has an honest value only in the rows that were tried.
+        if let Some(replayed) =
+            replayed.filter(|replayed| replayed.columns.iter().any(ReplayedColumn::is_mended_by_replay))
+        {
+            study.retain(|row| replayed.is_tried[row]);
+        }
         let declared = if config.settings.features.is_empty() { &[][..] } else { &features };
         let supported =
             Supported::new([declared, &features::ordinary(exports, dataset.is_by_edition())].concat(), cohort);
@@ -96,12 +110,8 @@ impl<'a> Plan<'a> {
         ledger: &mut Ledger,
     ) -> Result<(Vec<Subject<'s>>, Vec<Subject<'s>>)> {
         let cohort = &self.dataset.cohort;
-        let (fields, trained) = rayon::join(
-            || map_all(&self.fields, |field| examine_exported(field, Judged::Fields, cohort, context)),
-            || self.examine_training(context, ledger),
-        );
-        let mut fields = fields?;
-        keep_only_leaking_causes(&mut fields);
+        let (fields, trained) = rayon::join(|| self.examine_fields(context), || self.examine_training(context, ledger));
+        let fields = fields?;
         let by_name: HashMap<&String, &Subject> = fields.iter().map(|field| (&field.name, field)).collect();
         let as_exported = |feature: &Feature<'s>| {
             let description = feature.describe();
@@ -125,24 +135,67 @@ impl<'a> Plan<'a> {
             )
         };
         let mut features = trained?.map_or_else(|| map_all(&self.features, as_exported), Ok)?;
-        // Where rows were purged, everything read from that table is blank or zero for those accounts, and leaks that.
-        let purges: Vec<Purge> = fields.iter().filter_map(|field| field.purge.clone()).collect();
-        self.supported.purged.get_or_init(|| purges.iter().map(|purge| purge.table.clone()).collect());
-        for subject in fields.iter_mut().chain(&mut features) {
-            let reads = |purge: &&Purge| {
-                subject.source.iter().flat_map(|s| s.recipe.measures()).any(|m| m.table.name == purge.table)
-            };
-            subject.purge = purges.iter().find(reads).cloned();
-        }
+        mark_purged(&mut features, &purges(&fields));
         Ok((fields, features))
     }
 
+    pub fn examine_fields<'s>(&'s self, context: &'s Context) -> Result<Vec<Subject<'s>>> {
+        let mut fields =
+            map_all(&self.fields, |field| examine_exported(field, Judged::Fields, &self.dataset.cohort, context))?;
+        keep_only_leaking_causes(&mut fields);
+        let purges = purges(&fields);
+        self.supported.purged.get_or_init(|| purges.iter().map(|purge| purge.table.clone()).collect());
+        mark_purged(&mut fields, &purges);
+        Ok(fields)
+    }
+
+    /// The training table's columns, by what replay showed. One that does not read the copy may still match the
+    /// exports at some later instant.
+    pub fn examine_replayed<'s>(
+        &'s self,
+        context: &'s Context,
+        replayed: &Replayed,
+        fields: &[Subject<'s>],
+        ledger: &mut Ledger,
+    ) -> Result<Vec<Subject<'s>>> {
+        let Some((examiner, columns)) = self.training_columns(context, ledger)? else { return Ok(Vec::new()) };
+        let each = columns.par_iter().zip(&replayed.columns);
+        let mut subjects: Vec<Subject> =
+            each.map(|(column, found)| examine_replayed(column, found, fields, &examiner)).collect();
+        let is_stray =
+            |index: &usize| replayed.columns[*index].doubt == Some(Doubt::DoesNotFollow) && !subjects[*index].is_late();
+        let (places, strays): (Vec<usize>, Vec<TrainingColumn>) =
+            columns.into_iter().enumerate().filter(|(index, _)| is_stray(index)).unzip();
+        for (place, traced) in places.into_iter().zip(examiner.examine_all(&strays, || self.candidates())?) {
+            if traced.is_late() {
+                subjects[place] = traced;
+            }
+        }
+        Ok(subjects)
+    }
+
+    fn candidates(&self) -> Vec<Feature<'a>> {
+        self.features
+            .iter()
+            .cloned()
+            .chain(features::traceable(&self.dataset.exports, self.dataset.is_by_edition()))
+            .collect()
+    }
+
     fn examine_training<'s>(&'s self, context: &'s Context, ledger: &mut Ledger) -> Result<Option<Vec<Subject<'s>>>> {
+        let columns = self.training_columns(context, ledger)?;
+        columns.map(|(examiner, columns)| examiner.examine_all(&columns, || self.candidates())).transpose()
+    }
+
+    fn training_columns<'s>(
+        &'s self,
+        context: &'s Context,
+        ledger: &mut Ledger,
+    ) -> Result<Option<(Examiner<'s>, Vec<TrainingColumn<'s>>)>> {
         let Dataset { exports, cohort, training: Some(training), .. } = self.dataset else { return Ok(None) };
         let (frame, model) = (&training.table.frame, self.config.settings.model.clone().unwrap_or_default());
-        let header: Vec<&str> = training.table.columns.iter().map(|&slot| frame.name(slot)).collect();
-        let set_aside: Vec<usize> =
-            model.ignore.iter().chain(&model.score).filter_map(|name| names::position(&header, name)).collect();
+        let slots = self.dataset.feature_columns(self.config)?;
+        let header: Vec<&str> = slots.iter().map(|&slot| frame.name(slot)).collect();
         let mut declared: Vec<Option<&Feature>> = vec![None; header.len()];
         let mut absent = Vec::new();
         for feature in &self.features {
@@ -163,20 +216,13 @@ impl<'a> Plan<'a> {
                 format!("Ignored in the training table: {}.", text::list(&model.ignore, 20)),
             );
         }
-        let columns: Vec<usize> = (0..header.len()).filter(|column| !set_aside.contains(column)).collect();
-        require_features(columns.len(), &frame.origin.name)?;
-        let read = |&column: &usize| {
-            let values: Values = frame.values(training.table.columns[column])?.pick(&training.rows);
+        let read = |column: usize| {
+            let values: Values = frame.values(slots[column])?.pick(&training.rows);
             Ok(TrainingColumn { name: header[column].into(), values, declared: declared[column] })
         };
-        let columns: Vec<TrainingColumn> = in_order(columns.par_iter().map(read))?;
-        let candidates = || {
-            self.features.iter().cloned().chain(features::traceable(exports, self.dataset.is_by_edition())).collect()
-        };
-        Ok(Some(
-            Examiner { file: &frame.origin.name, zone: &exports.zone, cohort, context }
-                .examine_all(&columns, candidates)?,
-        ))
+        let examiner =
+            Examiner { file: &frame.origin.name, zone: &exports.zone, accounts: &exports.accounts, cohort, context };
+        Ok(Some((examiner, in_order((0..slots.len()).into_par_iter().map(read))?)))
     }
 }
 
@@ -194,5 +240,19 @@ fn keep_only_leaking_causes(fields: &mut [Subject]) {
                 (late.predicts, field.on_site_rows) = (Prediction::Nothing, 0);
             }
         }
+    }
+}
+
+pub fn purges(fields: &[Subject]) -> Vec<Purge> {
+    fields.iter().filter_map(|field| field.purge.clone()).collect()
+}
+
+/// Where rows were purged, everything read from that table is blank or zero for those accounts, and leaks that.
+fn mark_purged(subjects: &mut [Subject], purges: &[Purge]) {
+    for subject in subjects {
+        let reads = |purge: &&Purge| {
+            subject.source.iter().flat_map(|s| s.recipe.measures()).any(|m| m.table.name == purge.table)
+        };
+        subject.purge = purges.iter().find(reads).cloned();
     }
 }

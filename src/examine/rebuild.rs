@@ -1,6 +1,6 @@
 //! A feature at its honest instant, and what that proves.
 
-use super::context::{Context, FAMILY_ERROR};
+use super::context::Context;
 use super::rewrite::strata_of;
 use super::subject::{Proof, Support};
 use super::timing::timing;
@@ -8,6 +8,7 @@ use crate::cohort::Cohort;
 use crate::features::{Feature, Join, Known, When};
 use crate::history::Assumption;
 use crate::stats::groups::compare;
+use crate::stats::tails::FAMILY_ERROR;
 use crate::values::Values;
 
 /// Signal at the cutoff is looked for in this many groups of values.
@@ -44,9 +45,13 @@ impl Rebuild {
         self.proof.at_cutoff = self.presumed.varies().then(|| context.auc_of(&studied).estimate());
         let mut known = cohort.relative(self.presumed.clone(), &feature.exports.zone);
         cohort.hide(&mut known, &self.proof.hidden);
-        let groups = compare(context.population, &strata_of(&known, SIGNAL_GROUPS, context), None);
-        self.proof.has_signal_at_cutoff =
-            groups.iter().any(|group| group.p_value() * (groups.len() as f64) < FAMILY_ERROR);
+        self.proof.has_signal_at_cutoff = has_signal(&known, context);
         self.proof.support = Support::Unproved;
     }
+}
+
+/// Whether some group of `values` is related to the outcome.
+pub fn has_signal(values: &Values, context: &Context) -> bool {
+    let groups = compare(context.population, &strata_of(values, SIGNAL_GROUPS, context), None);
+    groups.iter().any(|group| group.p_value() * (groups.len() as f64) < FAMILY_ERROR)
 }

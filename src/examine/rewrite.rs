@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::subject::{LateRows, Prediction};
-use crate::cohort::{Case, Cohort};
+use crate::cohort::{Accounts, Case, Cohort};
 use crate::features::{Feature, SourceWrite};
 use crate::report::{Evidence, Example};
 use crate::stats::bins::{self, Bins, UNKNOWN};
@@ -118,17 +118,13 @@ impl Rewrite<'_> {
         let mut days: Vec<i32> = timed.iter().filter_map(lateness).collect();
         days.sort_unstable();
         let example = |(row, write): &(usize, Option<SourceWrite>)| Example {
-            account: feature.exports.accounts.label(cohort.cases[*row].account),
-            edition: cohort.periods[cohort.period_of[*row] as usize].name.clone(),
-            churned: cohort.churned[*row],
-            at_cutoff: self.before.kind.describe(self.before.cells[*row]),
-            given: self.after.kind.describe(self.after.cells[*row]),
             file: Some(
                 write.as_ref().map_or(feature.recipe.measures()[0].table.origin.name.as_str(), |w| w.source().0).into(),
             ),
             line: write.map(|write| write.source().1),
             record: write.and_then(|write| write.table.id(write.record)).map(String::from),
             time: write.map(|write| zone.show_write(write.at)),
+            ..self.example(*row, cohort, &feature.exports.accounts)
         };
         // Both outcomes are shown, from rows with a dated write and the latest editions where there are any.
         let mut shown: Vec<_> = timed.iter().collect();
@@ -145,6 +141,48 @@ impl Rewrite<'_> {
                 .then(|| rate((0..rows).filter(|&row| !self.late[row]).map(|row| cohort.churned[row]))),
             examples: of_outcome(true).chain(of_outcome(false)).map(|entry| example(entry)).collect(),
         })
+    }
+
+    fn example(&self, row: usize, cohort: &Cohort, accounts: &Accounts) -> Example {
+        Example {
+            account: accounts.label(cohort.cases[row].account),
+            edition: cohort.periods[cohort.period_of[row] as usize].name.clone(),
+            churned: cohort.churned[row],
+            at_cutoff: self.before.kind.describe(self.before.cells[row]),
+            given: self.after.kind.describe(self.after.cells[row]),
+            file: None,
+            line: None,
+            record: None,
+            time: None,
+        }
+    }
+
+    /// The same where no write is known, among the rows whose `replayed` cell is.
+    pub fn replayed_evidence(&self, cohort: &Cohort, accounts: &Accounts, replayed: &[Cell]) -> Evidence {
+        let tried = rows_where(cohort.len(), |row| self.late[row] || !replayed[row].is_unknown());
+        let (mut late, rest): (Vec<u32>, Vec<u32>) = tried.iter().partition(|&&row| self.late[row as usize]);
+        late.sort_by_key(|&row| std::cmp::Reverse(cohort.period_of[row as usize]));
+        let shows = |row: &usize| self.before.cells[*row] != self.after.cells[*row];
+        let of_outcome = |churned| {
+            late.iter()
+                .map(|&row| row as usize)
+                .filter(shows)
+                .filter(move |&row| cohort.churned[row] == churned)
+                .take(EXAMPLES / 2)
+        };
+        let share = text::share(late.len(), tried.len());
+        Evidence {
+            late_rows: late.len(),
+            share_after_cutoff: share,
+            share_after_renewal_start: share,
+            days_late: None,
+            churn_with_late_write: rate(pick(&cohort.churned, &late)),
+            churn_without_late_write: (!rest.is_empty()).then(|| rate(pick(&cohort.churned, &rest))),
+            examples: of_outcome(true)
+                .chain(of_outcome(false))
+                .map(|row| self.example(row, cohort, accounts))
+                .collect(),
+        }
     }
 
     fn share_after_renewal_start(&self, feature: &Feature, cohort: &Cohort) -> f64 {

@@ -7,13 +7,14 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::context::{Context, FAMILY_ERROR, study_rows};
+use super::context::{Context, study_rows};
 use crate::cohort::{Case, Cohort, Dataset, Exports};
 use crate::error::Result;
 use crate::model::{Encoded, Learner, Model, Study};
 use crate::stats::bins::{self, Bins};
 use crate::stats::groups::compare;
 use crate::stats::rate;
+use crate::stats::tails::FAMILY_ERROR;
 use crate::values::{Cell, Instant, Values};
 
 /// Rows are compared within this many bands of risk, crossed with as many of the chance of being chosen.

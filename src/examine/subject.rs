@@ -7,6 +7,7 @@ use super::profile::Profile;
 use crate::config::FieldRule;
 use crate::features::Feature;
 use crate::history::{Assumption, AssumptionSet};
+use crate::replay::{Doubt, Future};
 use crate::report::{Evidence, Judged, Matching, Timing};
 use crate::stats::Estimate;
 use crate::values::Values;
@@ -106,6 +107,7 @@ pub struct Subject<'a> {
     pub mismatch: Option<Mismatch>,
     /// A purge of a table that it reads.
     pub purge: Option<Purge>,
+    pub replay: Option<ByReplay>,
 }
 
 impl Subject<'_> {
@@ -129,6 +131,7 @@ impl Subject<'_> {
             renewal_writes_predict: false,
             mismatch: None,
             purge: None,
+            replay: None,
         }
     }
 
@@ -138,6 +141,11 @@ impl Subject<'_> {
             .iter()
             .flat_map(|source| source.recipe.measures())
             .any(|measure| measure.fields().any(|field| field.history.exists()))
+    }
+
+    /// Whether its values were set against the exports' past, and not merely read from them.
+    pub fn is_dated(&self) -> bool {
+        self.proof.support >= Support::Vouched && (self.proof.matching.is_some() || self.replay.is_some())
     }
 
     /// Whether it is `table.*`: the existence of a table's rows.
@@ -152,7 +160,8 @@ impl Subject<'_> {
 
     /// The fields that it reads, as `table.column` or `table.*`.
     pub fn sources(&self) -> Vec<String> {
-        self.source.iter().flat_map(Feature::sources).collect()
+        let replayed = self.replay.iter().flat_map(|replay| replay.reads()).cloned();
+        self.source.iter().flat_map(Feature::sources).chain(replayed).collect()
     }
 
     /// What its proof assumes.
@@ -162,6 +171,10 @@ impl Subject<'_> {
 
     /// What to doubt, if it is proved and yet too good to be true.
     pub fn doubt(&self) -> Option<String> {
+        if self.replay.is_some() {
+            return (self.proof.support == Support::Proved)
+                .then(|| "Replay shows no later value in it, so doubt the exports' own timestamps.".into());
+        }
         let weakest = self.assumptions().into_iter().next().unwrap_or("they are true".into());
         (self.proof.support == Support::Proved)
             .then(|| format!("Timestamps put it before the cutoff, so doubt that {weakest}."))
@@ -195,4 +208,15 @@ pub fn describe_assumptions<'s, 'a: 's>(subjects: impl IntoIterator<Item = &'s S
         (!tables.is_empty()).then(|| assumption.describe(&Vec::from_iter(tables).join(", ")))
     };
     Assumption::SOUND.into_iter().filter_map(describe).collect()
+}
+
+/// What replay adds to a subject.
+#[derive(Clone)]
+pub struct ByReplay {
+    /// Its values at the cutoff for the study's rows, where replay gives them.
+    pub honest: Option<Values>,
+    pub future: Option<Future>,
+    pub doubt: Option<Doubt>,
+    pub pooled: f64,
+    pub rests_on: Vec<String>,
 }

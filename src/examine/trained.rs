@@ -9,7 +9,7 @@ use super::renewal::settle_built_in_rules;
 use super::rewrite::Rewrite;
 use super::subject::{Mismatch, Proof, Subject, Support};
 use crate::cancel::checkpoint;
-use crate::cohort::Cohort;
+use crate::cohort::{Accounts, Cohort};
 use crate::error::Result;
 use crate::features::{Feature, Known};
 use crate::trace::{self, Agreement, Catalogue, Dating};
@@ -27,6 +27,7 @@ type Traced<'a> = (Feature<'a>, Dating);
 pub struct Examiner<'a> {
     pub file: &'a str,
     pub zone: &'a Zone,
+    pub accounts: &'a Accounts,
     pub cohort: &'a Cohort,
     pub context: &'a Context<'a>,
 }

@@ -28,7 +28,6 @@ pub enum Needs {
     /// No features, and all that writing the files again needs.
     Rewind,
     /// [`Self::Everything`], and all that writing the files again needs.
-    #[cfg_attr(not(test), expect(dead_code, reason = "for replay"))]
     Replay,
 }
 

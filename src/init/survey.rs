@@ -6,10 +6,9 @@ use rayon::prelude::*;
 
 use super::words::{self, Words};
 use crate::error::{Error, Result};
-use crate::source::{Location, Role, Source, TextColumn, file_stem, sheet_names, snapshot};
+use crate::source::{Location, Role, Source, TextColumn, file_stem, is_table_file, sheet_names, snapshot};
 use crate::values::{Dictionary, Locale, Stamp, key, names, plain_number};
 
-const EXTENSIONS: [&str; 10] = ["csv", "tsv", "txt", "gz", "parquet", "xlsx", "xlsm", "xls", "ods", "psv"];
 const DEEPEST_FOLDER: usize = 2;
 /// Columns are typed from this many of their distinct values.
 const TEXTS_TYPED: usize = 200;
@@ -82,12 +81,7 @@ fn data_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_listed = |entry: &walkdir::DirEntry| {
         !entry.file_name().to_string_lossy().starts_with(['.', '~']) && !entry.path().join(snapshot::MANIFEST).exists()
     };
-    let is_data = |path: &Path| {
-        path.is_file()
-            && path
-                .extension()
-                .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
-    };
+    let is_data = |path: &Path| path.is_file() && is_table_file(path);
     let walk = walkdir::WalkDir::new(folder).min_depth(1).max_depth(DEEPEST_FOLDER + 1).follow_links(true);
     let mut found = Vec::new();
     for entry in walk.into_iter().filter_entry(is_listed) {

@@ -61,6 +61,13 @@ impl Study {
         Self { churned: pick(population.churned, &rows), period_of: pick(population.period_of, &rows), accounts, rows }
     }
 
+    /// Keeps the rows of the population that `keep` accepts.
+    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        let kept = rows_where(self.len(), |row| keep(self.rows[row] as usize));
+        let [rows, accounts, period_of] = [&self.rows, &self.accounts, &self.period_of].map(|each| pick(each, &kept));
+        *self = Self { rows, accounts, period_of, churned: pick(&self.churned, &kept) };
+    }
+
     pub fn len(&self) -> usize {
         self.rows.len()
     }

@@ -51,10 +51,17 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
     let row = |item: &&Item| {
         let rule =
             report.findings_of(item).find(|finding| finding.verdict.is_some()).map(|finding| finding.rule.clone());
-        let unproved = (item.verdict == Verdict::Unverifiable && report.fields.is_some())
-            .then(|| if item.source.is_some() { "not covered by history" } else { "not traced to the exports" }.into());
-        let dated = Some(words::lateness(item))
-            .filter(|dated| !dated.is_empty() && (item.evidence.is_some() || item.verdict == Verdict::Clean));
+        let unproved = (item.verdict == Verdict::Unverifiable && report.fields.is_some()).then(|| {
+            match (&item.source, report.replay) {
+                (Some(_), _) => "not covered by history",
+                (None, Some(_)) => "not proved by replay",
+                (None, None) => "not traced to the exports",
+            }
+            .into()
+        });
+        let dated = Some(words::lateness(item)).filter(|dated| {
+            !dated.is_empty() && (item.evidence.is_some() || !item.reads.is_empty() || item.verdict == Verdict::Clean)
+        });
         let at_cutoff = item.auc_at_cutoff.map(|auc| format!(" → {auc:.2}")).unwrap_or_default();
         let evidence = dated.or(rule).or(unproved).unwrap_or_default();
         vec![

@@ -121,6 +121,12 @@ pub fn treatment(treatment: &Treatment) -> String {
 
 /// When a training column was read, or how late an exported one is.
 pub fn lateness(item: &Item) -> String {
+    if !item.reads.is_empty() {
+        let days = item
+            .read_between
+            .map(|[least, most]| format!("+{} d{} ", least.unwrap_or(0), if most.is_none() { " or more" } else { "" }));
+        return format!("{}{}", days.unwrap_or_default(), item.reads.join(", "));
+    }
     let days = item.evidence.as_ref().and_then(|evidence| Some((evidence.share_after_cutoff, evidence.days_late?[0])));
     match (&item.matching, days, &item.evidence) {
         (Some(matching), ..) => format!("read {}", matching.best),

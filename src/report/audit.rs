@@ -41,9 +41,12 @@ pub struct Report {
     pub churn_rate: f64,
     /// The editions, or runs of cutoffs, in order.
     pub editions: Vec<Edition>,
+    /// How the pipeline was replayed. Absent unless a command was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<ReplayRuns>,
     /// The model's AUC, as given and honest.
     pub auc: Aucs,
-    /// The stand-in model's AUC as the cutoff slips. Absent from a scan.
+    /// The stand-in model's AUC as the cutoff slips. Absent from a scan and from a replay.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drift: Option<Vec<DriftPoint>>,
     /// The features whose own AUC climbs as the cutoff slips, steepest first.
@@ -67,6 +70,15 @@ pub struct Report {
     pub notes: Vec<Note>,
     /// Earlier audits in the `--record` file, oldest first.
     pub record: Vec<RecordEntry>,
+}
+
+/// The extent of a replay.
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+pub struct ReplayRuns {
+    /// How many times the command was run.
+    pub runs: usize,
+    /// The share of the rows that were tried at their own cutoff.
+    pub rows_covered: f64,
 }
 
 /// The three things that a gate can say.

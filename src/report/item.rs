@@ -59,6 +59,8 @@ impl Remedy {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {
+    /// The pipeline was run on the exports as they stood at the cutoff.
+    Replay,
     /// History shows when the value was written.
     Timestamps,
     /// The user's rule file says.
@@ -132,7 +134,11 @@ pub struct Item {
     pub auc: f64,
     /// The same, rebuilt at the cutoff.
     pub auc_at_cutoff: Option<f64>,
-    /// For a training column, the offsets in days at which it matches the exports best. An open end is null.
+    /// Under replay, what it reads after the cutoff or, if it is `unverifiable`, what it reads that nothing dates:
+    /// `table.column`, `table.*` or `outcomes`.
+    pub reads: Vec<String>,
+    /// For a training column, the offsets in days at which it matches the exports best or, under replay, between which
+    /// its reading ends. An open end is null.
     pub read_between: Option<[Option<i32>; 2]>,
     /// For a training column, how it compares with the exports.
     #[serde(rename = "match")]

@@ -212,7 +212,10 @@ impl<'a> CellEditor<'a, '_, '_> {
             };
             if cell.is_unknown() {
                 unknown.extend(self.place(row));
-                changed.extend(is_restored.then(|| (row, past.likely_cell(field, record, &target.case))));
+                // A log that is incomplete may still show a change, and its later entries are gone from the copy.
+                let likely = past.likely_cell(field, record, &target.case);
+                let is_logged = likely != field.today[record] && target.rewinds(column.source);
+                changed.extend((is_restored || is_logged).then_some((row, likely)));
             } else if is_restored || (cell != field.today[record] && target.rewinds(column.source)) {
                 changed.push((row, cell));
             }

@@ -18,11 +18,6 @@ mod texts;
 mod versions;
 
 pub use cells::Gap;
-#[expect(unused_imports, reason = "for replay")]
-pub use plan::{Extent, SourceId, Target};
-pub use plan::{Plan, Unknowns};
+pub use plan::{Extent, Plan, SourceId, Target, Unknowns};
 pub use rewinder::Rewinder;
-#[expect(unused_imports, reason = "for replay")]
-pub use rewinder::Written;
-#[expect(unused_imports, reason = "for replay")]
 pub use sources::SourceState;

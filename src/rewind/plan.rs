@@ -1,5 +1,7 @@
 //! What one copy of the exports is to hold.
 
+use std::hash::Hash;
+
 use crate::cohort::Case;
 use crate::values::{ALWAYS, Instant, NONE};
 
@@ -45,11 +47,10 @@ pub struct SourceId {
 pub enum Unknowns {
     /// The column is blank in every row, as later edits decide which cells are known. The rows stay.
     Blank,
-    /// They stay as exported.
+    /// They take the likeliest value, which is the exported one unless a log shows another.
     #[default]
     Keep,
     /// With this seed, each cell takes another row's value, and half of the rows are dropped.
-    #[cfg_attr(not(test), expect(dead_code, reason = "for replay"))]
     Shuffle(u64),
 }
 

@@ -71,13 +71,17 @@ impl<'a> Rewinder<'a> {
     }
 
     /// Every table's rows and columns, with what rewinding to `cases` would do to each.
-    #[cfg_attr(not(test), expect(dead_code, reason = "for replay"))]
     pub fn sources(&self, cases: &[Case]) -> Result<Vec<SourceState>> {
         Ok(in_order(self.tables.par_iter().map(|files| sources::of_table(files, cases)))?.concat())
     }
 
     /// Writes every table and history under `out`, which exists, in place of any file that is there.
     pub fn write(&self, plan: &Plan, out: &Path) -> Result<Written> {
+        self.write_with(plan, Vec::new(), out)
+    }
+
+    /// [`Self::write`], with `more` edits, which may be to the same files.
+    pub fn write_with(&self, plan: &Plan, more: Vec<Edits<'_>>, out: &Path) -> Result<Written> {
         let edited = in_order(self.tables.par_iter().with_max_len(1).map(|files| self.edit(files, plan)))?;
         let (mut written, mut tables, mut edits) = (Written::default(), Vec::new(), Vec::new());
         for (table, edited) in self.exports.tables.iter().zip(edited) {
@@ -86,7 +90,7 @@ impl<'a> Rewinder<'a> {
             edits.extend(edited.histories);
             tables.push(edited.table);
         }
-        edits.extend(tables);
+        edits.extend(tables.into_iter().chain(more));
         let last_instant = plan.last_instant(self.exports.accounts.len()).unwrap_or(NEVER);
         let (earlier, later): (Vec<_>, Vec<_>) =
             self.snapshots.iter().partition(|snapshot| snapshot.taken_at < last_instant);

@@ -10,7 +10,6 @@ use crate::history::Trust;
 use crate::values::{Instant, NEVER};
 
 #[derive(Debug, Clone)]
-#[cfg_attr(not(test), expect(dead_code, reason = "for replay"))]
 pub struct SourceState {
     pub id: SourceId,
     /// `table.*` or `table.column`.

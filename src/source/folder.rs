@@ -45,6 +45,12 @@ impl Folder {
         self.held().insert(name.into(), Arc::new(Ok(Held::Table(table)).into()));
     }
 
+    /// Makes `name` stand for the file at `path`.
+    pub fn redirect(&self, name: &str, path: &Path) -> Result<()> {
+        self.held().insert(name.into(), Arc::new(Ok(Held::Bytes(Bytes::open(path)?)).into()));
+        Ok(())
+    }
+
     pub fn is_given(&self, name: &str) -> bool {
         self.held().get(name).is_some_and(|held| matches!(held.get(), Some(Ok(Held::Table(_)))))
     }

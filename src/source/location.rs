@@ -65,3 +65,9 @@ pub fn file_stem(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     Path::new(name.trim_end_matches(".gz")).file_stem().unwrap_or_default().to_string_lossy().into()
 }
+
+/// Whether a file's name is that of a table which can be read.
+pub fn is_table_file(path: &Path) -> bool {
+    const EXTENSIONS: [&str; 10] = ["csv", "tsv", "txt", "gz", "parquet", "xlsx", "xlsm", "xls", "ods", "psv"];
+    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}

@@ -4,6 +4,7 @@
 
 mod batch;
 mod bytes;
+mod changed;
 mod column;
 mod decode;
 mod delimited;
@@ -25,6 +26,7 @@ mod stored;
 mod workbook;
 mod write;
 
+pub use changed::save_changed;
 pub use column::{Role, TextColumn};
 pub use decode::TextDecoder;
 pub use edits::Edits;
@@ -32,9 +34,9 @@ pub use folder::Folder;
 pub use frame::{Frame, Slot};
 pub use layout::UNNAMED;
 pub use ledger::{Input, Ledger, LeftOut, Note, NoteKind};
-pub use location::{Location, SOURCE_COLUMN, file_stem};
+pub use location::{Location, SOURCE_COLUMN, file_stem, is_table_file};
 pub use memory::Table;
-pub use open::{Source, sheet_names};
+pub use open::{Source, read_as_text, sheet_names};
 pub use origin::Origin;
 pub use rewrite::{copy_file, rewrite};
 pub use write::{NewColumn, NewTable};

@@ -120,3 +120,9 @@ impl<'a> Source<'a> {
         Ok(Frame::new(self.location, self.locale, habit, origin, names, builders)?.with_declared_text(is_text))
     }
 }
+
+/// Reads every column as text.
+pub fn read_as_text(mut source: Source<'_>) -> Result<(Frame<'_>, Vec<Slot>)> {
+    let slots = source.names().to_vec().iter().map(|name| source.want_exactly(name, Role::Text)).collect();
+    Ok((source.read()?, slots))
+}

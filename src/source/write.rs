@@ -28,11 +28,9 @@ pub struct NewTable<'a> {
 impl NewTable<'_> {
     /// Parquet for a `.parquet` path, and CSV for any other.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let is_parquet = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet"));
-        output::write(
-            path,
-            |sink| if is_parquet { self.parquet(sink).map_err(std::io::Error::other) } else { self.csv(sink) },
-        )
+        output::write(path, |sink| {
+            if is_parquet(path) { self.parquet(sink).map_err(std::io::Error::other) } else { self.csv(sink) }
+        })
     }
 
     fn csv(&self, sink: &mut dyn Write) -> std::io::Result<()> {
@@ -69,9 +67,13 @@ impl NewTable<'_> {
 
     fn parquet(&self, sink: &mut (dyn Write + Send)) -> PolarsResult<()> {
         let columns =
-            self.columns.par_iter().map(|(name, content)| column(name, content)).collect::<PolarsResult<_>>()?;
+            self.columns.par_iter().map(|(name, content)| typed_column(name, content)).collect::<PolarsResult<_>>()?;
         ParquetWriter::new(sink).finish(&mut DataFrame::new(self.rows, columns)?).map(drop)
     }
+}
+
+pub fn is_parquet(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet"))
 }
 
 /// Text that a spreadsheet would run as a formula gets an apostrophe, which the reader takes off again.
@@ -80,7 +82,7 @@ fn guarded(text: &str) -> std::borrow::Cow<'_, str> {
     if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
-fn column(name: &str, content: &NewColumn) -> PolarsResult<Column> {
+pub fn typed_column(name: &str, content: &NewColumn) -> PolarsResult<Column> {
     let Values { kind, cells } = match content {
         NewColumn::Text(texts) => {
             return Ok(Column::new(

@@ -35,6 +35,9 @@ pub fn chi_squared_above(sum: f64, terms: usize) -> f64 {
     statrs::function::gamma::checked_gamma_ur(terms as f64 / 2.0, sum / 2.0).unwrap_or(1.0)
 }
 
+/// The chance that any statistical verdict of a run is a false alarm.
+pub const FAMILY_ERROR: f64 = 0.001;
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::stats::auc::dense_ranks;
-use crate::values::{Cell, Kind, Values, key, mode, pick};
+use crate::values::{Cell, Kind, Values, key, mode, pick, rounding};
 
 /// Numbers that went through 32-bit floats agree to this share of their size.
 const FLOAT_NOISE: f64 = 2e-7;
@@ -207,14 +207,6 @@ impl Part {
             }
         }
     }
-}
-
-/// Half of the last decimal place that any of the cells uses.
-fn rounding(cells: &[Cell]) -> f64 {
-    let fits = |scale: f64| {
-        cells.iter().filter_map(|cell| cell.value()).all(|v| (v * scale - (v * scale).round()).abs() < 1e-6)
-    };
-    (0..9).map(|places| 10f64.powi(places)).find(|&scale| fits(scale)).map_or(1e-9, |scale| 0.500_001 / scale)
 }
 
 /// Pairs the values that are spelled the same, where one side or both is text.

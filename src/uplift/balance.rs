@@ -4,10 +4,10 @@ use rayon::prelude::*;
 
 use super::screen::Named;
 use crate::error::Result;
-use crate::examine::{FAMILY_ERROR, study_rows};
+use crate::examine::study_rows;
 use crate::model::{Encoded, Learner, Model, Study};
 use crate::stats::groups::Population;
-use crate::stats::tails::normal_above;
+use crate::stats::tails::{FAMILY_ERROR, normal_above};
 use crate::stats::{Estimate, rate};
 use crate::values::{Values, pick, rows_where};
 

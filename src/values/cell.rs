@@ -165,3 +165,11 @@ pub fn mode(mut cells: Vec<Cell>) -> Option<(Cell, usize)> {
     cells.sort_unstable();
     cells.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map(|run| (run[0], run.len()))
 }
+
+/// Half of the last decimal place that any of the cells uses.
+pub fn rounding(cells: &[Cell]) -> f64 {
+    let fits = |scale: f64| {
+        cells.iter().filter_map(|cell| cell.value()).all(|v| (v * scale - (v * scale).round()).abs() < 1e-6)
+    };
+    (0..9).map(|places| 10f64.powi(places)).find(|&scale| fits(scale)).map_or(1e-9, |scale| 0.500_001 / scale)
+}

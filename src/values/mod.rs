@@ -13,7 +13,7 @@ pub mod text;
 mod typing;
 mod zone;
 
-pub use cell::{Cell, Kind, Values, mode};
+pub use cell::{Cell, Kind, Levels, Values, mode, rounding};
 pub use dictionary::{Dictionary, RUN};
 pub use instant::{ALWAYS, DAY, Instant, NEVER, SECOND, as_cutoff, is_date_only, naive, now, show_clock, today};
 pub use number::{Decimal, formatted_number, plain_number};

@@ -87,7 +87,7 @@ fn names_give_suspect_and_the_users_rules_give_more() {
                 format!(
                     "{i},{},r{}",
                     i / 10 % 5,
-                    (i / 10 % 4) + usize::from(churned(i) && i % 3 == 0 && i / 10 % 4 < 3)
+                    (i / 10 % 4) + usize::from(churned(i) && i % 3 != 0 && i / 10 % 4 < 3)
                 )
             }),
         )

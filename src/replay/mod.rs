@@ -1,0 +1,24 @@
+//! Runs the user's own pipeline on copies of the past, and sees which of its columns move.
+//!
+//! Accounts are independent channels: one run rewinds each to a cutoff of its own, or leaves it alone as a control.
+
+mod copies;
+mod findings;
+mod inventory;
+mod lateness;
+mod movement;
+mod outcomes;
+mod process;
+mod prove;
+mod runner;
+mod schedule;
+mod side_files;
+mod sources;
+mod table;
+mod workspace;
+
+pub use findings::{Doubt, Future, Hindsight, Replayed, ReplayedColumn};
+pub use prove::Replay;
+pub use runner::{ReplayOptions, Runner};
+pub use sources::OUTCOMES;
+pub use table::GivenTable;
