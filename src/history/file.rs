@@ -1,14 +1,14 @@
 //! One history file: which of its rows speak of which record and field.
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::coverage::{CLOCK_SLACK, Coverage};
+use super::coverage::Coverage;
 use super::field_names::{FieldNames, is_custom};
+use super::redate::redate_snapshots;
 use crate::config::{Config, HistorySettings, OneOrMany, Scalar};
 use crate::error::Result;
 use crate::source::{Frame, Input, Role, Slot, Source, TextColumn};
-use crate::values::{DAY, Dictionary, Instant, NEVER, NONE, Zone, as_cutoff, boolean, group_by, key, names, now, text};
+use crate::values::{DAY, Dictionary, Instant, NEVER, NONE, as_cutoff, boolean, group_by, key, names, text};
 
 /// Ends from 2040 on (2050 and 9999 are usual) mean that a version is still open.
 pub const OPEN_FROM: Instant = 25_567 * DAY;
@@ -348,19 +348,4 @@ impl<'a> History<'a> {
 
 fn is_creation(event: &str) -> bool {
     matches!(event, "created" | "createtext" | "createdbyleadconvert") || event.ends_with("createdfromlead")
-}
-
-/// No snapshot was taken before the newest stamp that it holds. Empty if none claims to have been.
-fn redate_snapshots<'a>(stated: &[Instant], stamps: impl Iterator<Item = &'a [Instant]>, zone: &Zone) -> Vec<Instant> {
-    let (mut newest, latest_possible) = (BTreeMap::<Instant, Instant>::new(), now() + CLOCK_SLACK);
-    for (&taken, &stamp) in stamps.flat_map(|stamps| stated.iter().zip(stamps)) {
-        if stamp > taken && stamp <= latest_possible && zone.earliest(stamp) > taken {
-            newest.entry(taken).and_modify(|newest| *newest = stamp.max(*newest)).or_insert(stamp);
-        }
-    }
-    if newest.is_empty() {
-        Vec::new()
-    } else {
-        stated.iter().map(|taken| *newest.get(taken).unwrap_or(taken)).collect()
-    }
 }

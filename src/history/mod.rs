@@ -17,6 +17,7 @@ mod merge;
 mod moves;
 mod order;
 mod read;
+mod redate;
 mod table;
 mod value;
 mod written;

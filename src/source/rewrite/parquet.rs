@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use polars::prelude::{
-    Column, DataFrame, DataType, IdxCa, IdxSize, ParquetWriter, PolarsError, PolarsResult, SerReader, TimeUnit,
-    TimeZone,
+    Column, DataFrame, DataType, IdxCa, IdxSize, IntoColumn, ParquetWriter, PolarsError, PolarsResult, SerReader,
+    TimeUnit, TimeZone,
 };
 use rayon::prelude::*;
 
@@ -26,12 +26,17 @@ pub fn load(bytes: &Arc<Bytes>) -> Result<DataFrame> {
         for name in in_utc {
             let column = frame.column(&name)?;
             if let DataType::Datetime(unit, None) = column.dtype() {
-                let zoned = column.to_physical_repr().cast(&DataType::Datetime(*unit, Some(TimeZone::UTC)))?;
+                let zoned = as_times(&column.to_physical_repr(), *unit, Some(TimeZone::UTC))?;
                 frame.with_column(zoned)?;
             }
         }
         Ok(frame)
     })
+}
+
+/// A cast would lose the zone.
+fn as_times(ticks: &Column, unit: TimeUnit, zone: Option<TimeZone>) -> PolarsResult<Column> {
+    Ok(ticks.i64()?.clone().into_datetime(unit, zone).into_column())
 }
 
 pub fn save(mut frame: DataFrame, sink: impl Write, path: &Path) -> Result<()> {
@@ -94,7 +99,7 @@ fn typed(texts: &[&str], dtype: &DataType) -> PolarsResult<Column> {
     match dtype {
         DataType::Boolean => Ok(Column::new("".into(), each(texts, boolean)?)),
         DataType::Date => Column::new("".into(), each(texts, |text| Stamp::parse(text)?.day(None))?).cast(dtype),
-        DataType::Datetime(..) => Column::new("".into(), each(texts, ticks)?).cast(dtype),
+        DataType::Datetime(unit, zone) => as_times(&Column::new("".into(), each(texts, ticks)?), *unit, zone.clone()),
         _ => Column::new("".into(), texts).strict_cast(dtype),
     }
 }

@@ -94,10 +94,19 @@ fn a_long_file_keeps_its_rows_apart() {
     assert!(rewound(&folder) == (file(2) + "A,2024-01-01,\"Málaga, \"\"old\"\"\"\n").as_bytes());
 }
 
-fn typed(ids: &[&str], made: &[i64], tiers: &[&str], sizes: &[f32], due: &[i32], paid: &[bool]) -> DataFrame {
+fn typed(
+    ids: &[&str],
+    [made, seen]: [&[i64]; 2],
+    tiers: &[&str],
+    sizes: &[f32],
+    due: &[i32],
+    paid: &[bool],
+) -> DataFrame {
     let mut frame = df!("Id" => ids, "Tier" => tiers, "Size" => sizes, "Paid" => paid).unwrap();
-    let in_utc = DataType::Datetime(TimeUnit::Milliseconds, Some(TimeZone::UTC));
-    frame.with_column(Series::new("Made".into(), made).cast(&in_utc).unwrap().into_column()).unwrap();
+    for name in ["Made", "Seen"] {
+        let ticks = Series::new(name.into(), if name == "Made" { made } else { seen }).i64().unwrap().clone();
+        frame.with_column(ticks.into_datetime(TimeUnit::Milliseconds, Some(TimeZone::UTC)).into_column()).unwrap();
+    }
     frame.with_column(Series::new("Due".into(), due).cast(&DataType::Date).unwrap().into_column()).unwrap();
     frame
 }
@@ -105,7 +114,7 @@ fn typed(ids: &[&str], made: &[i64], tiers: &[&str], sizes: &[f32], due: &[i32],
 fn parquet() -> Vec<u8> {
     let mut today = typed(
         &["A", "B"],
-        &[1_704_067_200_000, 1_714_521_600_000],
+        [&[1_704_067_200_000, 1_714_521_600_000], &[1_717_200_000_000; 2]],
         &["Köln", "x"],
         &[20.0, 7.0],
         &[20_052; 2],
@@ -119,8 +128,16 @@ fn parquet() -> Vec<u8> {
 #[test]
 fn parquet_keeps_its_types_and_is_copied_if_unchanged() {
     let folder = exports(parquet());
+    folder.append("log.csv", "A,2024-06-01,Seen,2024-01-01T02:00:00+01:00,2024-06-01T00:00:00Z");
     let read = ParquetReader::new(std::io::Cursor::new(rewound(&folder))).finish().unwrap();
-    let then = typed(&["A"], &[1_704_067_200_000], &["Málaga, \"old\""], &[1500.5], &[19_756], &[false]);
+    let then = typed(
+        &["A"],
+        [&[1_704_067_200_000], &[1_704_070_800_000]],
+        &["Málaga, \"old\""],
+        &[1500.5],
+        &[19_756],
+        &[false],
+    );
     assert!(read.schema() == then.schema() && read.equals_missing(&then));
     folder.run("rewind --at 2025-01-01 -o later").expect(0);
     assert_eq!(std::fs::read(folder.path("later/account.csv")).unwrap(), parquet());
