@@ -61,8 +61,10 @@ fn describe_future(future: &Future, share: f64) -> String {
         Some([Some(least), Some(most)]) if least == most => {
             format!("up to {} after the cutoff", text::counted(most as usize, "day"))
         }
-        Some([Some(least), Some(most)]) => format!("up to {least} to {most} days after the cutoff"),
-        Some([Some(least), None]) => format!("at least {} after the cutoff", text::counted(least as usize, "day")),
+        Some([Some(least), Some(most)]) => format!("up to between {least} and {most} days after the cutoff"),
+        Some([Some(least), None]) => {
+            format!("however late, seen as far as {} after the cutoff", text::counted(least as usize, "day"))
+        }
         _ => "from after the cutoff, or from the renewal".into(),
     };
     let reads = [

@@ -104,12 +104,15 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
             .zip(fields)
             .for_each(|(item, field)| item.auc = validation.encode(&field.subject.given).auc(validation.split).value);
     }
-    progress("moving the cutoff");
+
     let at_cutoff = (!trained).then_some(&comparison.honest.auc);
     let inputs = DriftInputs { features, honest: &honest, at_cutoff, offsets: &offsets, alpha: context.alpha };
     // Replay knows no formulas, so it cannot move the cutoff without running the pipeline for every offset.
-    let drift =
-        replayed.is_none().then(|| measure_drift(validation, &rebuilder, &inputs, &mut feature_items)).transpose()?;
+    let drift = replayed.is_none().then(|| {
+        progress("moving the cutoff");
+        measure_drift(validation, &rebuilder, &inputs, &mut feature_items)
+    });
+    let drift = drift.transpose()?;
     for (item, feature) in feature_items.iter_mut().zip(features) {
         let honest = feature.subject.replay.as_ref().and_then(|replay| replay.honest.as_ref());
         item.auc_at_cutoff =

@@ -44,8 +44,8 @@ def features(account: str, edition: str) -> dict[str, object]:
 
     logins = [(age(row["LoginTime"], closes[edition]), int(row["Pages"])) for row in visits[account]]
     pages = [count for days, count in logins if days > 0]
-    earlier = sum(60 < days <= 180 for days, _ in logins)
-    recent = sum(days <= 60 for days, _ in logins)  # The leak: this should be 0 < days <= 60.
+    earlier = sum(30 < days <= 150 for days, _ in logins)
+    recent = sum(abs(days) <= 30 for days, _ in logins)  # The leak: this window is centred on the close.
     return {
         "spend": sum(of_edition(invoices[account], "Amount__c")),
         "survey_score": max(of_edition(surveys[account], "Score__c"), default=None),

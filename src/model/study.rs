@@ -64,7 +64,12 @@ impl Study {
     /// Keeps the rows of the population that `keep` accepts.
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         let kept = rows_where(self.len(), |row| keep(self.rows[row] as usize));
-        let [rows, accounts, period_of] = [&self.rows, &self.accounts, &self.period_of].map(|each| pick(each, &kept));
+        let [rows, period_of] = [&self.rows, &self.period_of].map(|each| pick(each, &kept));
+        let accounts = pick(&self.accounts, &kept);
+        let accounts = (0..)
+            .zip(accounts.chunk_by(|a, b| a == b))
+            .flat_map(|(account, run)| run.iter().map(move |_| account))
+            .collect();
         *self = Self { rows, accounts, period_of, churned: pick(&self.churned, &kept) };
     }
 

@@ -22,6 +22,8 @@ use crate::values::{Cell, Instant, rows_where, text};
 
 /// Runs that are kept for saying what a failing or doubtful column reads, and how late.
 const RUNS_TO_EXPLAIN: usize = 4;
+/// So few codes may keep their order by chance, and their order can carry next to nothing.
+const FEW_CODES: usize = 7;
 
 /// A pipeline under replay, and what has been found so far.
 pub struct Replay<'a> {
@@ -32,6 +34,8 @@ pub struct Replay<'a> {
     pub(super) alpha: f64,
     /// For each column, whether some rows move for no reason.
     pub(super) is_noisy: Vec<bool>,
+    /// For each column, whether it holds codes that change places when account ids do.
+    is_coded: Vec<bool>,
     pub table: &'a GivenTable<'a>,
     pub found: Replayed,
 }
@@ -66,7 +70,16 @@ impl<'a> Replay<'a> {
         let sample = schedule.sample();
         let sources = copier.rewinder.sources(&sample.cases.iter().flatten().copied().collect::<Vec<_>>())?;
         let alpha = FAMILY_ERROR / (4 * columns) as f64;
-        let mut replay = Self { runner, copier, sources, alpha, is_noisy: vec![false; columns], table, found };
+        let mut replay = Self {
+            runner,
+            copier,
+            sources,
+            alpha,
+            is_noisy: vec![false; columns],
+            is_coded: vec![false; columns],
+            table,
+            found,
+        };
         replay.run_plan(&schedule, &sample, every_row)?;
         replay.found.runs = replay.runner.runs;
         Ok(replay)
@@ -83,13 +96,21 @@ impl<'a> Replay<'a> {
             let mut account_of = Vec::from_iter(0..variant.permutation.as_ref().map_or(0, |ids| ids.len() as u32));
             account_of.sort_by_key(|&account| variant.permutation.as_ref().map(|ids| ids[account as usize]));
             let mut output = table.read(path, |id| account_of.get(id as usize).copied().unwrap_or(id))?;
-            let untouched = rows_where(table.cases.len(), |row| variant.of(table.cases[row].account).is_none());
-            output.columns.par_iter_mut().zip(&table.columns).for_each(|(cells, column)| {
-                let has_moved = untouched.iter().any(|&row| column.moved(row as usize, cells[row as usize]));
-                if let Some(renamed) = has_moved.then(|| column.renamed(cells, &untouched)).flatten() {
-                    *cells = renamed;
-                }
-            });
+            let mut untouched = rows_where(table.cases.len(), |row| variant.of(table.cases[row].account).is_none());
+            let has_controls = !untouched.is_empty();
+            if !has_controls {
+                untouched = rows_where(table.cases.len(), |_| true);
+            }
+            output.columns.par_iter_mut().zip(&table.columns).zip(&mut self.is_coded).for_each(
+                |((cells, column), is_coded)| {
+                    let has_moved = untouched.iter().any(|&row| column.moved(row as usize, cells[row as usize]));
+                    // With no controls, many codes that only now change places may be ordered by their outcomes.
+                    let most_codes = if has_controls || *is_coded { usize::MAX } else { FEW_CODES };
+                    if let Some(renamed) = has_moved.then(|| column.renamed(cells, &untouched, most_codes)).flatten() {
+                        (*cells, *is_coded) = (renamed, *is_coded || variant.permutation.is_some());
+                    }
+                },
+            );
             see(position.next().unwrap_or_default(), output);
             Ok(())
         };

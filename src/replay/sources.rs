@@ -12,6 +12,7 @@ use super::schedule::Schedule;
 use crate::error::Result;
 use crate::rewind::SourceState;
 use crate::stats::scramble;
+use crate::values::{rows_where, spread};
 
 /// One account in this many is left alone, as a control for pooled columns.
 const CONTROLS: u64 = 5;
@@ -157,17 +158,24 @@ impl Replay<'_> {
             .iter_mut()
             .filter(|trial| variant.of(cohort.accounts[trial.row as usize]).is_none())
             .for_each(|trial| trial.source = None);
+        let untouched = rows_where(cohort.len(), |row| variant.of(cohort.accounts[row]).is_none());
         let output = self.run_one(variant)?;
         let names: BTreeSet<&String> = trials.iter().flat_map(|trial| &trial.source).collect();
         let (found, is_noisy) = (&self.found.columns, &self.is_noisy);
         let of_column = |index: usize| {
+            // Rows that were picked for having moved are compared with each other, unless order alone will tell.
+            let is_by_row = found[index].future.as_ref().is_none_or(|future| future.is_by_row);
+            let picked = trials.iter().filter(|trial| trial.source.is_none()).map(|trial| trial.row);
+            let controls = if is_by_row { spread(&untouched, MOST_ACCOUNTS) } else { picked.collect() };
             let reads = |name: &&&String| {
-                let trials = trials.iter().filter(|trial| trial.source.as_ref().is_none_or(|source| source == **name));
-                let seen = trials.map(|trial| Observation {
-                    row: trial.row,
+                let altered =
+                    trials.iter().filter(|trial| trial.source.as_ref() == Some(**name)).map(|trial| (trial.row, true));
+                let seen = altered.chain(controls.iter().map(|&row| (row, false)));
+                let seen = seen.map(|(row, is_rewound)| Observation {
+                    row,
                     run: 0,
-                    is_rewound: trial.source.is_some(),
-                    cell: output.columns[index][trial.row as usize],
+                    is_rewound,
+                    cell: output.columns[index][row as usize],
                 });
                 let seen: Vec<Observation> = seen.filter(|seen| !seen.cell.is_unknown()).collect();
                 let is_noisy = is_noisy[index] || found[index].pooled > 0.0;

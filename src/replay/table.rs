@@ -97,7 +97,7 @@ impl GivenColumn {
 
     /// `cells` with each value renamed to the one that it always stands beside in `rows`, if that is one to one. Codes
     /// for categories are often given in order of appearance.
-    pub fn renamed(&self, cells: &[Cell], rows: &[u32]) -> Option<Vec<Cell>> {
+    pub fn renamed(&self, cells: &[Cell], rows: &[u32], most_codes: usize) -> Option<Vec<Cell>> {
         let mut pairs: Vec<(Cell, Cell)> =
             rows.iter().map(|&row| (cells[row as usize], self.values.cells[row as usize])).collect();
         pairs.retain(|pair| !pair.0.is_unknown());
@@ -107,7 +107,7 @@ impl GivenColumn {
         let names: HashMap<Cell, Cell> = pairs.iter().copied().collect();
         let own: HashSet<&Cell> = names.values().collect();
         let is_renaming = own.len() == pairs.len()
-            && pairs.len() * ROWS_PER_CODE <= rows
+            && pairs.len() <= most_codes.min(rows / ROWS_PER_CODE)
             && names.keys().all(|code| own.contains(code));
         is_renaming.then(|| cells.iter().map(|cell| *names.get(cell).unwrap_or(cell)).collect())
     }

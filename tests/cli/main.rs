@@ -12,6 +12,7 @@ mod join;
 mod outputs;
 mod page;
 mod records;
+mod replay;
 mod rewind;
 mod scan;
 mod stored;

@@ -88,12 +88,12 @@ fn a_proved_copy_of_the_outcome_is_suspect_and_a_proved_pure_group_is_clean() {
 
 #[test]
 fn a_mapping_may_not_know_more_than_its_source() {
-    let (folder, accounts) = portfolio(|i, _| format!("P{}", i / 8));
-    let churners = |i: usize| accounts[i / 8 * 8..][..8].iter().filter(|a| a.churned).count();
+    let (folder, accounts) = portfolio(|i, _| format!("P{}", i / 12));
+    let churners = |i: usize| accounts[i / 12 * 12..].iter().take(12).filter(|a| a.churned).count();
     let encoded = gate(&folder, &accounts, |i, _| churners(i).to_string());
     assert!(findings(&encoded, "outscores-rebuild").len() == 1, "{}", item(&encoded, "x"));
     assert_eq!(encoded["auc"]["honest"], gate(&folder, &accounts, |_, _| String::new())["auc"]["honest"]);
-    let coded = gate(&folder, &accounts, |i, _| (i / 8 * 7919 % 601).to_string());
+    let coded = gate(&folder, &accounts, |i, _| (i / 12 * 7919 % 601).to_string());
     assert_eq!(item(&coded, "x")["verdict"], "clean");
 }
 

@@ -1,0 +1,115 @@
+//! How the command is run, and what is left afterwards.
+#![cfg(unix)]
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::support::{Folder, Run, item, table};
+
+/// Counts each account's orders up to the cutoff.
+const COUNT: &str = r#"awk -F, 'NR > 1 { n[$1] += $2 <= "2024-03-01" }
+    END { print "A,Day,Churned,orders"; for (a in n) print a ",2024-03-01," substr(a, 2) % 2 "," n[a] }'"#;
+
+/// A project in `work`, whose copies go to `tmp`.
+fn project(script: &str) -> Folder {
+    let config = "[tables.orders]\nfile = 'orders.csv'\naccount = 'A'\ncreated = 'At'\nappend_only = true\n\
+        [model]\nfile = 'out/t.csv'\naccount = 'A'\ncutoff = 'Day'\ntarget = 'Churned'";
+    let folder = Folder::with(&[("work/leakcheck.toml", config), ("work/out/t.csv", "stale"), ("tmp/.keep", "")]);
+    let order = |i: usize| format!("a{},2024-0{}-15", i % 200, if i < 200 { 1 } else { 1 + i * i / 7 % 5 });
+    folder.write("work/orders.csv", table("A,At", 1500, order));
+    folder.write("work/run.sh", script.replace("COUNT", COUNT).replace("ROOT", folder.path("").to_str().unwrap()));
+    folder
+}
+
+fn audit(folder: &Folder, flags: &str) -> Command {
+    let mut command = folder.command(&format!("audit {flags}-- sh run.sh"));
+    command.current_dir(folder.path("work")).env("TMPDIR", folder.path("tmp"));
+    command
+}
+
+fn copies(folder: &Folder) -> usize {
+    std::fs::read_dir(folder.path("tmp")).unwrap().count() - 1
+}
+
+#[test]
+fn the_users_folder_is_never_changed_and_no_run_sees_anothers_files() {
+    let folder = project(
+        "test ! -e cache -a ! -e .git -a ! -e env -a \"$(cat notes linked)\" = ab || exit 9
+        stat -c %a ../.. > ROOT/mode; COUNT orders.csv > out/t.csv
+        touch cache ../beside; echo x | tee -a notes linked orders.csv",
+    );
+    folder.write("work/notes", "a").write("target", "b").write("work/.git/HEAD", "").write("work/env/pyvenv.cfg", "");
+    std::os::unix::fs::symlink(folder.path("target"), folder.path("work/linked")).unwrap();
+    let orders = folder.read("work/orders.csv");
+    Run::of(&mut audit(&folder, "")).expect(0).says(&["1 of 1 feature proved"]);
+    assert_eq!(
+        ["work/notes", "target", "work/out/t.csv", "mode"].map(|name| folder.read(name)),
+        ["a", "b", "stale", "700\n"]
+    );
+    assert!(folder.read("work/orders.csv") == orders && copies(&folder) == 0);
+    assert!(!folder.path("work/cache").exists() && !folder.path("beside").exists());
+}
+
+#[test]
+fn what_was_left_out_is_copied_if_the_command_needs_it() {
+    let folder = project("./env/tool && COUNT orders.csv > out/t.csv");
+    folder.write("work/env/pyvenv.cfg", "").write("work/env/tool", "#!/bin/sh\n");
+    std::fs::set_permissions(folder.path("work/env/tool"), PermissionsExt::from_mode(0o755)).unwrap();
+    Run::of(&mut audit(&folder, "")).expect(0);
+}
+
+#[test]
+fn a_command_that_does_not_read_the_copy_cannot_pass() {
+    for script in [
+        "COUNT ROOT/work/orders.csv > out/t.csv",
+        "test -e ROOT/cache || COUNT orders.csv > ROOT/cache; cp ROOT/cache out/t.csv",
+    ] {
+        Run::of(&mut audit(&project(script), "")).refuses(&["not reading the copy"]);
+    }
+    Run::of(&mut audit(&project("COUNT orders.csv > ROOT/t.csv"), "")).refuses(&["run 1", "wrote no out/t.csv"]);
+}
+
+#[test]
+fn a_missing_date_filter_is_found_in_any_language() {
+    let folder = project(&format!("{} orders.csv > out/t.csv", COUNT.replace("<= \"2024-03-01", "<= \"2024-04-20")));
+    let report = serde_json::from_str(&Run::of(&mut audit(&folder, "--json - ")).expect(1).stdout).unwrap();
+    assert_eq!(item(&report, "orders")["read_between"], serde_json::json!([45, 74]));
+}
+
+#[test]
+fn a_failure_names_the_run_the_copy_and_the_output() {
+    let folder = project(
+        "test $(wc -l < orders.csv) = 1501 || { printf 'too few\\033[2J rows' >&2; exit 3; }; COUNT orders.csv > out/t.csv",
+    );
+    let run =
+        Run::of(&mut audit(&folder, "")).expect(2).says(&["run 3", "exit status: 3", "rewound", "| too few", "--keep"]);
+    assert!(!run.stderr.contains('\u{1b}') && copies(&folder) == 0);
+    Run::of(&mut audit(&folder, "--keep ")).refuses(&["the copy is kept in"]);
+    assert_eq!(copies(&folder), 1);
+}
+
+#[test]
+fn a_timeout_or_a_signal_stops_every_process_and_removes_the_copy() {
+    let eventually = |holds: &dyn Fn() -> bool| {
+        (0..2000).any(|_| {
+            holds() || {
+                std::thread::sleep(Duration::from_millis(10));
+                false
+            }
+        })
+    };
+    for signal in [None, Some("-INT"), Some("-TERM")] {
+        let folder = project("sleep 600 & echo $! > ROOT/new; mv ROOT/new ROOT/pid; wait");
+        if let Some(signal) = signal {
+            let mut child = audit(&folder, "").stderr(Stdio::null()).spawn().unwrap();
+            assert!(eventually(&|| folder.path("pid").exists()));
+            Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
+            assert_eq!(child.wait().unwrap().code(), None);
+        } else {
+            Run::of(&mut audit(&folder, "--timeout 1 ")).refuses(&["ran for over 1 s"]);
+        }
+        let state = || std::fs::read_to_string(format!("/proc/{}/stat", folder.read("pid").trim())).unwrap_or_default();
+        assert!(eventually(&|| !state().contains("(sleep) S")) && copies(&folder) == 0);
+    }
+}

@@ -1,0 +1,4 @@
+//! `audit` and `build` with a command.
+
+mod command;
+mod verdicts;
