@@ -49,11 +49,12 @@ pub use commands::{
     AuditOptions, BuildOptions, Built, GateOptions, RewindOptions, Rewound, ScanOptions, UpliftOptions, audit, build,
     rewind, scan, uplift,
 };
+pub use config::Given;
 pub use error::{Error, ErrorKind, Result};
 pub use examine::FlatOptions;
 pub use model::{EffectModel, Learner};
-pub use replay::ReplayOptions;
+pub use replay::{FunctionError, PipelineFunction, ReplayOptions, Tables};
 pub use report::Report;
 pub use rewind::Gap;
-pub use source::Table;
+pub use source::{ArrowStream, Table};
 pub use values::{DateOrder, Decimal};

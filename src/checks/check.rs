@@ -4,7 +4,7 @@ use crate::cohort::Dataset;
 use crate::error::Result;
 use crate::examine::{Context, Selection, Subject};
 use crate::replay::Hindsight;
-use crate::report::Verdict;
+use crate::report::{SplitReport, Verdict};
 
 /// One line of the registry. `rules/checks.toml` explains it under the same id.
 #[derive(Clone, Copy)]
@@ -94,6 +94,7 @@ pub struct Run<'a> {
     pub climb: Option<&'a Climb>,
     /// What replay showed of the choice of rows.
     pub hindsight: Hindsight,
+    pub split: Option<&'a SplitReport>,
 }
 
 /// Where the model's AUC is furthest above its value at the cutoff.

@@ -35,6 +35,8 @@ mod row_order;
 mod rule_says_renewal;
 mod selected_rows;
 mod separation;
+mod split_copies;
+mod split_ties;
 mod summary;
 mod suspect_name;
 mod telltale_mismatch;

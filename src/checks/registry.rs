@@ -8,8 +8,8 @@ use super::{
     auc_climb, deciding_group, deciding_value, far_ahead, future_accounts, history_gap, identifier, label_mismatch,
     late_cutoffs, late_write, later_name, leaking_pair, lopsided_blanks, near_perfect, no_history, no_match,
     outscores_rebuild, partial_history, predictive_write, purged_rows, renewal_before_cutoff, renewal_rows,
-    repeated_rows, row_order, rule_says_renewal, selected_rows, separation, suspect_name, telltale_mismatch,
-    treatment_as_feature, unproved_signal,
+    repeated_rows, row_order, rule_says_renewal, selected_rows, separation, split_copies, split_ties, suspect_name,
+    telltale_mismatch, treatment_as_feature, unproved_signal,
 };
 use crate::error::Result;
 use crate::examine::{Context, Subject};
@@ -41,6 +41,8 @@ pub const CHECKS: &[Check] = &[
     late_cutoffs::CHECK,
     future_accounts::CHECK,
     selected_rows::CHECK,
+    split_copies::CHECK,
+    split_ties::CHECK,
     repeated_rows::CHECK,
     no_history::CHECK,
     partial_history::CHECK,

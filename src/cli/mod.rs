@@ -27,15 +27,19 @@ const COULD_NOT_AUDIT: u8 = 2;
 
 /// Runs the command that the process's arguments give.
 pub fn run() -> ExitCode {
-    let status = execute(Arguments::parse().command).unwrap_or_else(|error| {
+    ExitCode::from(run_with(std::env::args_os()))
+}
+
+/// Runs the command that `arguments` give, the first being the program's name, and returns the exit status.
+pub fn run_with(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
+    execute(Arguments::parse_from(arguments).command).unwrap_or_else(|error| {
         warn(&format!("error: {}: {}", error.place, error.problem));
         if let Some(output) = error.source.as_ref().filter(|_| error.kind == ErrorKind::Pipeline) {
             output.to_string().lines().for_each(|line| warn(&format!("  | {line}")));
         }
         warn(&format!("  fix: {}", error.fix));
         COULD_NOT_AUDIT
-    });
-    ExitCode::from(status)
+    })
 }
 
 fn print(text: &str) -> Result<()> {
@@ -74,7 +78,7 @@ fn execute(command: Command) -> Result<u8> {
         Command::Build { config, options } => {
             let built = Progress::during("building", |progress| {
                 with_cleanup(!options.replay.command.is_empty(), || {
-                    commands::build_config(Config::load(&config)?, &options, &|stage| progress.begin(stage))
+                    commands::build_config(&config, &options, &|stage| progress.begin(stage))
                 })
             })?;
             built.messages.iter().for_each(|message| warn(message));

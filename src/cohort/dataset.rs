@@ -39,8 +39,13 @@ impl Dataset<'_> {
         let Some(Joined { table, .. }) = &self.training else { return Ok(Vec::new()) };
         let model = config.settings.model.clone().unwrap_or_default();
         let header: Vec<&str> = table.columns.iter().map(|&slot| table.frame.name(slot)).collect();
-        let set_aside: Vec<usize> =
-            model.ignore.iter().chain(&model.score).filter_map(|name| names::position(&header, name)).collect();
+        let set_aside: Vec<usize> = model
+            .ignore
+            .iter()
+            .chain(&model.score)
+            .chain(&model.split)
+            .filter_map(|name| names::position(&header, name))
+            .collect();
         let columns: Vec<Slot> = (0..header.len())
             .filter(|column| !set_aside.contains(column))
             .map(|column| table.columns[column])

@@ -1,7 +1,5 @@
 //! Which columns of the outcomes and of the training table are their keys.
 
-use std::path::Path;
-
 use super::labelled::{Keys, LabelledTable};
 use crate::config::{Config, ModelSettings, OneOrMany, OutcomeSettings};
 use crate::error::Result;
@@ -39,10 +37,14 @@ pub fn read_training<'a>(config: &'a Config, model: &ModelSettings) -> Result<La
 }
 
 /// The table that a pipeline wrote from a rewound copy. Its labels mean nothing, and may all be alike.
-pub fn read_replayed<'a>(config: &'a Config, path: &Path) -> Result<LabelledTable<'a>> {
-    let model =
-        ModelSettings { score: None, ignore: Default::default(), ..config.settings.model.clone().unwrap_or_default() };
-    read_model_table(config, &model, &Location { sheet: model.sheet.clone(), ..Location::file(path) }, false)
+pub fn read_replayed<'a>(config: &'a Config, location: &Location) -> Result<LabelledTable<'a>> {
+    let model = ModelSettings {
+        score: None,
+        split: None,
+        ignore: Default::default(),
+        ..config.settings.model.clone().unwrap_or_default()
+    };
+    read_model_table(config, &model, &Location { sheet: model.sheet.clone(), ..location.clone() }, false)
 }
 
 fn read_model_table<'a>(
@@ -77,6 +79,7 @@ fn read_model_table<'a>(
     let label = label.filter(|_| with_label);
     let keys = Keys { section: "model", account, edition, cutoff, label, positive, decided: None, treated: None };
     model.score.iter().try_for_each(|score| source.resolve(score, "model.score").map(drop))?;
+    model.split.iter().try_for_each(|split| source.resolve(split, "model.split").map(drop))?;
     model.ignore.iter().try_for_each(|name| source.resolve(name, "model.ignore").map(drop))?;
     LabelledTable::read(config, source, &keys, |_| true)
 }

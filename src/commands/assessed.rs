@@ -1,24 +1,36 @@
 //! From a config to every field and feature with its flags: the part that `audit` and a replayed `build` share.
 
+use std::path::Path;
+
 use crate::cancel::Progress;
 use crate::checks::{Assessment, Climb, Flag, Run, assess, assess_run};
 use crate::cohort::{self, Dataset, require_two_classes};
-use crate::config::Config;
+use crate::config::{Config, Given};
 use crate::error::Result;
-use crate::examine::{Context, Plan, purges, replay_assumptions, selections};
+use crate::examine::{Context, Plan, examine_split, purges, replay_assumptions, selections};
 use crate::history::Needs;
 use crate::replay::{Replay, ReplayOptions, Replayed, Runner};
+use crate::report::SplitReport;
 use crate::source::{Ledger, NoteKind};
 use crate::values::text;
 
-/// Loads the dataset. With a command, its training table is the one that the command writes.
+/// The config, with the training table that the options name.
+pub fn load_for(path: &Path, given: &Given, train: Option<&Path>, replay: &ReplayOptions) -> Result<Config> {
+    let mut config = Config::load_with(path, given)?;
+    train.iter().try_for_each(|train| config.set_training_file(train))?;
+    if replay.function.is_some() {
+        config.expect_training_table();
+    }
+    Ok(config)
+}
+
+/// Loads the dataset. With a pipeline, its training table is the one that the pipeline makes.
 pub fn load_dataset<'a>(
     config: &'a Config,
     options: &'a ReplayOptions,
     progress: Progress<'a>,
 ) -> Result<(Dataset<'a>, Option<Runner<'a>>)> {
-    let mut runner = (!options.command.is_empty()).then(|| Runner::new(config, options, progress)).transpose()?;
-    runner.iter_mut().try_for_each(|runner| runner.first_run(config))?;
+    let runner = options.is_asked_for().then(|| Runner::start(config, options, progress)).transpose()?;
     progress("reading the exports");
     let dataset = cohort::load(config, if runner.is_some() { Needs::Replay } else { Needs::Everything }, true)?;
     require_two_classes(&dataset.cohort.churned, &dataset.label_place)?;
@@ -30,6 +42,7 @@ pub struct Assessed<'a> {
     pub features: Vec<Assessment<'a>>,
     /// What the proofs of a replay rest on.
     pub replay_assumes: Vec<String>,
+    pub split: Option<SplitReport>,
 }
 
 impl<'a> Assessed<'a> {
@@ -55,7 +68,9 @@ impl<'a> Assessed<'a> {
                 ((fields, features), assumes)
             }
         };
-        Ok(Self { fields: assess(fields, context)?, features: assess(features, context)?, replay_assumes })
+        let split =
+            plan.user_split()?.map(|split| examine_split(&split, &Vec::from_iter(&features), context)).transpose()?;
+        Ok(Self { split, fields: assess(fields, context)?, features: assess(features, context)?, replay_assumes })
     }
 
     /// The flags about rows, labels, cutoffs and history.
@@ -75,6 +90,7 @@ impl<'a> Assessed<'a> {
             repeated_rows: dataset.cohort.cases.windows(2).filter(|pair| pair[0] == pair[1]).count(),
             selections: &selections(dataset, context)?,
             climb,
+            split: self.split.as_ref(),
             hindsight: replayed.map(|replayed| replayed.hindsight).unwrap_or_default(),
         }))
     }

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::assessed::{Assessed, load_dataset};
+use super::assessed::{Assessed, load_dataset, load_for};
 use super::conclude::{self, Conclusion};
 use super::options::GateOptions;
 use crate::cancel::Progress;
-use crate::config::Config;
+use crate::config::{Config, Given};
 use crate::error::{Error, Result};
 use crate::evaluate::{
     Columns, DriftInputs, Pricing, Rebuilder, Validation, editions, first_held_out, latest_cycle, measure_drift,
@@ -39,6 +39,9 @@ pub struct AuditOptions {
     /// The pipeline that writes the training table.
     #[command(flatten)]
     pub replay: ReplayOptions,
+    /// The config and tables, where they are in memory.
+    #[arg(skip)]
+    pub given: Given,
 }
 
 /// Audits the exports that a config describes. `path` is the config, or the folder that holds `leakcheck.toml`.
@@ -49,15 +52,22 @@ pub fn audit(path: impl AsRef<Path>, options: &AuditOptions) -> Result<Report> {
 }
 
 pub fn load_config(path: &Path, options: &AuditOptions) -> Result<Config> {
-    let mut config = Config::load(path)?;
-    options.train.iter().try_for_each(|train| config.set_training_file(train))?;
+    let mut config = load_for(path, &options.given, options.train.as_deref(), &options.replay)?;
+    if let Some(split) = &options.gate.split {
+        config.settings.model.get_or_insert_default().split = Some(split.clone());
+    }
     if let Some(baseline) = &options.gate.baseline {
         config.settings.model.get_or_insert_default().baseline = Some(baseline.clone());
     }
-    if config.settings.model.as_ref().is_some_and(|model| model.file.is_none() && model.score.is_some()) {
+    if config
+        .settings
+        .model
+        .as_ref()
+        .is_some_and(|model| model.file.is_none() && (model.score.is_some() || model.split.is_some()))
+    {
         return Err(config.error(
             "model",
-            "`score` is a column of the training table, and none is given",
+            "`score` and `split` are columns of the training table, and none is given",
             "set `file`, or pass --train",
         ));
     }
@@ -159,6 +169,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
     let mut report = Report {
         editions,
         drift,
+        split: assessed.split.clone(),
         drift_causes: drift_causes.unwrap_or_default(),
         replay: replayed.map(|replayed| ReplayRuns { runs: replayed.runs, rows_covered: rate(replayed.is_tried) }),
         baselines: validation.baselines(&comparison, baseline),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::assessed::load_for;
 use super::mend::mend;
 use super::options::{BuildOptions, Built};
 use crate::cancel::Progress;
@@ -16,19 +17,19 @@ use crate::features::{self, Feature, Known, When};
 use crate::history::Needs;
 use crate::limits;
 use crate::model::Learner;
-use crate::source::{Input, Ledger, NewColumn, NewTable, NoteKind, output};
+use crate::source::{Input, Ledger, NewColumn, NewTable, NoteKind, deliver, output};
 use crate::values::{as_cutoff, map_all, text};
 
 /// Writes each declared feature as it stood at the cutoff, or else the generated ones that survive an audit. With a
 /// command, it writes that pipeline's own table, mended.
 pub fn build(path: impl AsRef<Path>, options: &BuildOptions) -> Result<Built> {
-    build_config(Config::load(path.as_ref())?, options, &|_| {})
+    build_config(path.as_ref(), options, &|_| {})
 }
 
-pub fn build_config(mut config: Config, options: &BuildOptions, progress: Progress) -> Result<Built> {
-    options.train.iter().try_for_each(|train| config.set_training_file(train))?;
-    output::check(&[&options.output], &config.inputs())?;
-    if !options.replay.command.is_empty() {
+pub fn build_config(path: &Path, options: &BuildOptions, progress: Progress) -> Result<Built> {
+    let mut config = load_for(path, &options.given, options.train.as_deref(), &options.replay)?;
+    output::check(&Vec::from_iter(options.output_file()), &config.inputs())?;
+    if options.replay.is_asked_for() {
         if options.at.is_some() || options.offset != 0 {
             return Err(Error::new(
                 "--at and --offset",
@@ -162,7 +163,7 @@ fn write<'a>(
         ));
     }
     let rebuilt = map_all(features, |feature| Known::new(feature, cohort, When::Offset(options.offset)))?;
-    let mut built = Built { rows: cohort.len(), features: Vec::new(), messages: Vec::new() };
+    let mut built = Built { rows: cohort.len(), features: Vec::new(), messages: Vec::new(), table: None };
     let mut unrecoverable = Vec::new();
     for (Feature { name, .. }, Known { values, hidden, unknown_rows: unknown, .. }) in features.iter().zip(rebuilt) {
         if !hidden.contains(&false) {
@@ -201,6 +202,6 @@ fn write<'a>(
     };
     built.messages.extend(exports.ledger.inputs.iter().filter_map(rows_left_out));
     built.messages.extend(exports.ledger.notes.iter().chain(&ledger.notes).map(|note| note.text.clone()));
-    NewTable { rows: cohort.len(), columns }.save(&options.output)?;
+    built.table = deliver(&NewTable { rows: cohort.len(), columns }, options.output_file())?;
     Ok(built)
 }

@@ -88,6 +88,7 @@ impl Conclusion<'_> {
             churn_rate: rate(population.churned.iter().copied()),
             editions: Vec::new(),
             replay: None,
+            split: None,
             auc: Aucs {
                 as_given: given.value,
                 honest: honest.value,

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::examine::Plan;
 use crate::model::Learner;
 use crate::replay::{GivenTable, Replay};
-use crate::source::{Ledger, save_changed};
+use crate::source::{Ledger, deliver_changed};
 use crate::values::{Cell, Values, text, today};
 
 /// A column that pools more rows than this is on another scale in each run, so its replayed values do not belong together.
@@ -67,8 +67,8 @@ pub fn mend(config: &Config, options: &BuildOptions, progress: Progress) -> Resu
     }
     let is_kept = |name: &&String| !notes.get(LEFT_OUT).is_some_and(|names| names.contains(&name.as_str()));
     let features = table.columns.iter().map(|column| &column.name).filter(is_kept).cloned().collect();
-    save_changed(training.table.frame.location(), &config.locale, changes, &options.output)?;
-    Ok(Built { rows: training.table.frame.rows(), features, messages })
+    let table = deliver_changed(training.table.frame.location(), &config.locale, changes, options.output_file())?;
+    Ok(Built { rows: training.table.frame.rows(), features, messages, table })
 }
 
 const UNPROVED: &str = "Kept, though nothing shows when they were written";

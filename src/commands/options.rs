@@ -1,10 +1,12 @@
 //! Options and results that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::config::Given;
 use crate::model::Learner;
 use crate::replay::ReplayOptions;
 use crate::report::Verdict;
+use crate::source::Table;
 
 /// The gate, the model and the record.
 #[derive(Debug, Clone, clap::Args)]
@@ -18,6 +20,9 @@ pub struct GateOptions {
     /// Your current risk list, as a column, to compare the honest model with
     #[arg(long, value_name = "COL")]
     pub baseline: Option<String>,
+    /// The column that says which rows are for training and which for testing
+    #[arg(long, value_name = "COL")]
+    pub split: Option<String>,
     /// Append one dated line to this file, and show its earlier lines in the report
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
@@ -28,7 +33,14 @@ pub struct GateOptions {
 
 impl Default for GateOptions {
     fn default() -> Self {
-        Self { fail_on: Verdict::Suspect, model: Learner::default(), baseline: None, record: None, redact: false }
+        Self {
+            fail_on: Verdict::Suspect,
+            model: Learner::default(),
+            baseline: None,
+            split: None,
+            record: None,
+            redact: false,
+        }
     }
 }
 
@@ -50,9 +62,19 @@ pub struct BuildOptions {
     /// The pipeline whose table is to be mended.
     #[command(flatten)]
     pub replay: ReplayOptions,
+    /// The config and tables, where they are in memory.
+    #[arg(skip)]
+    pub given: Given,
 }
 
-/// What [`build`] wrote.
+impl BuildOptions {
+    /// With an empty `output`, nothing is written and the table is returned.
+    pub(crate) fn output_file(&self) -> Option<&Path> {
+        Some(self.output.as_path()).filter(|path| !path.as_os_str().is_empty())
+    }
+}
+
+/// What [`build`](crate::build) made.
 #[derive(Debug, Clone)]
 pub struct Built {
     /// Its rows.
@@ -61,4 +83,6 @@ pub struct Built {
     pub features: Vec<String>,
     /// What was left out, and why.
     pub messages: Vec<String>,
+    /// The table, if `output` was empty.
+    pub table: Option<Table>,
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::cohort::{Case, Exports, Pending};
-use crate::config::Config;
+use crate::config::{Config, Given};
 use crate::error::{Error, Result};
 use crate::history::Needs;
 use crate::rewind::{Gap, Plan, Rewinder, Unknowns};
@@ -22,6 +22,9 @@ pub struct RewindOptions {
     /// The folder to write, which must not exist
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
+    /// The config and tables, where they are in memory.
+    #[arg(skip)]
+    pub given: Given,
 }
 
 /// What [`rewind`] wrote.
@@ -42,7 +45,7 @@ pub fn rewind(path: impl AsRef<Path>, options: &RewindOptions) -> Result<Rewound
     if options.at.is_some() == options.edition.is_some() {
         return Err(Error::new("rewind", "it needs one instant", "give either --at or --edition"));
     }
-    let config = Config::load(path.as_ref())?;
+    let config = Config::load_with(path.as_ref(), &options.given)?;
     let at = options.at.as_ref().map(|at| config.flag_time(at, "--at")).transpose()?;
     output::write_folder(&options.output, |out| {
         let exports = Pending::read(&config, Needs::Rewind)?.assemble(Vec::new())?;

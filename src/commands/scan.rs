@@ -7,7 +7,7 @@ use super::options::GateOptions;
 use crate::checks::{Assessment, Run, Survival, assess, assess_run};
 use crate::error::{Error, Result};
 use crate::evaluate::{Pricing, Validation};
-use crate::examine::{Context, Flat, FlatOptions, study_rows};
+use crate::examine::{Context, Flat, FlatOptions, UserSplit, examine_split, study_rows};
 use crate::report::Report;
 use crate::source::NoteKind;
 use crate::values::{names, rows_where};
@@ -21,6 +21,9 @@ pub struct ScanOptions {
     /// The column that names the account, where an account has several rows
     #[arg(long, value_name = "COL")]
     pub group: Option<String>,
+    /// The column that says when each row was scored, to check --split against
+    #[arg(long, value_name = "COL", requires = "split")]
+    pub time: Option<String>,
     /// The gate, the model and the record.
     #[command(flatten)]
     pub gate: GateOptions,
@@ -29,16 +32,27 @@ pub struct ScanOptions {
 /// Looks for leaks in one training table, by its values and names alone.
 pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
     let (path, locale) = (path.as_ref(), options.table.locale());
-    let group: Vec<(&str, &str)> = options.group.iter().map(|group| (group.as_str(), "--group")).collect();
-    let mut flat = Flat::read(path, &options.table, &locale, &group)?;
-    if let Some(&slot) = flat.named.first() {
-        flat.group_by(slot)?;
-    }
+    let keys = [(&options.group, "--group"), (&options.gate.split, "--split"), (&options.time, "--time")];
+    let named: Vec<(&str, &str)> = keys.iter().filter_map(|&(name, flag)| Some((name.as_deref()?, flag))).collect();
+    let mut flat = Flat::read(path, &options.table, &locale, &named)?;
+    let mut slots = flat.named.clone().into_iter();
+    let [group, split, time] = keys.map(|(name, _)| name.as_ref().and_then(|_| slots.next()));
+    group.iter().try_for_each(|&slot| flat.group_by(slot))?;
     let repeated_rows = flat.group_copies()?;
     let study = flat.study(study_rows(flat.columns.len(), options.gate.model));
     let folds = study.folds();
     let context = Context { redact: options.gate.redact, ..flat.context(&study, &folds) };
-    let features = assess(flat.examine(&context)?, &context)?;
+    let subjects = flat.examine(&context)?;
+    let split = split
+        .map(|split| {
+            examine_split(
+                &UserSplit::of_flat(&flat, split, time, group.is_some())?,
+                &Vec::from_iter(&subjects),
+                &context,
+            )
+        })
+        .transpose()?;
+    let features = assess(subjects, &context)?;
     let header: Vec<&str> = features.iter().map(|feature| feature.subject.name.as_str()).collect();
     let baseline = options.gate.baseline.as_ref().map(|name| match names::position(&header, name) {
         Some(column) => Ok((name.as_str(), features[column].subject.given.clone())),
@@ -79,12 +93,13 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
             selections: &[],
             climb: None,
             hindsight: Default::default(),
+            split: split.as_ref(),
         }),
         money: Pricing { churned: &flat.churned, cycle: &cycle, settings: None, values: None }.price(&given, &honest),
         ledger,
     };
     let mut report =
-        Report { baselines: validation.baselines(&comparison, baseline), ..conclusion.report(&options.gate)? };
+        Report { split, baselines: validation.baselines(&comparison, baseline), ..conclusion.report(&options.gate)? };
     conclude::keep_record(&mut report, &options.gate, &options.table.inputs(path), path.parent().unwrap_or(path))?;
     Ok(report)
 }

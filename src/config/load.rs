@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use chrono_tz::Tz;
 
-use super::given::Given;
+use super::given::{Given, TRAINING};
 use super::rules::Rules;
 use super::settings::Settings;
 use super::syntax::{parse_toml, read_text, setting_error};
 use super::validate;
 use crate::error::{Error, ErrorKind, Result};
-use crate::source::{Folder, Location, snapshot};
+use crate::source::{Folder, Location, Table, snapshot};
 use crate::values::{Instant, Locale, Stamp, Zone};
 
 pub const FILE_NAME: &str = "leakcheck.toml";
@@ -27,6 +27,7 @@ pub struct Config {
     pub rules: Rules,
     /// The files that have been opened, and the tables that were given in memory.
     pub files: Folder,
+    pub given: Vec<(String, Table)>,
 }
 
 impl Config {
@@ -38,11 +39,11 @@ impl Config {
     /// [`Self::load`], with some tables in memory.
     pub fn load_with(path: &Path, given: &Given) -> Result<Self> {
         let path = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
-        if !path.exists() {
+        if given.config.is_none() && !path.exists() {
             let fix = "run `leakcheck init DIR` on a folder of exports to write one";
             return Err(Error::new(path.display(), "there is no such config file", fix).of_kind(ErrorKind::Config));
         }
-        let mut config = Self::parse_with(&read_text(&path)?, &path, given)?;
+        let mut config = Self::parse_with(&given.config.clone().map_or_else(|| read_text(&path), Ok)?, &path, given)?;
         if let Some(file) = &config.settings.rules {
             config.rules = Rules::load(Some(&config.folder().join(file)))?;
         }
@@ -73,7 +74,20 @@ impl Config {
             .flat_map(|table| table.history.iter().map(|history| history.timezone).chain([table.timezone]));
         let zoned =
             zones.flatten().map(|tz| (tz, Locale { clock_zone: Some(Zone::new(tz)), ..locale.clone() })).collect();
-        Ok(Self { path: path.into(), settings, locale, zoned, rules: Rules::load(None)?, files })
+        Ok(Self {
+            path: path.into(),
+            settings,
+            locale,
+            zoned,
+            rules: Rules::load(None)?,
+            files,
+            given: given.tables.clone(),
+        })
+    }
+
+    /// Makes room for the table that a function will return.
+    pub fn expect_training_table(&mut self) {
+        self.settings.model.get_or_insert_default().file = Some(TRAINING.into());
     }
 
     /// `train` is relative to where the command runs, and `model.file` to the config.
@@ -148,7 +162,7 @@ impl Config {
             .chain(settings.outcomes.iter().filter_map(|outcomes| outcomes.file.as_ref()))
             .chain(settings.model.iter().filter_map(|model| model.file.as_ref()))
             .chain(&settings.rules);
-        let mut paths = vec![self.path.clone()];
+        let mut paths = Vec::from_iter(Some(self.path.clone()).filter(|path| path.exists()));
         for path in files.flat_map(|file| self.locate(file, &None).paths()) {
             if !paths.contains(&path) {
                 paths.push(path);
@@ -179,7 +193,7 @@ mod tests {
         let given = |name: &str| Given { tables: [(name.into(), table.clone().into())].into(), ..Given::default() };
         assert_eq!(Config::parse(source, path).unwrap_err().problem, "it has no `file`");
         assert_eq!(Config::parse_with(source, path, &given("order")).unwrap_err().fix, "did you mean `orders`?");
-        assert_eq!(Config::parse_with(source, path, &given("orders")).unwrap().inputs(), [path]);
+        assert_eq!(Config::parse_with(source, path, &given("orders")).unwrap().given.len(), 1);
     }
 
     proptest! {

@@ -8,6 +8,7 @@ mod syntax;
 mod validate;
 mod value;
 
+pub use given::{Given, TRAINING};
 pub use load::{Config, FILE_NAME};
 pub use rules::{FieldRule, Phase, Rules, Waiver};
 pub use settings::{

@@ -175,6 +175,8 @@ pub struct ModelSettings {
     #[serde(default)]
     pub ignore: Vec<String>,
     pub score: Option<String>,
+    /// The column that says which rows are for training and which for testing.
+    pub split: Option<String>,
     /// The team's current risk list: a column of the training table or outcomes, a feature or a field.
     pub baseline: Option<String>,
 }

@@ -14,7 +14,7 @@ use crate::cohort::{labels, require_features, require_two_classes};
 use crate::config::Rules;
 use crate::error::{Error, Result};
 use crate::model::{Split, Study};
-use crate::source::{Frame, Input, Ledger, Location, NoteKind, Role, Slot, Source};
+use crate::source::{Frame, Input, Ledger, Location, NoteKind, Role, Slot, Source, Table};
 use crate::stats::groups::Population;
 use crate::stats::scramble;
 use crate::values::{Cell, DateOrder, Decimal, Locale, Values, as_levels, in_order, pick, rows_where, text};
@@ -43,6 +43,9 @@ pub struct FlatOptions {
     /// How to read 1.234, where the file leaves it open
     #[arg(long, value_enum)]
     pub decimal: Option<Decimal>,
+    /// The table, if it is in memory. The path is then only its name.
+    #[arg(skip)]
+    pub frame: Option<Table>,
 }
 
 impl FlatOptions {
@@ -50,9 +53,16 @@ impl FlatOptions {
         Locale { date_order: self.date_order, decimal: self.decimal, ..Locale::default() }
     }
 
+    fn location(&self, path: &Path) -> Location {
+        match &self.frame {
+            Some(table) => Location::memory(&path.to_string_lossy(), table.clone()),
+            None => Location { sheet: self.sheet.clone(), ..Location::file(path) },
+        }
+    }
+
     /// The files that a run on `path` reads.
     pub(crate) fn inputs(&self, path: &Path) -> Vec<PathBuf> {
-        Location::file(path).paths().into_iter().chain(self.rules.clone()).collect()
+        self.location(path).paths().into_iter().chain(self.rules.clone()).collect()
     }
 }
 
@@ -74,6 +84,8 @@ pub struct Flat<'a> {
     keys: Vec<u64>,
     /// A hash of each row's features, but for ids and row numbers.
     contents: Vec<u64>,
+    /// Sets of the file's rows that copy one another.
+    pub copies: Vec<Vec<u32>>,
     outcome_names: Vec<String>,
     pub ledger: Ledger,
 }
@@ -82,7 +94,7 @@ impl<'a> Flat<'a> {
     /// `named` are further columns that are not features, each with its flag.
     pub fn read(path: &Path, options: &FlatOptions, locale: &'a Locale, named: &[(&str, &str)]) -> Result<Self> {
         let rules = Rules::load(options.rules.as_deref())?;
-        let mut source = Source::open(&Location { sheet: options.sheet.clone(), ..Location::file(path) }, locale)?;
+        let mut source = Source::open(&options.location(path), locale)?;
         let target = source.want(&options.target, Role::Text, "--target")?;
         let mut taken = vec![source.resolve(&options.target, "")?];
         for name in &options.ignore {
@@ -130,6 +142,7 @@ impl<'a> Flat<'a> {
             period_of,
             keys,
             contents,
+            copies: Vec::new(),
             outcome_names,
             ledger,
         };
@@ -201,6 +214,7 @@ impl<'a> Flat<'a> {
             })
         };
         let sets = copies::find(&self.contents, &self.churned, self.columns.len(), cells)?;
+        self.copies = sets.iter().map(|set| pick(&self.rows, set)).collect();
         if !sets.is_empty() {
             let joined = copies::join_accounts(&self.accounts, &sets);
             let joined = pick(&joined, &self.sort_by(&joined));

@@ -1,6 +1,7 @@
 //! Measures every field and feature: its values, what history proves of it, and where it holds later ones.
 //! Nothing here gives a verdict.
 
+mod blends;
 mod context;
 mod contrast;
 mod copies;
@@ -16,6 +17,8 @@ mod renewal;
 mod replayed;
 mod rewrite;
 mod selection;
+mod sides;
+mod split;
 mod subject;
 mod supported;
 mod ties;
@@ -31,6 +34,8 @@ pub use plan::{Plan, purges};
 pub use profile::{Cut, Slice};
 pub use replayed::replay_assumptions;
 pub use selection::{Choice, Selection, selections};
+pub use sides::UserSplit;
+pub use split::examine_split;
 pub use subject::{ByReplay, LateRows, Mismatch, Prediction, Subject, Support, describe_assumptions};
 pub use supported::{NEAR_PERFECT, strongest_distinct};
 pub use ties::{Spike, Ties};

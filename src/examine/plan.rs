@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::context::{Context, study_rows};
 use super::exported::examine_exported;
 use super::replayed::examine_replayed;
+use super::sides::UserSplit;
 use super::subject::{Prediction, Purge, Subject};
 use super::supported::Supported;
 use super::trained::{Examiner, TrainingColumn};
@@ -83,6 +84,10 @@ impl<'a> Plan<'a> {
             supported: Some(&self.supported),
             ..context
         }
+    }
+
+    pub fn user_split(&self) -> Result<Option<UserSplit>> {
+        UserSplit::of_training(self.config, self.dataset)
     }
 
     pub fn judged(&self) -> Judged {

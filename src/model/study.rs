@@ -122,6 +122,15 @@ impl Study {
             .filter(|&first| is_enough(sum(&counts[..first])))
     }
 
+    /// Folds of one's own choosing: each is its rows to train on, and its rows to test, which no other fold tests.
+    pub fn chosen(&self, folds: Vec<(Vec<u32>, Vec<u32>)>) -> Split {
+        let mut tested: Vec<u32> = folds.iter().flat_map(|fold| fold.1.clone()).collect();
+        tested.sort_unstable();
+        let places = |test: &[u32]| test.iter().map(|row| tested.partition_point(|other| other < row) as u32).collect();
+        let folds = folds.into_iter().map(|(train, test)| Fold { places: places(&test), train, test }).collect();
+        Split { folds, churned: pick(&self.churned, &tested), accounts: pick(&self.accounts, &tested), tested }
+    }
+
     /// Trains on the periods before `first`, and tests on the rest.
     pub fn holdout(&self, first: usize) -> Split {
         self.split(1, |row| (self.period_of[row] as usize >= first).then_some(0))

@@ -1,19 +1,22 @@
 //! What each copy of the exports holds, and the writing of it.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::options::Tables;
 use super::outcomes::{OutcomeEdit, OutcomesFile};
-use super::runner::Runner;
 use super::schedule::Round;
 use super::side_files::SideFiles;
+use super::workspace::Workspace;
 use crate::cohort::{Case, Dataset, Exports};
 use crate::config::Config;
 use crate::error::Result;
 use crate::rewind::{Extent, Plan, Rewinder, SourceId, Target, Unknowns};
-use crate::source::Edits;
+use crate::source::{Edits, edit_in_memory};
 use crate::values::Instant;
+
+/// What the first run's copy holds.
+pub const UNCHANGED: &str = "the exports as they are";
 
 /// What is done to one account in a copy.
 #[derive(Debug, Clone, Copy)]
@@ -54,37 +57,43 @@ impl Variant {
     }
 }
 
-impl Display for Variant {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.about)
-    }
-}
-
 pub struct Copier<'a> {
     exports: &'a Exports,
     pub rewinder: Rewinder<'a>,
     pub outcomes: Option<OutcomesFile<'a>>,
     pub side_files: SideFiles<'a>,
-    /// The config's folder, relative to the user's.
-    folder: PathBuf,
+
     written: std::cell::Cell<u64>,
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(config: &'a Config, dataset: &'a Dataset<'a>, runner: &Runner) -> Result<Self> {
+    pub fn new(config: &'a Config, dataset: &'a Dataset<'a>, workspace: Option<&Workspace>) -> Result<Self> {
         let exports = &dataset.exports;
         Ok(Self {
             exports,
             rewinder: Rewinder::new(config, exports)?,
             outcomes: OutcomesFile::new(config, dataset)?,
-            side_files: SideFiles::find(&runner.workspace, config, exports),
-            folder: runner.exports_folder.clone(),
+            side_files: workspace.map(|workspace| SideFiles::find(workspace, config, exports)).unwrap_or_default(),
             written: 0.into(),
         })
     }
 
-    /// Writes the files that differ from the user's, under `out`.
-    pub fn write(&self, variant: &Variant, out: &Path) -> Result<()> {
+    /// Writes the files that differ from the user's, under `out`. The config is in `folder` there.
+    pub fn write(&self, variant: &Variant, out: &Path, folder: &Path) -> Result<()> {
+        let (plan, more) = self.plan(variant);
+        self.rewinder.write_with(&plan, more, &out.join(folder))?;
+        let shuffles_all =
+            variant.accounts.iter().any(|alteration| matches!(alteration, Some(Alteration::ShuffleUnknown(_))));
+        if shuffles_all { self.side_files.write_shuffled(out) } else { Ok(()) }
+    }
+
+    /// The same for the tables that are in memory.
+    pub fn tables(&self, variant: &Variant) -> Result<Tables> {
+        let (plan, more) = self.plan(variant);
+        edit_in_memory(&self.rewinder.edits(&plan, more)?.0)
+    }
+
+    fn plan(&self, variant: &Variant) -> (Plan, Vec<Edits<'_>>) {
         let seed = self.written.replace(self.written.get() + 1);
         let target = |alteration: &Option<Alteration>| match (*alteration)? {
             Alteration::Rewind(case) => Some(Target { case, extent: Extent::All }),
@@ -107,10 +116,7 @@ impl<'a> Copier<'a> {
         let mut more =
             Vec::from_iter(self.outcomes.as_ref().map(|file| file.edits(treat, variant.permutation.as_deref(), seed)));
         more.extend(self.emptied(variant));
-        self.rewinder.write_with(&plan, more, &out.join(&self.folder))?;
-        let shuffles_all =
-            variant.accounts.iter().any(|alteration| matches!(alteration, Some(Alteration::ShuffleUnknown(_))));
-        if shuffles_all { self.side_files.write_shuffled(out) } else { Ok(()) }
+        (plan, more)
     }
 
     fn emptied(&self, variant: &Variant) -> Vec<Edits<'a>> {

@@ -2,12 +2,15 @@
 //!
 //! Accounts are independent channels: one run rewinds each to a cutoff of its own, or leaves it alone as a control.
 
+mod command;
 mod copies;
 mod findings;
 mod inventory;
 mod lateness;
 mod movement;
+mod options;
 mod outcomes;
+mod pace;
 mod process;
 mod prove;
 mod runner;
@@ -18,7 +21,8 @@ mod table;
 mod workspace;
 
 pub use findings::{Doubt, Future, Hindsight, Replayed, ReplayedColumn};
+pub use options::{FunctionError, PipelineFunction, ReplayOptions, Tables};
 pub use prove::Replay;
-pub use runner::{ReplayOptions, Runner};
+pub use runner::Runner;
 pub use sources::OUTCOMES;
 pub use table::GivenTable;

@@ -1,11 +1,11 @@
 //! The outcomes file as it could have stood at a cutoff: later rows are gone, and unsettled labels say nothing.
 
-use crate::cohort::{CalendarEntry, Dataset, Exports, Joined, LabelledRow, LabelledTable};
+use crate::cohort::{Dataset, Exports, Joined, LabelledRow, LabelledTable};
 use crate::config::Config;
 use crate::error::Result;
 use crate::source::{Edits, Frame, Slot, Source, read_as_text};
 use crate::stats::scramble;
-use crate::values::{Instant, NEVER, key};
+use crate::values::{Instant, key};
 
 /// A redrawn label comes from one of this many rows with the nearest cutoffs.
 const DONORS: usize = 500;
@@ -33,19 +33,8 @@ pub struct OutcomesFile<'a> {
 impl<'a> OutcomesFile<'a> {
     pub fn new(config: &'a Config, dataset: &'a Dataset<'a>) -> Result<Option<Self>> {
         let (Some(Joined { table, .. }), exports) = (&dataset.outcomes, &dataset.exports) else { return Ok(None) };
-        let horizon = config.settings.outcomes.as_ref().and_then(|outcomes| outcomes.horizon_days);
-        let settled = |row: &LabelledRow| {
-            let decided =
-                table.decided.map(|slot| table.frame.times(slot)[row.row as usize]).filter(|&time| time != NEVER);
-            let by_horizon = horizon.map(|days| exports.zone.shift(row.case.cutoff, days) - 1);
-            let next = |edition: &CalendarEntry| {
-                edition.next.and_then(|next| exports.calendar.get(next)).map_or(NEVER, |next| next.close - 1)
-            };
-            decided
-                .or(by_horizon)
-                .or(exports.calendar.get(row.case.edition).map(next))
-                .map_or(Settled::Undated, Settled::By)
-        };
+        let settled =
+            |row: &LabelledRow| dataset.settled(config, &row.case, row.row).map_or(Settled::Undated, Settled::By);
         let mut rows: Vec<_> = table.entries(exports)?.0.iter().map(|row| (*row, settled(row))).collect();
         rows.sort_by_key(|(row, _)| (row.case.cutoff, row.case.edition, scramble(row.case.account.into())));
 

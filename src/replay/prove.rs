@@ -1,7 +1,6 @@
 //! The runs that give each column its verdict.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -16,6 +15,7 @@ use super::table::{GivenColumn, GivenTable, Output};
 use crate::cohort::{Case, Cohort};
 use crate::error::{Error, ErrorKind, Result};
 use crate::rewind::SourceState;
+use crate::source::Location;
 use crate::stats::seeded;
 use crate::stats::tails::{FAMILY_ERROR, binomial_at_least};
 use crate::values::{Cell, Instant, rows_where, text};
@@ -54,7 +54,7 @@ struct Seen {
 impl<'a> Replay<'a> {
     /// With `every_row`, no run limit keeps a row from being tried.
     pub fn prove(runner: Runner<'a>, table: &'a GivenTable<'a>, every_row: bool) -> Result<Self> {
-        let (copier, columns) = (Copier::new(table.config, table.dataset, &runner)?, table.columns.len());
+        let (copier, columns) = (Copier::new(table.config, table.dataset, runner.workspace())?, table.columns.len());
         let blank = |column: &GivenColumn| {
             ReplayedColumn::untried(&column.name, column.typed(vec![Cell::UNKNOWN; table.cases.len()]))
         };
@@ -64,7 +64,12 @@ impl<'a> Replay<'a> {
             runs: 0,
             is_tried: vec![false; table.cases.len()],
             other_files: copier.side_files.names.clone(),
-            left_out: runner.workspace.inventory.left_out.iter().map(|path| path.display().to_string()).collect(),
+            left_out: runner
+                .workspace()
+                .iter()
+                .flat_map(|workspace| &workspace.inventory.left_out)
+                .map(|path| path.display().to_string())
+                .collect(),
         };
         let schedule = Schedule::new(&table.cases, &table.dataset.exports);
         let sample = schedule.sample();
@@ -81,7 +86,7 @@ impl<'a> Replay<'a> {
             found,
         };
         replay.run_plan(&schedule, &sample, every_row)?;
-        replay.found.runs = replay.runner.runs;
+        replay.found.runs = replay.runner.pace.runs;
         Ok(replay)
     }
 
@@ -92,10 +97,10 @@ impl<'a> Replay<'a> {
     /// Runs each variant, and hands its table to `see` with the variant's position.
     pub(super) fn run(&mut self, variants: &[Variant], mut see: impl FnMut(usize, Output)) -> Result<()> {
         let (copier, table, mut position) = (&self.copier, self.table, 0..);
-        let read = |variant: &Variant, path: &Path| {
+        let read = |variant: &Variant, location: &Location| {
             let mut account_of = Vec::from_iter(0..variant.permutation.as_ref().map_or(0, |ids| ids.len() as u32));
             account_of.sort_by_key(|&account| variant.permutation.as_ref().map(|ids| ids[account as usize]));
-            let mut output = table.read(path, |id| account_of.get(id as usize).copied().unwrap_or(id))?;
+            let mut output = table.read(location, |id| account_of.get(id as usize).copied().unwrap_or(id))?;
             let mut untouched = rows_where(table.cases.len(), |row| variant.of(table.cases[row].account).is_none());
             let has_controls = !untouched.is_empty();
             if !has_controls {
@@ -114,8 +119,8 @@ impl<'a> Replay<'a> {
             see(position.next().unwrap_or_default(), output);
             Ok(())
         };
-        self.runner.run_all(variants, |variant, out| copier.write(variant, out), read)?;
-        self.found.runs = self.runner.runs;
+        self.runner.run_all(variants, copier, read)?;
+        self.found.runs = self.runner.pace.runs;
         Ok(())
     }
 
@@ -129,10 +134,10 @@ impl<'a> Replay<'a> {
             || self.copier.outcomes.as_ref().is_some_and(OutcomesFile::has_unknowns)
             || self.copier.side_files.any_is_keyed();
         let pivot = self.copier.outcomes.as_ref().map(|_| middle_cutoff(self.cohort()));
-        let fixed = self.runner.runs + 1 + usize::from(has_unknowns) + usize::from(pivot.is_some());
-        let affordable = self.runner.most_runs.saturating_sub(fixed + RUNS_TO_EXPLAIN + 1).max(1);
+        let fixed = self.runner.pace.runs + 1 + usize::from(has_unknowns) + usize::from(pivot.is_some());
+        let affordable = self.runner.pace.most_runs.saturating_sub(fixed + RUNS_TO_EXPLAIN + 1).max(1);
         let rounds = schedule.rounds(schedule.most_cutoffs().min(if every_row { usize::MAX } else { affordable }));
-        self.runner.expect(fixed + rounds.len());
+        self.runner.pace.expect(fixed + rounds.len());
 
         self.follow_accounts(schedule.accounts())?;
         let mut variants: Vec<Variant> = rounds.iter().map(Variant::of_round).collect();
@@ -206,9 +211,13 @@ impl<'a> Replay<'a> {
             follow.extend(tells_accounts_apart(column, &table.cases).then_some(follows));
         }
         if !follow.is_empty() && !follow.contains(&true) {
-            let problem = "the command is not reading the copy of the exports: no column followed its account when the ids were permuted";
-            let fix =
-                "have it read the exports by relative paths, and not by absolute ones, from a database or from a cache";
+            let problem = "the pipeline is not reading the copy of the exports: no column followed its account when the ids were permuted";
+            let fix = match self.runner.workspace() {
+                Some(_) => {
+                    "have it read the exports by relative paths, and not by absolute ones, from a database or from a cache"
+                }
+                None => "have it read the tables that it is passed, and give every table that it needs in `tables`",
+            };
             return Err(Error::new("replay", problem, fix).of_kind(ErrorKind::Pipeline));
         }
         Ok(())

@@ -28,6 +28,7 @@ const OTHER_DATA: [&str; 12] =
 /// A column is a key if it has this many distinct values, and most of them each point to one account.
 const LEAST_KEYS: usize = 10;
 
+#[derive(Default)]
 pub struct SideFiles<'a> {
     pub names: Vec<String>,
     /// Those that hold something about accounts, each with the columns that say whose.

@@ -59,7 +59,7 @@ impl Replay<'_> {
         if rows.is_empty() {
             return Ok(());
         }
-        self.runner.expect(self.runner.runs + 3);
+        self.runner.pace.expect(self.runner.pace.runs + 3);
         let changing = |(row, _): &(u32, Vec<usize>)| self.copier.rewinder.sources(&cohort.cases[*row as usize..][..1]);
         let states: Vec<Vec<SourceState>> = rows.iter().map(changing).collect::<Result<_>>()?;
         let is_pooled = self.found.columns.iter().any(|found| found.future.is_some() && found.pooled > 0.0);

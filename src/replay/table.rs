@@ -1,7 +1,6 @@
 //! The table under audit, and another run's table laid over it row by row.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -10,7 +9,7 @@ use crate::cohort::{Case, Dataset, Joined, read_replayed};
 use crate::config::Config;
 use crate::error::Result;
 use crate::history::Table;
-use crate::source::Slot;
+use crate::source::{Location, Slot};
 use crate::stats::variance;
 use crate::values::{
     Cell, Dictionary, Instant, Kind, Levels, NONE, Values, boolean, in_order, mode, pick, plain_number, rounding,
@@ -195,8 +194,8 @@ impl<'a> GivenTable<'a> {
     }
 
     /// Reads a run's table. `account_of` gives the account that each one's id stood for in that run.
-    pub fn read(&self, path: &Path, account_of: impl Fn(u32) -> u32) -> Result<Output> {
-        let table = read_replayed(self.config, path)?;
+    pub fn read(&self, location: &Location, account_of: impl Fn(u32) -> u32) -> Result<Output> {
+        let table = read_replayed(self.config, location)?;
         let mut rows = table.entries(&self.dataset.exports)?.0;
         rows.iter_mut().for_each(|row| row.case.account = account_of(row.case.account));
         rows.par_sort_by_key(|row| row.case);

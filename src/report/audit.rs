@@ -7,6 +7,7 @@ use super::drift::{DriftCause, DriftPoint};
 use super::item::{Finding, Item, Judged, Verdict};
 use super::money::Money;
 use super::record::RecordEntry;
+use super::split::SplitReport;
 use crate::source::{Input, Note};
 use crate::stats::Estimate;
 use crate::stats::uplift::Fifth;
@@ -44,6 +45,9 @@ pub struct Report {
     /// How the pipeline was replayed. Absent unless a command was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayRuns>,
+    /// The user's own split. Absent unless one was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<SplitReport>,
     /// The model's AUC, as given and honest.
     pub auc: Aucs,
     /// The stand-in model's AUC as the cutoff slips. Absent from a scan and from a replay.

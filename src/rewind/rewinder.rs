@@ -80,8 +80,8 @@ impl<'a> Rewinder<'a> {
         self.write_with(plan, Vec::new(), out)
     }
 
-    /// [`Self::write`], with `more` edits, which may be to the same files.
-    pub fn write_with(&self, plan: &Plan, more: Vec<Edits<'_>>, out: &Path) -> Result<Written> {
+    /// The edits that `plan` calls for, and then `more`, which may be to the same files.
+    pub fn edits<'e>(&'e self, plan: &Plan, more: Vec<Edits<'e>>) -> Result<(Vec<Edits<'e>>, Written)> {
         let edited = in_order(self.tables.par_iter().with_max_len(1).map(|files| self.edit(files, plan)))?;
         let (mut written, mut tables, mut edits) = (Written::default(), Vec::new(), Vec::new());
         for (table, edited) in self.exports.tables.iter().zip(edited) {
@@ -91,6 +91,12 @@ impl<'a> Rewinder<'a> {
             tables.push(edited.table);
         }
         edits.extend(tables.into_iter().chain(more));
+        Ok((edits, written))
+    }
+
+    /// [`Self::write`], with `more` edits.
+    pub fn write_with(&self, plan: &Plan, more: Vec<Edits<'_>>, out: &Path) -> Result<Written> {
+        let (mut edits, mut written) = self.edits(plan, more)?;
         let last_instant = plan.last_instant(self.exports.accounts.len()).unwrap_or(NEVER);
         let (earlier, later): (Vec<_>, Vec<_>) =
             self.snapshots.iter().partition(|snapshot| snapshot.taken_at < last_instant);

@@ -1,11 +1,13 @@
-//! Writes a stored table again, with some columns replaced or left out.
+//! Hands over a new table, or a stored one with some columns replaced or left out.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use polars::prelude::{Column, DataFrame, DataType, ParquetWriter, PolarsResult};
+use rayon::prelude::*;
 
 use super::location::Location;
+use super::memory::Table;
 use super::open::{Source, read_as_text};
 use super::output;
 use super::stored::Form;
@@ -13,32 +15,47 @@ use super::write::{NewColumn, NewTable, is_parquet, typed_column};
 use crate::error::{Error, Result};
 use crate::values::{Locale, Values};
 
-/// Each change names a column, and gives its new values or none. Parquet to Parquet keeps every column's type.
-pub fn save_changed(
+/// Saves a table or, with no path, returns it.
+pub fn deliver(table: &NewTable, path: Option<&Path>) -> Result<Option<Table>> {
+    let Some(path) = path else {
+        let columns = table.columns.par_iter().map(|(name, content)| typed_column(name, content)).collect();
+        return assemble(table.rows, columns).map(|frame| Some(frame.into()));
+    };
+    table.save(path).map(|()| None)
+}
+
+fn assemble(rows: usize, columns: PolarsResult<Vec<Column>>) -> Result<DataFrame> {
+    columns.and_then(|columns| DataFrame::new(rows, columns)).map_err(|e| Error::writing(Path::new("the table"), e))
+}
+
+/// Each change names a column, and gives its new values or none. Typed tables keep every column's type.
+pub fn deliver_changed(
     location: &Location,
     locale: &Locale,
     changes: Vec<(&str, Option<Values>)>,
-    path: &Path,
-) -> Result<()> {
+    path: Option<&Path>,
+) -> Result<Option<Table>> {
     let (frame, slots) = read_as_text(Source::open(location, locale)?)?;
     let mut changes: HashMap<&str, Option<Values>> = changes.into_iter().collect();
-    if let Some((Form::Parquet(bytes), true)) =
-        frame.origin.stored_parts().next().map(|(_, part)| (&part.form, is_parquet(path)))
-    {
-        let stored = super::rewrite::load_parquet(bytes)?;
+    let is_typed = path.is_none_or(is_parquet);
+    let stored = match frame.origin.stored_parts().next().map(|(_, part)| &part.form).filter(|_| is_typed) {
+        Some(Form::Parquet(bytes)) => Some(super::rewrite::load_parquet(bytes)?),
+        Some(Form::Memory(table)) => Some(table.0.clone()),
+        _ => None,
+    };
+    if let Some(stored) = stored {
         let change = |own: &Column| match changes.remove(own.name().as_str()) {
             None => Some(Ok(own.clone())),
             Some(values) => {
                 Some(typed_column(own.name(), &NewColumn::Typed(values?)).map(|new| cast_if_lossless(new, own.dtype())))
             }
         };
-        let columns = stored.columns().iter().filter_map(change).collect::<PolarsResult<_>>();
-        let mut table = columns
-            .and_then(|columns| DataFrame::new(stored.height(), columns))
-            .map_err(|e| Error::writing(path, e))?;
+        let mut table = assemble(stored.height(), stored.columns().iter().filter_map(change).collect())?;
+        let Some(path) = path else { return Ok(Some(table.into())) };
         return output::write(path, |sink| {
             ParquetWriter::new(sink).finish(&mut table).map(drop).map_err(std::io::Error::other)
-        });
+        })
+        .map(|()| None);
     }
     let mut columns = Vec::new();
     for slot in slots {
@@ -47,14 +64,14 @@ pub fn save_changed(
             Some(None) => continue,
             Some(Some(values)) => NewColumn::Typed(values),
 
-            None if is_parquet(path) && !frame.text(slot).texts.iter().any(is_padded) => {
+            None if is_typed && !frame.text(slot).texts.iter().any(is_padded) => {
                 frame.interpret(slot, &texts(), |row| row)?.map_or_else(|| NewColumn::Text(texts()), NewColumn::Typed)
             }
             None => NewColumn::Text(texts()),
         };
         columns.push((frame.name(slot).into(), content));
     }
-    NewTable { rows: frame.rows(), columns }.save(path)
+    deliver(&NewTable { rows: frame.rows(), columns }, path)
 }
 
 fn cast_if_lossless(column: Column, dtype: &DataType) -> Column {

@@ -27,7 +27,6 @@ impl Location {
     }
 
     /// A table in memory, which messages call `name`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "for the options that take a table"))]
     pub fn memory(name: &str, table: Table) -> Self {
         let location = Self::file(Path::new(name));
         location.base.give(name, table);

@@ -2,6 +2,7 @@
 //!
 //! Open a [`Source`], say which columns are wanted and in what [`Role`], then read it into a [`Frame`].
 
+mod arrow;
 mod batch;
 mod bytes;
 mod changed;
@@ -26,7 +27,8 @@ mod stored;
 mod workbook;
 mod write;
 
-pub use changed::save_changed;
+pub use arrow::ArrowStream;
+pub use changed::{deliver, deliver_changed};
 pub use column::{Role, TextColumn};
 pub use decode::TextDecoder;
 pub use edits::Edits;
@@ -38,5 +40,5 @@ pub use location::{Location, SOURCE_COLUMN, file_stem, is_table_file};
 pub use memory::Table;
 pub use open::{Source, read_as_text, sheet_names};
 pub use origin::Origin;
-pub use rewrite::{copy_file, rewrite};
+pub use rewrite::{copy_file, edit_in_memory, rewrite};
 pub use write::{NewColumn, NewTable};

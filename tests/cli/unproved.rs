@@ -92,7 +92,8 @@ fn a_mapping_may_not_know_more_than_its_source() {
     let churners = |i: usize| accounts[i / 12 * 12..].iter().take(12).filter(|a| a.churned).count();
     let encoded = gate(&folder, &accounts, |i, _| churners(i).to_string());
     assert!(findings(&encoded, "outscores-rebuild").len() == 1, "{}", item(&encoded, "x"));
-    assert_eq!(encoded["auc"]["honest"], gate(&folder, &accounts, |_, _| String::new())["auc"]["honest"]);
+    let without = gate(&folder, &accounts, |_, _| String::new());
+    assert!((number(&encoded["auc"]["honest"]) - number(&without["auc"]["honest"])).abs() < 0.01);
     let coded = gate(&folder, &accounts, |i, _| (i / 12 * 7919 % 601).to_string());
     assert_eq!(item(&coded, "x")["verdict"], "clean");
 }

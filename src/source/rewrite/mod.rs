@@ -2,6 +2,7 @@
 
 mod delimited;
 mod files;
+mod memory;
 mod parquet;
 mod row;
 mod sheet;
@@ -9,4 +10,5 @@ mod workbook;
 mod xml;
 
 pub use files::{copy_file, rewrite};
+pub use memory::edit_in_memory;
 pub use parquet::load as load_parquet;

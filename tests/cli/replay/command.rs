@@ -45,7 +45,7 @@ fn the_users_folder_is_never_changed_and_no_run_sees_anothers_files() {
     Run::of(&mut audit(&folder, "")).expect(0).says(&["1 of 1 feature proved"]);
     assert_eq!(
         ["work/notes", "target", "work/out/t.csv", "mode"].map(|name| folder.read(name)),
-        ["a", "b", "stale", "700\n"]
+        ["a", "b", "stale\n", "700\n"]
     );
     assert!(folder.read("work/orders.csv") == orders && copies(&folder) == 0);
     assert!(!folder.path("work/cache").exists() && !folder.path("beside").exists());

@@ -1,0 +1,78 @@
+"""A frame gives the report that the same data gives in a file."""
+
+import datetime
+import decimal
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from conftest import findings
+
+import leakcheck
+
+READERS: dict[str, Callable[[Path], Any]] = {
+    "pandas": pd.read_parquet,
+    "polars": pl.read_parquet,
+    "pyarrow": pq.read_table,
+    "stream": lambda path: pq.read_table(path).to_reader(max_chunksize=100),
+    "duckdb": lambda path: duckdb.read_parquet(str(path)),
+}
+
+
+@pytest.fixture(scope="module")
+def typed(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    random = np.random.default_rng(1)
+    churned, draw = random.random(900) < 0.3, lambda most: random.integers(0, most, 900)
+    frame = pd.DataFrame(
+        {
+            "churned": churned,
+            "tier": pd.Categorical(np.array(["gold", "silver", "bronze"])[draw(3)]),
+            "seats": pd.array([None if n == 0 else n for n in draw(9)], dtype="Int64"),
+            "seen": pd.Timestamp("2024-03-01", tz="UTC") + pd.to_timedelta(draw(900), unit="h"),
+            "price": [decimal.Decimal(int(n)) / 100 + decimal.Decimal("0.00") for n in draw(5000)],
+            "wait": pd.to_timedelta(draw(50) + 100 * churned, unit="h").as_unit("us"),
+            "joined": [datetime.date(2020, 1, 1) + datetime.timedelta(int(n)) for n in draw(400)],
+        }
+    )
+    path = tmp_path_factory.mktemp("typed") / "t.parquet"
+    frame.assign(seen=frame.seen.dt.tz_convert("America/New_York")).to_parquet(path)
+    return path
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_every_type_reads_as_in_a_file(typed: Path, reader: str) -> None:
+    report = leakcheck.scan(READERS[reader](typed), target="churned").to_dict()
+    assert findings(report) == findings(leakcheck.scan(typed, target="churned").to_dict())
+    assert [item["type"] for item in report["features"]] == ["text", "number", "time", "number", "number", "date"]
+    assert report["gate"]["failing"] == ["wait"]
+
+
+def test_exports_may_be_frames(demo: Path) -> None:
+    files = {"portal": "portal.csv", "outcomes": "outcomes.csv", "AccountHistory.csv": "AccountHistory.csv"}
+    tables = {
+        name: pl.read_csv(demo / file, try_parse_dates=True, infer_schema_length=None) for name, file in files.items()
+    }
+    report = leakcheck.audit(demo, tables=tables, train=pd.read_csv(demo / "train_leaky.csv")).to_dict()
+    from_files = leakcheck.audit(demo, train=demo / "train_leaky.csv").to_dict()
+    assert report["auc"] == from_files["auc"] and report["gate"] == from_files["gate"]
+    assert len(report["gate"]["failing"]) == 8
+
+
+def test_the_built_table_goes_to_any_reader(demo: Path) -> None:
+    table = leakcheck.build(demo)
+    assert table.to_pandas().shape == table.to_polars().shape == pa.table(table).shape == (len(table), 18)
+    assert leakcheck.audit(demo, train=table).passed
+
+
+def test_text_is_believed() -> None:
+    frame = pa.table({"zip": [str(1000 + i % 7) for i in range(200)], "y": [i % 3 == 0 for i in range(200)]})
+    assert leakcheck.scan(frame, target="y").to_dict()["features"][0]["type"] == "text"
+    with pytest.raises(TypeError, match="collect a lazy one"):
+        leakcheck.scan(pl.DataFrame(frame).lazy(), target="y")
