@@ -67,9 +67,19 @@ impl Error {
     }
 
     pub(crate) fn writing(path: &Path, cause: impl Into<Cause> + Display) -> Self {
-        let fix = "choose a path in a folder that exists and that you may write to";
+        let fix = match is_out_of_space(&cause.to_string()) {
+            true => "the disk is full: free some space, or write to another disk",
+            false => "choose a path in a folder that exists and that you may write to",
+        };
         Self::new(path.display(), format!("cannot be written ({cause})"), fix)
             .of_kind(ErrorKind::Write)
             .caused_by(cause)
     }
+}
+
+/// The writers of Parquet and workbooks keep only the words of the system's error, which end in its number.
+fn is_out_of_space(message: &str) -> bool {
+    use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+    let code = message.split_once("(os error ").and_then(|(_, rest)| rest.split(')').next()?.parse().ok());
+    code.is_some_and(|code| matches!(std::io::Error::from_raw_os_error(code).kind(), StorageFull | QuotaExceeded))
 }

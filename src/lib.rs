@@ -56,4 +56,4 @@ pub use replay::ReplayOptions;
 pub use report::Report;
 pub use rewind::Gap;
 pub use source::Table;
-pub use values::{DateOrder, Decimal};
+pub use values::{CodePage, DateOrder, Decimal};

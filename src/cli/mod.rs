@@ -56,6 +56,7 @@ fn summarise(summary: &str, outputs: &[&Path]) -> Result<()> {
 }
 
 fn execute(command: Command) -> Result<u8> {
+    signals::remove_drafts_on_signal()?;
     match command {
         Command::Audit { config, options, outputs } => {
             let config = commands::load_config(&config, &options)?;
@@ -131,8 +132,8 @@ fn gate(
     run: impl FnOnce(&Progress) -> Result<Report>,
 ) -> Result<u8> {
     let formats = outputs.formats();
-    let paths: Vec<&Path> = formats.iter().map(|format| format.0).chain(record).collect();
-    output::check(&paths, inputs)?;
+    let paths: Vec<&Path> = formats.iter().map(|format| format.0).collect();
+    output::check_with_record(&paths, record, inputs)?;
     let report = Progress::during("reading", run)?;
     formats.iter().try_for_each(|(path, render)| output::write_text(path, &render(&report)))?;
     summarise(&render::terminal(&report, outputs.all), &paths)?;

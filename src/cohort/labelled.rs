@@ -98,7 +98,7 @@ impl<'a> LabelledTable<'a> {
         let positive = keys.positive.map(|positive| positive.0.clone());
         let frame = source.read()?;
         frame.keys(account)?;
-        columns.retain(|&slot| !frame.is_spacer(slot));
+        columns.retain(|&slot| frame.is_feature(slot));
         Ok(Self { frame, account, timing, own_cutoff, label, positive, decided, treated, columns })
     }
 

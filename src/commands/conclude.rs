@@ -108,8 +108,8 @@ impl Conclusion<'_> {
             money: self.money,
             baselines: Vec::new(),
             treatment: None,
+            notes: self.ledger.all_notes(),
             inputs: self.ledger.inputs,
-            notes: self.ledger.notes,
             record: Vec::new(),
         };
         report.summary = summary(&report.gate, report.judged(), has_exports);
@@ -129,6 +129,6 @@ impl Conclusion<'_> {
 /// Adds the run to the record, if one is kept.
 pub fn keep_record(report: &mut Report, options: &GateOptions, inputs: &[PathBuf], base: &Path) -> Result<()> {
     let Some(path) = &options.record else { return Ok(()) };
-    output::check(&[path], inputs)?;
+    output::check_with_record(&[], Some(path), inputs)?;
     record::append(path, report, inputs, base)
 }

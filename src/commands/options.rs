@@ -35,7 +35,7 @@ impl Default for GateOptions {
 /// How to run [`build`].
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct BuildOptions {
-    /// The table to write: Parquet if it ends in .parquet, else CSV (- is standard output)
+    /// The table to write: .csv, .tsv, .csv.gz, .parquet or .xlsx (- is standard output)
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     /// Move every cutoff by this many days

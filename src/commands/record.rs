@@ -30,7 +30,8 @@ pub fn append(path: &Path, report: &mut Report, inputs: &[PathBuf], base: &Path)
         auc: Pair { as_given: report.auc.as_given, honest: report.auc.honest },
         net: report.money.as_given.net.zip(report.money.honest.net).map(|(as_given, honest)| Pair { as_given, honest }),
         verdicts: Verdict::ALL.into_iter().map(count).collect(),
-        inputs: inputs.par_iter().map(fingerprint).collect::<Result<_>>()?,
+        // A pipe has given its bytes already, and opening it again would wait for ever.
+        inputs: inputs.par_iter().filter(|input| input.is_file()).map(fingerprint).collect::<Result<_>>()?,
     };
     let failed = |e: std::io::Error| Error::writing(path, e);
     let mut file = OpenOptions::new().read(true).append(true).create(true).open(path).map_err(failed)?;
@@ -41,13 +42,6 @@ pub fn append(path: &Path, report: &mut Report, inputs: &[PathBuf], base: &Path)
     let earlier = String::from_utf8_lossy(&bytes);
     let lines: Vec<&str> =
         earlier.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).filter(|l| !l.is_empty()).collect();
-    if !lines.is_empty() && !lines.iter().any(|line| line.starts_with('{')) {
-        return Err(Error::new(
-            path.display(),
-            "this file is not a leakcheck record",
-            "give --record a new path, or an earlier record",
-        ));
-    }
     report.record = lines.iter().filter_map(|line| serde_json::from_str(line).ok()).collect();
     if report.record.len() < lines.len() {
         let lines = text::counted(lines.len() - report.record.len(), "line");

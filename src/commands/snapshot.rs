@@ -6,7 +6,7 @@ use crate::config::{Config, TableSettings};
 use crate::error::{Error, Result};
 use crate::history::CLOCK_SLACK;
 use crate::source::snapshot::{self, Manifest, StoredTable};
-use crate::source::{Frame, NewColumn, NewTable, Role, Slot, Source, output};
+use crate::source::{Frame, NewColumn, NewTable, Role, Slot, Source, drafts, output};
 use crate::values::{Instant, Kind, naive, names, now};
 
 /// What `snapshot` stored.
@@ -36,7 +36,8 @@ pub fn take_snapshot(config: &Config, stated: Option<Instant>) -> Result<Stored>
     let failed = |e: std::io::Error| Error::writing(&target, e);
     std::fs::create_dir_all(&root).map_err(failed)?;
     // Built under a hidden name and renamed, so that an interrupted run leaves no half snapshot.
-    let draft = tempfile::Builder::new().prefix(".draft").tempdir_in(&root).map_err(failed)?;
+    let (_listed, draft) =
+        drafts::create(|| tempfile::Builder::new().prefix(".draft").tempdir_in(&root)).map_err(failed)?;
     let taken_at = naive(at).format("%Y-%m-%dT%H:%M:%S%.fZ").to_string();
     let mut tables = Vec::new();
     for (number, (name, settings)) in config.settings.tables.iter().enumerate() {

@@ -64,6 +64,7 @@ impl Config {
             zone: settings.timezone.map(Zone::new).unwrap_or_default(),
             date_order: settings.date_order,
             decimal: settings.decimal,
+            encoding: settings.encoding,
             nulls: settings.nulls.clone(),
             clock_zone: None,
         };

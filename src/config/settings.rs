@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::value::{Condition, Link, OneOrMany, Scalar};
-use crate::values::{DateOrder, Decimal};
+use crate::values::{CodePage, DateOrder, Decimal};
 
 pub type Where = IndexMap<String, Condition>;
 
@@ -14,6 +14,7 @@ pub struct Settings {
     pub timezone: Option<chrono_tz::Tz>,
     pub date_order: Option<DateOrder>,
     pub decimal: Option<Decimal>,
+    pub encoding: Option<CodePage>,
     #[serde(default)]
     pub nulls: Vec<String>,
     pub exported_at: Option<Scalar>,

@@ -41,11 +41,12 @@ pub fn write(folder: &Path, accounts: usize, seed: u64, force: bool) -> Result<(
     prepare(folder, FILES.iter().map(|file| file.0).chain(SETTINGS.map(|file| file.0)), force)?;
     let world = World::new(seed);
     let failed = |e: std::io::Error| Error::writing(folder, e);
+    let mut listed = Vec::new();
     let draft = |(name, _): &(&str, &str)| {
-        Ok((
-            folder.join(name),
-            tempfile::Builder::new().make_in(folder, |path| File::create_new(path).map(BufWriter::new))?,
-        ))
+        let make = || tempfile::Builder::new().make_in(folder, |path| File::create_new(path).map(BufWriter::new));
+        let (listing, file) = crate::source::drafts::create(make)?;
+        listed.push(listing);
+        Ok((folder.join(name), file))
     };
     let mut drafts: Vec<(PathBuf, _)> = FILES.iter().map(draft).collect::<std::io::Result<_>>().map_err(failed)?;
     let mut append = |sheets: exports::Sheets| {

@@ -17,7 +17,7 @@ use crate::model::{Split, Study};
 use crate::source::{Frame, Input, Ledger, Location, NoteKind, Role, Slot, Source};
 use crate::stats::groups::Population;
 use crate::stats::scramble;
-use crate::values::{Cell, DateOrder, Decimal, Locale, Values, as_levels, in_order, pick, rows_where, text};
+use crate::values::{Cell, CodePage, DateOrder, Decimal, Locale, Values, as_levels, in_order, pick, rows_where, text};
 
 /// How to read a flat table.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -43,11 +43,14 @@ pub struct FlatOptions {
     /// How to read 1.234, where the file leaves it open
     #[arg(long, value_enum)]
     pub decimal: Option<Decimal>,
+    /// The encoding of a file that is not Unicode, such as windows-1250
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<CodePage>,
 }
 
 impl FlatOptions {
     pub(crate) fn locale(&self) -> Locale {
-        Locale { date_order: self.date_order, decimal: self.decimal, ..Locale::default() }
+        Locale { date_order: self.date_order, decimal: self.decimal, encoding: self.encoding, ..Locale::default() }
     }
 
     /// The files that a run on `path` reads.
@@ -99,7 +102,7 @@ impl<'a> Flat<'a> {
         let features: Vec<String> = source.names().iter().filter(|name| !taken.contains(name)).cloned().collect();
         let mut columns: Vec<Slot> = features.iter().map(|name| source.want_exactly(name, Role::Value)).collect();
         let frame = source.read()?;
-        columns.retain(|&slot| !frame.is_spacer(slot));
+        columns.retain(|&slot| frame.is_feature(slot));
         require_features(columns.len(), &frame.origin.name)?;
         let labels = labels(&frame, target, options.positive.as_deref())?;
         let rows = rows_where(labels.len(), |row| labels[row].is_some());

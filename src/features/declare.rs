@@ -7,7 +7,7 @@ use crate::config::{Aggregate, Config, Scope};
 use crate::error::{Error, Result};
 use crate::history::{Field, Table};
 use crate::source::{Ledger, NoteKind};
-use crate::values::{Decimal, Kind, Stamp, formatted_number, text};
+use crate::values::{Decimal, Kind, Stamp, formatted_number, mixed_currencies, text};
 
 /// Ratios of ratios go no deeper, which also stops one that refers to itself.
 const DEEPEST_RATIO: usize = 6;
@@ -55,6 +55,7 @@ fn recipe<'a>(config: &Config, exports: &'a Exports, name: &str, depth: usize) -
     let table = table.ok_or_else(|| config.error(&key, "it has no table", "give `table`"))?;
     let column = settings.column.as_ref().map(|column| table.field_position(column, &key)).transpose()?;
     let column = column.map(|position| &table.fields[position]);
+    column.iter().try_for_each(|column| table.origin.require_read(&column.name, &key))?;
     let aggregate = settings.agg.unwrap_or_default();
     match (aggregate, column) {
         (Aggregate::Sum | Aggregate::Mean, Some(column)) if !is_numeric(&column.kind) => {
@@ -98,6 +99,11 @@ fn not_numbers(table: &Table, column: &Field, key: &str) -> Error {
         Some(record) => {
             let problem =
                 format!("`{}` is not a number or a date, which `{key}` needs", text::clip(&shown(record), 60));
+            Error::new(table.origin.place(table.row(record), &column.name), problem, fix)
+        }
+        None if let Some(([one, other], record)) = mixed_currencies((0..table.len()).map(shown)) => {
+            let problem = format!("it holds amounts in several currencies, {one} and {other}, which `{key}` would mix");
+            let fix = "export the amounts converted to one currency";
             Error::new(table.origin.place(table.row(record), &column.name), problem, fix)
         }
         None => {

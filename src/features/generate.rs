@@ -23,7 +23,7 @@ fn named<'a>(measure: Measure<'a>, suffix: &str) -> Feature<'a> {
 }
 
 fn data(table: &Table) -> impl Iterator<Item = &Field> {
-    table.fields.iter().filter(|field| field.is_data())
+    table.fields.iter().filter(|field| field.is_data() && !table.origin.is_unread(&field.name))
 }
 
 /// Each field as a current-state join reads it, and each table's rows as `table.*`.

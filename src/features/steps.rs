@@ -9,6 +9,10 @@ use crate::values::{Cell, DAY, Instant, NEVER};
 /// Past this many steps, a row keeps only the last of each day.
 const MOST_EXACT_STEPS: usize = 512;
 
+/// A ratio of `days_since` moves every day, and is followed for ten years on each side of the cutoff. One mistyped
+/// cutoff would otherwise make millions of steps for every row.
+const DAYS_FOLLOWED: i32 = 3660;
+
 /// Each step's first instant, and the value from then on. `days_since` steps hold the time counted from.
 pub struct Steps(pub Vec<(Instant, Cell)>);
 
@@ -64,7 +68,9 @@ impl Feature<'_> {
             }
             points.extend([case.renewal_start + 1, case.cutoff + 1].iter().filter(|_| self.is_guarded()));
             if measure.aggregate == Aggregate::DaysSince && !self.counts_days() {
-                points.extend((zone.day(from)..=zone.day(to)).map(|day| zone.midnight(day)));
+                let cutoff = zone.day(case.cutoff);
+                let days = zone.day(from).max(cutoff - DAYS_FOLLOWED)..=zone.day(to).min(cutoff + DAYS_FOLLOWED);
+                points.extend(days.map(|day| zone.midnight(day)));
             }
         }
         points.retain(|point| (from..=to).contains(point));

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-
 use super::export::{Export, LinkSlots, Slots, via_columns};
 use super::file::{DBT_DELETED, History};
 use super::ids::{self, RowStatus};
@@ -14,7 +12,7 @@ use crate::config::{Config, HistorySettings, TableSettings};
 use crate::error::Result;
 use crate::source::snapshot::{self, Manifest};
 use crate::source::{Role, Source, UNNAMED};
-use crate::values::{in_order, names};
+use crate::values::{in_waves, names};
 
 /// The flags that loaders set on rows which have gone from the source, each with the stamp that it moves.
 const LOADERS: [(&str, &str); 2] = [("_fivetran_deleted", "_fivetran_synced"), (DBT_DELETED, "dbt_valid_from")];
@@ -93,7 +91,7 @@ pub fn read_table<'a>(
         others,
     };
     let read_history = |history| History::read(config, name, history, &header, &columns);
-    let (frame, histories) = rayon::join(|| source.read(), || in_order(histories.into_par_iter().map(read_history)));
+    let (frame, histories) = rayon::join(|| source.read(), || in_waves(histories, read_history));
     let mut export = Export { name, settings, frame: frame?, slots, histories: histories? };
     let status = ids::join(&mut export)?;
     let lifetimes = Lifetimes::of(&export, &status)?;

@@ -21,6 +21,10 @@ pub struct Batch {
     /// The end of each cell, counted from the start of its row.
     pub ends: Vec<usize>,
     pub rows: Vec<Row>,
+    /// A sheet's columns. Its rows store no blanks after their last value, and are not short for that.
+    pub sheet_width: usize,
+    /// A sheet's empty rows, which are not stored.
+    pub empty_rows: usize,
 }
 
 impl Batch {
@@ -32,6 +36,11 @@ impl Batch {
         let index = row.first_cell + column;
         let from = if column == 0 { 0 } else { self.ends[index - 1] };
         trim(&self.text[row.start + from..row.start + self.ends[index]])
+    }
+
+    /// How many cells a row has, stored or not.
+    pub fn width(&self, row: &Row) -> usize {
+        row.cells.max(self.sheet_width)
     }
 
     pub fn cells<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = &'a str> {
@@ -50,7 +59,9 @@ impl Batch {
             self.text.push_str(cell.as_ref());
             self.ends.push(self.text.len() - start);
         }
-        self.rows.push(Row { start, first_cell, cells: self.ends.len() - first_cell, line, after_gap: false });
+        let gap = self.rows.last().map_or(0, |last| line - last.line - 1);
+        self.empty_rows += gap;
+        self.rows.push(Row { start, first_cell, cells: self.ends.len() - first_cell, line, after_gap: gap > 0 });
     }
 }
 

@@ -7,8 +7,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use polars::io::mmap::MmapBytesReader;
-
 use crate::error::{Error, Result};
 
 /// Further files are held in memory, as macOS allows a process only 256 and years of snapshots are more.
@@ -45,6 +43,10 @@ impl Drop for Store {
 impl Bytes {
     pub fn open(path: &Path) -> Result<Arc<Self>> {
         let open = || -> io::Result<(u64, Store)> {
+            let mut bytes = Vec::new();
+            if path == Path::new("-") {
+                return io::stdin().read_to_end(&mut bytes).map(|size| (size as u64, Store::Memory(bytes)));
+            }
             let mut file = File::open(path)?;
             let metadata = file.metadata()?;
             if metadata.is_file() && OPEN_FILES.load(Ordering::Relaxed) < MOST_OPEN_FILES {
@@ -52,7 +54,6 @@ impl Bytes {
                 let modified = metadata.modified().ok();
                 return Ok((metadata.len(), Store::File { file, modified, seeking: Mutex::default() }));
             }
-            let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
             Ok((bytes.len() as u64, Store::Memory(bytes)))
         };
@@ -86,6 +87,12 @@ pub struct BytesReader {
     position: u64,
 }
 
+impl BytesReader {
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+}
+
 impl Read for BytesReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = match &self.bytes.store {
@@ -110,21 +117,5 @@ impl Seek for BytesReader {
         };
         self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
         Ok(self.position)
-    }
-}
-
-impl MmapBytesReader for BytesReader {
-    fn to_file(&self) -> Option<&File> {
-        match &self.bytes.store {
-            Store::File { file, .. } => Some(file),
-            Store::Memory(_) => None,
-        }
-    }
-
-    fn to_bytes(&self) -> Option<&[u8]> {
-        match &self.bytes.store {
-            Store::File { .. } => None,
-            Store::Memory(bytes) => Some(bytes),
-        }
     }
 }

@@ -8,7 +8,8 @@ use polars::prelude::{Column, DataFrame, DataType, ParquetWriter, PolarsResult};
 use super::location::Location;
 use super::open::{Source, read_as_text};
 use super::output;
-use super::stored::Form;
+use super::parquet::ParquetFile;
+use super::stored::{Form, StoredPart};
 use super::write::{NewColumn, NewTable, is_parquet, typed_column};
 use crate::error::{Error, Result};
 use crate::values::{Locale, Values};
@@ -22,11 +23,13 @@ pub fn save_changed(
 ) -> Result<()> {
     let (frame, slots) = read_as_text(Source::open(location, locale)?)?;
     let mut changes: HashMap<&str, Option<Values>> = changes.into_iter().collect();
-    if let Some((Form::Parquet(bytes), true)) =
-        frame.origin.stored_parts().next().map(|(_, part)| (&part.form, is_parquet(path)))
+    let parts: Vec<_> = frame.origin.stored_parts().map(|(_, part)| part).collect();
+    if is_parquet(path)
+        && let Some(stored) = stacked(&parts)?
     {
-        let stored = super::rewrite::load_parquet(bytes)?;
         let change = |own: &Column| match changes.remove(own.name().as_str()) {
+            // Nothing checked it, so it is not passed on as mended.
+            None if frame.origin.is_unread(own.name()) => None,
             None => Some(Ok(own.clone())),
             Some(values) => {
                 Some(typed_column(own.name(), &NewColumn::Typed(values?)).map(|new| cast_if_lossless(new, own.dtype())))
@@ -40,14 +43,15 @@ pub fn save_changed(
             ParquetWriter::new(sink).finish(&mut table).map(drop).map_err(std::io::Error::other)
         });
     }
+    let is_typed = is_parquet(path) || output::has_extension(path, "xlsx");
     let mut columns = Vec::new();
     for slot in slots {
         let texts = || (0..frame.rows()).map(|row| frame.text(slot).get(row)).collect::<Vec<_>>();
         let content = match changes.remove(frame.name(slot)) {
             Some(None) => continue,
             Some(Some(values)) => NewColumn::Typed(values),
-
-            None if is_parquet(path) && !frame.text(slot).texts.iter().any(is_padded) => {
+            None if frame.origin.is_unread(frame.name(slot)) => continue,
+            None if is_typed && !frame.text(slot).texts.iter().any(is_padded) => {
                 frame.interpret(slot, &texts(), |row| row)?.map_or_else(|| NewColumn::Text(texts()), NewColumn::Typed)
             }
             None => NewColumn::Text(texts()),
@@ -55,6 +59,21 @@ pub fn save_changed(
         columns.push((frame.name(slot).into(), content));
     }
     NewTable { rows: frame.rows(), columns }.save(path)
+}
+
+/// Parquet parts as one table, if they hold all their own columns, with the same types.
+fn stacked(parts: &[&StoredPart]) -> Result<Option<DataFrame>> {
+    let mut whole: Option<DataFrame> = None;
+    for part in parts {
+        let Form::Parquet(bytes) = &part.form else { return Ok(None) };
+        let frame = ParquetFile::open(bytes)?.load()?;
+        if part.partition.iter().any(|value| value.is_listed)
+            || whole.get_or_insert_with(|| frame.clear()).vstack_mut(&frame).is_err()
+        {
+            return Ok(None);
+        }
+    }
+    Ok(whole)
 }
 
 fn cast_if_lossless(column: Column, dtype: &DataType) -> Column {

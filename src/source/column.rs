@@ -83,6 +83,7 @@ pub struct TimeColumn {
     pub waiting_rows: Vec<u32>,
     /// No time so far has been anything but a date, perhaps padded to midnight.
     pub bare_days: bool,
+    pub holds_cutoffs: bool,
 }
 
 impl TimeColumn {
@@ -132,6 +133,7 @@ impl<'a> Builder<'a> {
                 waiting: TextColumn::new(),
                 waiting_rows: Vec::new(),
                 bare_days: role == Role::Time,
+                holds_cutoffs: role == Role::Cutoff,
             }),
         };
         Self { encoded, locale }

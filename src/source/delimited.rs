@@ -12,22 +12,24 @@ use rayon::prelude::*;
 use super::batch::{Batch, Row};
 use super::bytes::Bytes;
 use super::decode::TextDecoder;
+use super::dialect::{self, shows_backslash_escapes, sniff_delimiter};
+use super::gzip::Unpacker;
 use super::stored::Dialect;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::values::CodePage;
 
 /// Small enough for a piece to stay in cache while its columns are encoded.
 const BLOCK_BYTES: usize = 2 << 20;
 const PIECE_BYTES: usize = 512 << 10;
 /// The end of a file is always parsed with this much before it, so that a footer is seen whole.
 const TAIL_BYTES: usize = 64 << 10;
-const DELIMITERS: &[u8] = b",;\t|^";
 
 pub struct Delimited {
     label: String,
     input: BufReader<Box<dyn Read + Send>>,
-    /// Bytes that the input may still give.
-    allowance: u64,
+    /// Bytes that the input has given.
+    taken: u64,
     size: u64,
     is_gzip: bool,
     decoder: TextDecoder,
@@ -37,24 +39,29 @@ pub struct Delimited {
     lone_carriage_returns: bool,
     exhausted: bool,
     delimiter: u8,
+    /// `None` until a row settles it.
+    backslash_escapes: Option<bool>,
 }
 
 impl Delimited {
-    pub fn open(bytes: &Arc<Bytes>, label: &str, is_gzip: bool) -> Result<Self> {
+    pub fn open(bytes: &Arc<Bytes>, label: &str, is_gzip: bool, encoding: Option<CodePage>) -> Result<Self> {
         let size = bytes.size;
-        let allowance = if is_gzip { (size * limits::GZIP_RATIO).max(limits::GZIP_FLOOR_BYTES) } else { u64::MAX };
+        if is_gzip {
+            Unpacker::new(bytes)?.probe()?;
+        }
         let mut reader = Self {
             label: label.into(),
             input: BufReader::new(unpacked(bytes, is_gzip)?),
-            allowance,
+            taken: 0,
             size,
             is_gzip,
-            decoder: TextDecoder::default(),
+            decoder: TextDecoder::unless_unicode(encoding),
             pending: String::new(),
             line: 1,
             lone_carriage_returns: false,
             exhausted: false,
             delimiter: b',',
+            backslash_escapes: None,
         };
         reader.read_block()?;
         if reader.pending.starts_with('<') || reader.pending.bytes().take(1000).any(|byte| byte == 0) {
@@ -70,7 +77,8 @@ impl Delimited {
     /// As far as the file has shown it.
     pub fn dialect(&self) -> Dialect {
         let Self { is_gzip, delimiter, lone_carriage_returns, .. } = *self;
-        Dialect { is_gzip, encoding: self.decoder.encoding(), delimiter, lone_carriage_returns }
+        let backslash_escapes = self.backslash_escapes == Some(true);
+        Dialect { is_gzip, encoding: self.decoder.encoding(), delimiter, backslash_escapes, lone_carriage_returns }
     }
 
     fn mend_line_ends(&mut self) {
@@ -87,16 +95,14 @@ impl Delimited {
             self.input.by_ref().take(limits::CELL_BYTES as u64).read_until(line_end, &mut bytes)?;
             Ok(self.input.fill_buf()?.is_empty())
         });
-        self.exhausted = read.map_err(|e| Error::reading(Path::new(&self.label), e))?;
-        self.allowance = self.allowance.checked_sub(bytes.len() as u64).ok_or_else(|| {
-            let problem = format!("it unpacks to more than {} times its size", limits::GZIP_RATIO);
-            Error::new(&self.label, problem, "if it is a real export, unpack it first")
-        })?;
+        self.exhausted =
+            read.map_err(|e| e.downcast().unwrap_or_else(|e| Error::reading(Path::new(&self.label), e)))?;
+        self.taken += bytes.len() as u64;
         if !self.decoder.decode(&bytes, self.exhausted, &mut self.pending) {
             return Err(Error::new(
                 format!("{}, line {}", self.label, self.line + count_lines(self.pending.as_bytes())),
                 format!("this line is not {}, as the lines before it are", self.decoder.encoding().name()),
-                "save the whole file as UTF-8",
+                "save the whole file as UTF-8, or name its encoding with `encoding` (or --encoding)",
             ));
         }
         if self.exhausted {
@@ -108,7 +114,7 @@ impl Delimited {
 
     /// About how many more rows a plain file holds, going by the lines read so far.
     pub fn rows_left(&self) -> usize {
-        let used = (u64::MAX - self.allowance).saturating_sub(self.pending.len() as u64).max(1);
+        let used = self.taken.saturating_sub(self.pending.len() as u64).max(1);
         (self.size.saturating_sub(used) as f64 / used as f64 * self.line as f64 * 1.05) as usize
     }
 
@@ -128,8 +134,11 @@ impl Delimited {
         if !self.exhausted {
             self.read_block()?;
         }
+        self.backslash_escapes =
+            self.backslash_escapes.or_else(|| shows_backslash_escapes(&self.pending, self.delimiter, self.exhausted));
+        let dialect = self.dialect();
         let pieces = pieces(&self.pending, self.exhausted);
-        let parsed: Vec<(Batch, usize, usize)> = pieces.par_iter().map(|piece| parse(piece, self.delimiter)).collect();
+        let parsed: Vec<(Batch, usize, usize)> = pieces.par_iter().map(|piece| parse(piece, dialect)).collect();
         let (mut batches, mut used) = (Vec::new(), 0);
         for ((mut batch, bytes, lines), piece) in parsed.into_iter().zip(&pieces) {
             batch.rows.iter_mut().for_each(|row| row.line += self.line);
@@ -157,8 +166,7 @@ impl Delimited {
 }
 
 pub fn unpacked(bytes: &Arc<Bytes>, is_gzip: bool) -> Result<Box<dyn Read + Send>> {
-    let reader = bytes.reader()?;
-    Ok(if is_gzip { Box::new(flate2::read::MultiGzDecoder::new(reader)) } else { Box::new(reader) })
+    Ok(if is_gzip { Box::new(Unpacker::new(bytes)?) } else { Box::new(bytes.reader()?) })
 }
 
 /// `text`, cut at line ends. The last block of a file is left in one piece.
@@ -180,22 +188,10 @@ fn count_lines(bytes: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', bytes).count()
 }
 
-fn sniff_delimiter(text: &str) -> u8 {
-    let mut bytes = 0;
-    let short_enough = |line: &&str| {
-        bytes += line.len();
-        bytes - line.len() < 16 << 10
-    };
-    let sample: String = text.split_inclusive('\n').take(40).take_while(short_enough).collect();
-    let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes()).map(|found| found.dialect.delimiter);
-    // A file of one column has no delimiter, and the sniffer then offers a space or a slash.
-    sniffed.ok().filter(|delimiter| DELIMITERS.contains(delimiter)).unwrap_or(b',')
-}
-
 /// The whole rows of `piece`, with lines counted from 0, and the bytes and lines that they take up.
-fn parse(piece: &str, delimiter: u8) -> (Batch, usize, usize) {
+fn parse(piece: &str, Dialect { delimiter, backslash_escapes, .. }: Dialect) -> (Batch, usize, usize) {
     let input = piece.as_bytes();
-    let mut reader = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+    let mut reader = dialect::reader(delimiter, backslash_escapes);
     let mut text = vec![0; input.len()];
     let separators = memchr::memchr_iter(delimiter, input).count() + count_lines(input);
     let mut ends = vec![0; separators + memchr::memchr_iter(b'\r', input).count() + 1];
@@ -224,5 +220,5 @@ fn parse(piece: &str, delimiter: u8) -> (Batch, usize, usize) {
     }
     text.truncate(start);
     let text = String::from_utf8(text).expect("removing ASCII quotes and delimiters leaves UTF-8 valid");
-    (Batch { text, ends, rows }, read, line)
+    (Batch { text, ends, rows, ..Batch::default() }, read, line)
 }

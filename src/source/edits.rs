@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::origin::Origin;
 use super::stored::StoredPart;
+use crate::error::{Error, Result};
 use crate::values::{Dictionary, NONE, names};
 
 /// Changes to the table that an [`Origin`] describes, by its row numbers.
@@ -143,6 +144,25 @@ impl<'a> PartEdits<'a> {
             layer.added.clone().filter(|&row| !layer.edits.dropped[row]).map(|row| layer.cells(row).collect()).collect()
         };
         self.layers.iter().flat_map(of_layer).collect()
+    }
+
+    /// A value that a folder's name gives is in no cell, so it cannot change.
+    pub fn require_same_partition(&self) -> Result<()> {
+        for layer in &self.layers {
+            for own in &self.part.partition {
+                let Some(column) = layer.edits.columns.iter().find(|column| column.name == own.name) else { continue };
+                let rows = (layer.first..layer.first + self.rows).chain(layer.added.clone());
+                if rows
+                    .filter(|&row| !layer.edits.dropped[row])
+                    .any(|row| column.get(row).is_some_and(|new| new != own.value))
+                {
+                    let problem = format!("`{}` has to change, and its value is the name of a folder", own.name);
+                    let fix = "partition by a column that never changes, and set `append_only` or `modified` to show it; or export one file";
+                    return Err(Error::new(&self.part.file, problem, fix));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {

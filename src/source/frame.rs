@@ -10,8 +10,8 @@ use super::origin::Origin;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::values::{
-    Cell, Conventions, Decimal, Instant, Locale, NEVER, Stamp, Unclear, Values, as_levels, interpret, is_date_only,
-    key, settle_order, text,
+    Cell, Conventions, DAY, Decimal, Instant, Locale, NEVER, Stamp, Unclear, Values, as_levels, interpret,
+    is_date_only, key, settle_order, text,
 };
 
 /// A handle on a wanted column.
@@ -62,11 +62,31 @@ impl<'a> Frame<'a> {
                     if let Decoded::Times(column) = &mut frame.columns[index] {
                         finish_times(column, &writes, bare_days, locale);
                     }
+                    frame.refuse_scattered_cutoffs(Slot(index))?;
                 }
                 _ => {}
             }
         }
         Ok(frame)
+    }
+
+    /// A placeholder such as 9999-12-31 is no cutoff, and every day up to it would be searched.
+    fn refuse_scattered_cutoffs(&self, slot: Slot) -> Result<()> {
+        let Decoded::Times(TimeColumn { instants, holds_cutoffs: true, .. }) = &self.columns[slot.0] else {
+            return Ok(());
+        };
+        let dated = || instants.iter().copied().enumerate().filter(|&(_, at)| at != NEVER).map(|(row, at)| (at, row));
+        let Some((first, last)) = dated().min().zip(dated().max()) else { return Ok(()) };
+        if last.0 - first.0 <= i64::from(limits::DAYS) * DAY {
+            return Ok(());
+        }
+        let (odd, usual) = if last.0.abs() > first.0.abs() { (last, first) } else { (first, last) };
+        let [odd_time, usual_time] = [odd, usual].map(|(at, _)| self.locale.zone.show_write(at));
+        let problem = format!(
+            "the cutoff {odd_time} is over {} days from another, {usual_time}",
+            text::count(limits::DAYS as usize)
+        );
+        Err(self.error(slot, odd.1, problem, "correct the date, or remove the row"))
     }
 
     pub(super) fn with_declared_text(self, declared_text: Vec<bool>) -> Self {
@@ -136,6 +156,11 @@ impl<'a> Frame<'a> {
                 Decoded::Numbers(values) => values.cells.iter().all(|cell| cell.is_blank()),
                 _ => self.text(slot).texts.len() == 1,
             }
+    }
+
+    /// Whether a column is neither a spacer nor unread.
+    pub fn is_feature(&self, slot: Slot) -> bool {
+        !self.is_spacer(slot) && !self.origin.is_unread(self.name(slot))
     }
 
     /// An error about one cell.

@@ -48,7 +48,7 @@ fn lower_median(values: impl Iterator<Item = usize>) -> Option<usize> {
 impl Layout {
     /// Takes the header, and any title above it, off the first batch of a file.
     pub fn find(batch: &mut Batch, label: &str) -> Result<Self> {
-        let mut skipped = Skipped { empty: drop_empty_rows(batch), ..Skipped::default() };
+        let mut skipped = Skipped { empty: drop_empty_rows(batch) + batch.empty_rows, ..Skipped::default() };
         if batch.rows.is_empty() {
             return Err(Error::new(label, "the file is empty", "export it again, with its header row"));
         }
@@ -66,7 +66,7 @@ impl Layout {
             "" => format!("{UNNAMED}{}", column + 1),
             _ => cell.split_whitespace().collect::<Vec<_>>().join(" "),
         };
-        let names = batch.cells(&header).enumerate().map(name).collect();
+        let names = (0..batch.width(&header)).map(|column| name((column, batch.cell(&header, column)))).collect();
         let joined_header = batch.joined(&header).into();
         batch.rows.drain(..=skipped.title);
         Ok(Self {
@@ -118,7 +118,7 @@ impl Layout {
         if (self.names.len()..row.cells).any(|column| !batch.cell(row, column).is_empty()) {
             return Err(self.misfit(row));
         }
-        if row.cells < self.named {
+        if batch.width(row) < self.named {
             self.skipped.short += 1;
             self.short_rows.extend((self.short_rows.len() < SHORT_ROWS_KEPT).then_some(*row));
         }
@@ -150,10 +150,11 @@ impl Layout {
         // A row with only its id filled is data, unless something sets it apart.
         let starts_footer = |row: &Row| {
             let words = batch.joined(row).split_whitespace().count();
+            let is_short = batch.width(row) < self.named;
             is_total(row)
-                || (words > 1 && (row.after_gap || row.cells < self.named))
+                || (words > 1 && (row.after_gap || is_short))
                 || words > 4
-                || (row.after_gap && row.cells < self.named)
+                || (row.after_gap && (is_short || shape(batch, row).1 > self.named))
         };
         batch.rows[batch.rows.len() - tail..].iter().position(starts_footer).map_or(0, |first| tail - first)
     }

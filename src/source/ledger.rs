@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::origin::Origin;
+use super::stored::Form;
+use crate::values::text;
 
 /// A file that was read.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -18,6 +20,9 @@ pub struct Input {
     pub short_rows: usize,
     /// Its rows that took no part, by reason. Titles, footers and empty rows are not among `rows`.
     pub left_out: Vec<LeftOut>,
+    /// How it was read, for the report's notes.
+    #[serde(skip)]
+    pub(crate) notes: Vec<Note>,
 }
 
 /// Rows that took no part, for one reason.
@@ -37,6 +42,7 @@ impl Input {
             rows: origin.rows(),
             short_rows: origin.short_rows(),
             left_out: Vec::new(),
+            notes: reading_notes(origin),
         };
         origin.skipped().iter().for_each(|(reason, rows)| input.leave_out(reason, *rows));
         input
@@ -47,6 +53,48 @@ impl Input {
             self.left_out.push(LeftOut { reason: reason.into(), rows });
         }
     }
+}
+
+fn reading_notes(origin: &Origin) -> Vec<Note> {
+    let mut ledger = Ledger::default();
+    let unread = origin.unread();
+    if !unread.is_empty() {
+        let columns = text::list(&unread, 20);
+        ledger.note(
+            NoteKind::NotChecked,
+            format!("Not read in {}, as they hold lists or structs: {columns}.", origin.name),
+        );
+    }
+    for (file, form) in origin.forms() {
+        match form {
+            Form::Sheet(_, place) => {
+                if !place.hidden_others.is_empty() {
+                    let sheets = text::list(&place.hidden_others, 20);
+                    ledger.note(
+                        NoteKind::LeftOut,
+                        format!("Hidden sheets of {file} are read only if `sheet` names them: {sheets}."),
+                    );
+                }
+                if !place.merges.is_empty() {
+                    ledger.note(
+                        NoteKind::Assumed,
+                        format!("In {file}, a cell that is merged over several rows counts in each."),
+                    );
+                }
+            }
+            Form::Delimited(_, dialect)
+                if !dialect.encoding.name().starts_with("UTF") && dialect.encoding != encoding_rs::WINDOWS_1252 =>
+            {
+                let encoding = dialect.encoding.name();
+                ledger.note(
+                    NoteKind::Assumed,
+                    format!("{} was read as {encoding}; `encoding` overrides that.", origin.name),
+                );
+            }
+            _ => {}
+        }
+    }
+    ledger.notes
 }
 
 /// The kinds of [`Note`].
@@ -82,6 +130,13 @@ impl Ledger {
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
+    }
+
+    /// Its own notes, and then those on how its inputs were read.
+    pub fn all_notes(&self) -> Vec<Note> {
+        let mut all = Self { inputs: Vec::new(), notes: self.notes.clone() };
+        self.inputs.iter().flat_map(|input| &input.notes).for_each(|note| all.note(note.kind, &note.text));
+        all.notes
     }
 
     pub fn extend(&mut self, other: Self) {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::dataset::part_files;
 use super::folder::Folder;
 use super::memory::Table;
 use crate::error::{Error, Result};
@@ -14,7 +15,7 @@ pub const SOURCE_COLUMN: &str = "$source";
 pub struct Location {
     /// The folder that `file` is relative to.
     pub base: Folder,
-    /// A path, a pattern with `*`, or the name of a table that was given to `base`.
+    /// A file, a folder of parts, a pattern with `*`, or the name of a table that was given to `base`.
     pub file: String,
     /// A sheet's name, or a pattern with `*`.
     pub sheet: Option<String>,
@@ -42,6 +43,10 @@ impl Location {
     /// The files that it stands for, sorted, each relative to `base`.
     pub fn files(&self) -> Result<Vec<String>> {
         let literal = self.base.path().join(&self.file);
+        if !self.base.is_given(&self.file) && !self.file.is_empty() && literal.is_dir() {
+            let relative = |path: PathBuf| Path::new(&self.file).join(path.strip_prefix(&literal).unwrap_or(&path));
+            return Ok(part_files(&literal)?.into_iter().map(|path| relative(path).to_string_lossy().into()).collect());
+        }
         if self.base.is_given(&self.file) || literal.exists() || !self.file.contains('*') {
             return Ok(vec![self.file.clone()]);
         }
@@ -64,10 +69,4 @@ impl Location {
 pub fn file_stem(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     Path::new(name.trim_end_matches(".gz")).file_stem().unwrap_or_default().to_string_lossy().into()
-}
-
-/// Whether a file's name is that of a table which can be read.
-pub fn is_table_file(path: &Path) -> bool {
-    const EXTENSIONS: [&str; 10] = ["csv", "tsv", "txt", "gz", "parquet", "xlsx", "xlsm", "xls", "ods", "psv"];
-    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }

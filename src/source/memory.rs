@@ -1,9 +1,14 @@
 //! Tables that a caller holds in memory.
 
+use std::path::Path;
+
 use polars::prelude::{DataFrame, PolarsError, PolarsResult};
 use polars_arrow::array::{Array, StructArray, new_empty_array};
 use polars_arrow::ffi::{ArrowArrayStream, ArrowArrayStreamReader};
+use rayon::prelude::*;
 
+use super::column::Builder;
+use super::{arrow, panics, typed};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A table in memory. Its types are believed: a column of strings is text, even if it holds only digits.
@@ -19,6 +24,20 @@ impl From<DataFrame> for Table {
 impl Table {
     pub(super) fn names(&self) -> Vec<String> {
         self.0.columns().iter().map(|column| column.name().to_string()).collect()
+    }
+
+    /// Its columns of lists, structs or maps.
+    pub(super) fn nested_names(&self) -> Vec<String> {
+        let nested = self.0.columns().iter().filter(|column| column.dtype().is_nested());
+        nested.map(|column| column.name().to_string()).collect()
+    }
+
+    /// Feeds each builder its column, if it is given one.
+    pub(super) fn read(&self, label: &str, columns: &[Option<usize>], builders: &mut [Builder]) -> Result<()> {
+        let feed = |(builder, column): (&mut Builder, &Option<usize>)| {
+            column.map_or(Ok(()), |column| typed::feed(&self.0.columns()[column], builder))
+        };
+        builders.par_iter_mut().zip(columns).try_for_each(feed).map_err(|e| Error::reading(Path::new(label), e))
     }
 
     pub(super) fn holds_text(&self, column: usize) -> bool {
@@ -53,17 +72,16 @@ impl Table {
             Ok(frame)
         };
         // polars panics on the Arrow types that it lacks.
-        let unsupported = |_| Err(PolarsError::SchemaMismatch("a column has an unsupported type".into()));
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
-            .unwrap_or_else(unsupported)
-            .map(Self)
-            .map_err(unreadable)
+        let unsupported = || Err(PolarsError::SchemaMismatch("a column has an unsupported type".into()));
+        panics::caught(read).unwrap_or_else(unsupported).map(Self).map_err(unreadable)
     }
 }
 
 fn batch_as_frame(batch: Box<dyn Array>) -> PolarsResult<DataFrame> {
     let not_a_table = || PolarsError::SchemaMismatch("it holds one column, and not a table".into());
-    batch.as_any().downcast_ref::<StructArray>().ok_or_else(not_a_table)?.clone().try_into()
+    let batch = batch.as_any().downcast_ref::<StructArray>().ok_or_else(not_a_table)?;
+    let columns = batch.fields().iter().zip(batch.values()).map(|(field, array)| arrow::column(field, array.clone()));
+    DataFrame::new(batch.len(), columns.collect::<PolarsResult<_>>()?)
 }
 
 #[cfg(test)]
@@ -91,5 +109,31 @@ mod tests {
         let frame = source.read().unwrap();
         assert_eq!(frame.rows(), 4);
         assert_eq!(slots.map(|slot| frame.values(slot).unwrap().kind.name()), ["text", "number", "boolean"]);
+    }
+
+    #[test]
+    fn uuids_intervals_and_decimals_are_read() {
+        use polars_arrow::array::{FixedSizeBinaryArray, PrimitiveArray};
+        use polars_arrow::datatypes::{ArrowDataType, ExtensionType, Field, IntervalUnit};
+        use polars_arrow::types::months_days_ns;
+
+        let uuid =
+            ExtensionType { name: arrow::UUID.into(), inner: ArrowDataType::FixedSizeBinary(16), metadata: None };
+        let interval = PrimitiveArray::from([Some(months_days_ns::new(1, 2, 43_200_000_000_000))]);
+        let arrays = vec![
+            FixedSizeBinaryArray::new(ArrowDataType::Extension(Box::new(uuid)), vec![0xab; 16].into(), None).boxed(),
+            interval.to(ArrowDataType::Interval(IntervalUnit::MonthDayNano)).boxed(),
+            PrimitiveArray::from([Some(120_000_i128)]).to(ArrowDataType::Decimal(38, 3)).boxed(),
+        ];
+        let fields = ["a", "b", "c"]
+            .iter()
+            .zip(&arrays)
+            .map(|(&name, array)| Field::new(name.into(), array.dtype().clone(), true));
+        let batch = StructArray::new(ArrowDataType::Struct(fields.collect()), 1, arrays, None);
+        let (location, locale) =
+            (Location::memory("frame", batch_as_frame(batch.boxed()).unwrap().into()), Locale::default());
+        let (frame, slots) = crate::source::read_as_text(Source::open(&location, &locale).unwrap()).unwrap();
+        let texts: Vec<&str> = slots.iter().map(|&slot| frame.text(slot).get(0)).collect();
+        assert_eq!(texts, ["abababab-abab-abab-abab-abababababab", "32.5", "120"]);
     }
 }

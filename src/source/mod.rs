@@ -2,15 +2,22 @@
 //!
 //! Open a [`Source`], say which columns are wanted and in what [`Role`], then read it into a [`Frame`].
 
+mod arrow;
 mod batch;
 mod bytes;
 mod changed;
 mod column;
+mod dataset;
 mod decode;
 mod delimited;
+mod dialect;
+pub mod drafts;
 mod edits;
 mod folder;
 mod frame;
+#[cfg(test)]
+mod fuzz;
+mod gzip;
 mod layout;
 mod ledger;
 mod location;
@@ -18,23 +25,29 @@ mod memory;
 mod open;
 mod origin;
 pub mod output;
+mod panics;
 mod parquet;
 mod part;
+mod record_file;
 mod rewrite;
+mod sheet;
 pub mod snapshot;
 mod stored;
+mod typed;
 mod workbook;
 mod write;
+mod write_sheet;
 
 pub use changed::save_changed;
 pub use column::{Role, TextColumn};
+pub use dataset::is_table_file;
 pub use decode::TextDecoder;
 pub use edits::Edits;
 pub use folder::Folder;
 pub use frame::{Frame, Slot};
 pub use layout::UNNAMED;
 pub use ledger::{Input, Ledger, LeftOut, Note, NoteKind};
-pub use location::{Location, SOURCE_COLUMN, file_stem, is_table_file};
+pub use location::{Location, SOURCE_COLUMN, file_stem};
 pub use memory::Table;
 pub use open::{Source, read_as_text, sheet_names};
 pub use origin::Origin;

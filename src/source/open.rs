@@ -2,16 +2,22 @@
 
 use super::column::{Builder, Role};
 use super::frame::{Frame, Slot};
-use super::location::{Location, SOURCE_COLUMN};
+use super::location::Location;
 use super::origin::Origin;
 use super::part::Part;
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
 use crate::values::{Locale, names};
 
+/// How the columns begin in which pandas stores an index that has no name. A model never sees them.
+const PANDAS_INDEX: &str = "__index_level_";
+
 /// The sheets of a workbook that hold tables; none for any other file.
 pub fn sheet_names(location: &Location) -> Result<Vec<String>> {
-    let parts = Part::open(location, &location.file, location.sheet.as_deref().or(Some("*")))?;
+    if location.base.path().join(&location.file).is_dir() {
+        return Ok(Vec::new());
+    }
+    let parts = Part::open(location, &location.file, location.sheet.as_deref().or(Some("*")), None)?;
     Ok(parts.into_iter().filter(|part| part.label != location.file).map(|part| part.stem).collect())
 }
 
@@ -28,9 +34,11 @@ impl<'a> Source<'a> {
     pub fn open(location: &Location, locale: &'a Locale) -> Result<Self> {
         let mut parts = Vec::new();
         for file in location.files()? {
-            parts.extend(Part::open(location, &file, location.sheet.as_deref())?);
+            parts.extend(Part::open(location, &file, location.sheet.as_deref(), locale.encoding)?);
         }
-        let names = names::union(parts.iter().map(Part::names));
+        let headers: Vec<_> = parts.iter().map(|part| part.stored.header()).collect();
+        let mut names = names::union(headers.iter().map(Vec::as_slice));
+        names.retain(|name| !name.starts_with(PANDAS_INDEX));
         Ok(Self { location: location.clone(), locale, parts, names, wanted: Vec::new() })
     }
 
@@ -49,7 +57,7 @@ impl<'a> Source<'a> {
     pub fn resolve(&self, name: &str, key: &str) -> Result<String> {
         match names::position(&self.names, name) {
             Some(index) => Ok(self.names[index].clone()),
-            None if name == SOURCE_COLUMN => Ok(name.into()),
+            None if self.parts[0].has(name) => Ok(name.into()),
             None => Err(Error::new(
                 format!("{}, header", self.location.file),
                 format!("there is no column `{name}`, which `{key}` needs"),
@@ -61,8 +69,8 @@ impl<'a> Source<'a> {
     /// Asks for the column that the setting `key` names. Every file of the table must have it.
     pub fn want(&mut self, name: &str, role: Role, key: &str) -> Result<Slot> {
         let name = self.resolve(name, key)?;
-        let lacks = |part: &&Part| name != SOURCE_COLUMN && names::position(part.names(), &name).is_none();
-        if let Some(part) = self.parts.iter().find(lacks) {
+        self.parts.iter().try_for_each(|part| part.stored.require_read(&name, key))?;
+        if let Some(part) = self.parts.iter().find(|part| !part.has(&name)) {
             let problem = format!("there is no column `{name}`, which `{key}` needs");
             return Err(Error::new(&part.label, problem, "give every file of the table this column"));
         }
@@ -108,12 +116,14 @@ impl<'a> Source<'a> {
         for part in self.parts {
             checkpoint()?;
             let header = names::Index::new(part.names());
-            let columns: Vec<Option<usize>> = self.wanted.iter().map(|(name, _)| header.position(name)).collect();
-            let stem = part.stem.clone();
+            let column =
+                |name: &String| header.position(name).filter(|&at| !part.stored.unread.contains(&part.names()[at]));
+            let columns: Vec<Option<usize>> = self.wanted.iter().map(|(name, _)| column(name)).collect();
+            let fillers: Vec<String> =
+                self.wanted.iter().map(|(name, _)| part.constant(name).unwrap_or_default().into()).collect();
             part.read(&columns, &mut builders, &mut origin)?;
-            for (builder, (name, _)) in builders.iter_mut().zip(&self.wanted) {
-                let filler = if name == SOURCE_COLUMN { stem.as_str() } else { "" };
-                builder.extend(std::iter::repeat_n(filler, origin.rows() - builder.rows()));
+            for (builder, filler) in builders.iter_mut().zip(&fillers) {
+                builder.extend(std::iter::repeat_n(filler.as_str(), origin.rows() - builder.rows()));
             }
         }
         let names = self.wanted.into_iter().map(|(name, _)| name).collect();

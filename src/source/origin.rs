@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::layout::Skipped;
-use super::stored::StoredPart;
+use super::stored::{Form, StoredPart};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::values::{names, text};
@@ -46,7 +46,27 @@ impl Origin {
 
     /// The columns of all parts together.
     pub fn header(&self) -> Vec<String> {
-        names::union(self.stored.iter().map(|(_, part)| part.names.as_slice()))
+        let headers: Vec<_> = self.stored.iter().map(|(_, part)| part.header()).collect();
+        names::union(headers.iter().map(Vec::as_slice))
+    }
+
+    /// Whether a column holds lists, structs or maps.
+    pub fn is_unread(&self, column: &str) -> bool {
+        self.stored.iter().any(|(_, part)| part.unread.iter().any(|name| name == column))
+    }
+
+    /// Refuses such a column, which the setting `key` names.
+    pub fn require_read(&self, column: &str, key: &str) -> Result<()> {
+        self.stored.iter().try_for_each(|(_, part)| part.require_read(column, key))
+    }
+
+    /// The columns that hold lists, structs or maps.
+    pub(super) fn unread(&self) -> Vec<String> {
+        names::union(self.stored.iter().map(|(_, part)| part.unread.as_slice()))
+    }
+
+    pub(super) fn forms(&self) -> impl Iterator<Item = (&str, &Form)> {
+        self.stored.iter().map(|(_, part)| (part.file.as_str(), &part.form))
     }
 
     /// The file of each part, as the config names it.
@@ -92,7 +112,9 @@ impl Origin {
     }
 
     pub fn file(&self, row: usize) -> &str {
-        self.parts.iter().rfind(|(first, _)| *first <= row).map_or(&self.name, |(_, label)| label)
+        self.parts[..self.parts.partition_point(|(first, _)| *first <= row)]
+            .last()
+            .map_or(&self.name, |(_, label)| label)
     }
 
     pub fn line(&self, row: usize) -> usize {

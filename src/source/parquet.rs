@@ -1,118 +1,176 @@
-//! Typed columns, from Parquet or from memory, through polars.
+//! Decodes a Parquet file, a column and a row group at a time.
+//!
+//! polars' own reader fails on UUIDs and intervals, and panics on threads of its own, where that cannot be hushed.
 
-use std::path::Path;
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
-use polars::prelude::{Column, DataFrame, DataType, ParquetReader, PolarsResult, SerReader, TimeUnit};
-use polars_parquet::parquet::schema::types::PhysicalType;
+use polars::prelude::{Column, DataFrame, PolarsError, PolarsResult};
+use polars_arrow::array::new_empty_array;
+use polars_arrow::datatypes::{ArrowDataType, ExtensionType, Field, IntervalUnit};
+use polars_parquet::read::{
+    BasicDecompressor, ColumnChunkMetadata, FileMetadata, PageReader, PhysicalType, PrimitiveLogicalType,
+    RowGroupMetadata, column_iter_to_arrays, infer_schema, read_metadata,
+};
 use rayon::prelude::*;
 
-use super::batch::trim;
-use super::bytes::{Bytes, BytesReader};
+use super::bytes::Bytes;
 use super::column::Builder;
-use super::memory::Table;
+use super::{arrow, panics, typed};
+use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
-use crate::values::{Cell, DAY, Stamp};
+use crate::limits;
+use crate::values::{in_order, text};
 
-type Reader = ParquetReader<BytesReader>;
+pub struct ParquetFile {
+    bytes: Arc<Bytes>,
+    metadata: FileMetadata,
+    pub fields: Vec<Field>,
+}
 
-/// Runs polars, which panics on some damaged files.
-pub fn guarded<T>(bytes: &Arc<Bytes>, read: impl FnOnce(Reader) -> PolarsResult<T>) -> Result<T> {
-    let reader = bytes.reader()?;
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(ParquetReader::new(reader)))) {
-        Ok(outcome) => outcome.map_err(|e| Error::reading(&bytes.path, e)),
-        Err(_) => Err(Error::reading(&bytes.path, "damaged Parquet")),
+fn guarded<T>(bytes: &Bytes, read: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
+    match panics::caught(read) {
+        Some(outcome) => outcome.map_err(|e| Error::reading(&bytes.path, e)),
+        None => Err(Error::reading(&bytes.path, "damaged Parquet")),
     }
 }
 
-pub fn names(bytes: &Arc<Bytes>) -> Result<Vec<String>> {
-    guarded(bytes, |mut reader| Ok(reader.schema()?.iter_names().map(ToString::to_string).collect()))
+fn damaged() -> PolarsError {
+    PolarsError::ComputeError("damaged Parquet: its data is not the size that it declares".into())
 }
 
-/// Spark and Impala write UTC instants as INT96, to which polars gives no zone.
-pub fn int96_columns(reader: &mut Reader) -> PolarsResult<Vec<String>> {
-    let schema = reader.get_metadata()?.schema().columns().iter();
-    let int96 = schema.filter(|column| column.descriptor.primitive_type.physical_type == PhysicalType::Int96);
-    Ok(int96.map(|column| column.path_in_schema[0].to_string()).collect())
-}
-
-/// Feeds each builder its column, if the file has it, and gives the number of rows.
-pub fn read(
-    bytes: &Arc<Bytes>,
-    names: &[String],
-    columns: &[Option<usize>],
-    builders: &mut [Builder],
-) -> Result<usize> {
-    guarded(bytes, |mut reader| {
-        let rows = reader.num_rows()?;
-        let mut projection: Vec<usize> = columns.iter().flatten().copied().collect();
-        projection.sort_unstable();
-        projection.dedup();
-        let in_utc = int96_columns(&mut reader)?;
-        feed_all(&reader.with_projection(Some(projection)).finish()?, names, &in_utc, columns, builders)?;
-        Ok(rows)
-    })
-}
-
-/// [`read`] for a table in memory.
-pub fn read_table(
-    table: &Table,
-    label: &str,
-    names: &[String],
-    columns: &[Option<usize>],
-    builders: &mut [Builder],
-) -> Result<usize> {
-    feed_all(&table.0, names, &[], columns, builders).map_err(|e| Error::reading(Path::new(label), e))?;
-    Ok(table.0.height())
-}
-
-fn feed_all(
-    frame: &DataFrame,
-    names: &[String],
-    in_utc: &[String],
-    columns: &[Option<usize>],
-    builders: &mut [Builder],
-) -> PolarsResult<()> {
-    builders.par_iter_mut().zip(columns).try_for_each(|(builder, column)| match column {
-        Some(index) => feed(frame.column(&names[*index])?, in_utc.contains(&names[*index]), builder),
-        None => Ok(()),
-    })
-}
-
-fn feed(column: &Column, in_utc: bool, builder: &mut Builder) -> PolarsResult<()> {
-    match column.dtype() {
-        DataType::Date | DataType::Datetime(..) => {
-            let (multiply, divide, zoned) = match column.dtype() {
-                DataType::Datetime(TimeUnit::Nanoseconds, zone) => (1, 1000, zone.is_some()),
-                DataType::Datetime(TimeUnit::Microseconds, zone) => (1, 1, zone.is_some()),
-                DataType::Datetime(TimeUnit::Milliseconds, zone) => (1000, 1, zone.is_some()),
-                _ => (DAY, 1, false),
-            };
-            let ticks = column.to_physical_repr().cast(&DataType::Int64)?;
-            let is_date = column.dtype().is_date();
-            let stamp = |ticks: i64| {
-                let clock = ticks.saturating_mul(multiply).div_euclid(divide);
-                if is_date { Stamp::on(clock) } else { Stamp::at(clock, (zoned || in_utc).then_some(0)) }
-            };
-            builder.extend_stamps(ticks.i64()?.iter().map(|ticks| ticks.map(stamp)));
-        }
-        DataType::Float64 | DataType::Float32 => {
-            // Through text, a 32-bit 0.1 stays 0.1.
-            let numbers = match column.dtype() {
-                DataType::Float32 => column.cast(&DataType::String)?.cast(&DataType::Float64)?,
-                _ => column.clone(),
-            };
-            let cells = numbers.f64()?.iter().map(|number| number.map_or(Cell::BLANK, Cell::new));
-            builder.extend_numbers(cells);
-        }
-        // A list or struct is no field that a model could read as it is.
-        nested if nested.is_nested() => builder.extend(std::iter::repeat_n("", column.len())),
-        _ => {
-            let texts = column.cast(&DataType::String)?;
-            for chunk in texts.str()?.downcast_iter() {
-                builder.extend((0..chunk.len()).map(|row| trim(chunk.get(row).unwrap_or_default())));
+impl ParquetFile {
+    pub fn open(bytes: &Arc<Bytes>) -> Result<Self> {
+        let mut reader = bytes.reader()?;
+        let file = guarded(bytes, || {
+            let metadata = read_metadata(&mut reader)?;
+            let fields =
+                infer_schema(&metadata)?.into_iter_values().map(|field| as_declared(field, &metadata)).collect();
+            let rows = metadata.row_groups.iter().try_fold(0, |rows: usize, group| rows.checked_add(group.num_rows()));
+            if rows != Some(metadata.num_rows) {
+                return Err(damaged());
             }
-        }
+            Ok(Self { bytes: bytes.clone(), metadata, fields })
+        })?;
+        file.refuse_oversized()?;
+        Ok(file)
     }
-    Ok(())
+
+    /// A few bytes can stand for billions of equal cells, which would each take memory here.
+    fn refuse_oversized(&self) -> Result<()> {
+        let (size, rows) = (self.bytes.size, self.rows() as u64);
+        let chunks = self.metadata.row_groups.iter().flat_map(|group| group.parquet_columns());
+        let unpacked = chunks.map(|chunk| chunk.uncompressed_size().unsigned_abs()).fold(0, u64::saturating_add);
+        if rows <= (size * limits::PARQUET_ROWS_PER_BYTE).max(limits::PARQUET_ROWS_FLOOR)
+            && rows.saturating_mul(self.fields.len() as u64) <= limits::unpacked(size)
+            && unpacked <= limits::unpacked(size) * limits::PARQUET_PAGE_FACTOR
+        {
+            return Ok(());
+        }
+        let (rows, size) = (text::counted(self.rows(), "row"), text::counted(size as usize, "byte"));
+        let problem = format!("its {rows} unpack to more than the limit for a file of {size}");
+        Err(Error::new(self.bytes.path.display(), problem, "if it is a real export, save it as CSV"))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.metadata.num_rows
+    }
+
+    /// Feeds each builder its column, if it is given one.
+    pub fn read(&self, columns: &[Option<usize>], builders: &mut [Builder]) -> Result<()> {
+        let read_column = |(builder, column): (&mut Builder, &Option<usize>)| {
+            let Some(column) = *column else { return Ok(()) };
+            self.each_piece(&self.fields[column], |piece| typed::feed(&piece, builder))
+        };
+        in_order(builders.par_iter_mut().zip(columns).map(read_column)).map(drop)
+    }
+
+    /// The whole table.
+    pub fn load(&self) -> Result<DataFrame> {
+        let load_column = |field: &Field| {
+            let mut whole: Option<Column> = None;
+            self.each_piece(field, |piece| whole.get_or_insert_with(|| piece.clear()).append(&piece).map(drop))?;
+            whole
+                .map_or_else(|| guarded(&self.bytes, || arrow::column(field, new_empty_array(decoded_type(field)))), Ok)
+        };
+        let columns = in_order(self.fields.par_iter().map(load_column))?;
+        guarded(&self.bytes, || DataFrame::new(self.rows(), columns))
+    }
+
+    fn each_piece(&self, field: &Field, mut take: impl FnMut(Column) -> PolarsResult<()>) -> Result<()> {
+        for group in self.metadata.row_groups.iter().filter(|group| group.num_rows() > 0) {
+            checkpoint()?;
+            let reader = self.bytes.reader()?;
+            guarded(&self.bytes, || self.decode(reader, group, field)?.into_iter().try_for_each(&mut take))?;
+        }
+        Ok(())
+    }
+
+    fn decode(
+        &self,
+        mut reader: impl Read + Seek,
+        group: &RowGroupMetadata,
+        field: &Field,
+    ) -> PolarsResult<Vec<Column>> {
+        let chunks: Vec<&ColumnChunkMetadata> =
+            group.columns_under_root_iter(&field.name).ok_or_else(damaged)?.collect();
+        let mut pages = Vec::new();
+        for chunk in &chunks {
+            let range = chunk.byte_range();
+            let is_flat = chunk.descriptor().descriptor.max_rep_level == 0;
+            if range.start > range.end
+                || range.end > self.bytes.size
+                || (is_flat && chunk.num_values() != group.num_rows() as i64)
+            {
+                return Err(damaged());
+            }
+            let mut packed = vec![0; (range.end - range.start) as usize];
+            reader.seek(SeekFrom::Start(range.start))?;
+            reader.read_exact(&mut packed)?;
+            let (largest_page, packed) = (packed.len(), polars_buffer::Buffer::from(packed));
+            pages.push(BasicDecompressor::new(
+                PageReader::new(Cursor::new(packed), chunk, Vec::new(), largest_page),
+                Vec::new(),
+            ));
+        }
+        let types = chunks.iter().map(|chunk| &chunk.descriptor().descriptor.primitive_type).collect();
+        let (arrays, _) = column_iter_to_arrays(pages, types, field.with_dtype(decoded_type(field)), None)?;
+        if arrays.iter().map(|array| array.len()).sum::<usize>() != group.num_rows() {
+            return Err(damaged());
+        }
+        arrays.into_iter().map(|array| arrow::column(field, array)).collect()
+    }
+}
+
+/// `field` with what Parquet's own schema says of it, and polars overlooks.
+fn as_declared(field: Field, metadata: &FileMetadata) -> Field {
+    let own = metadata.schema().columns().iter().find(|column| *column.path_in_schema == [field.name.clone()]);
+    let Some(declared) = own.map(|column| &column.descriptor.primitive_type) else { return field };
+    let dtype = match field.dtype.clone() {
+        // Spark and Impala write UTC instants as INT96.
+        ArrowDataType::Timestamp(unit, None) if declared.physical_type == PhysicalType::Int96 => {
+            ArrowDataType::Timestamp(unit, Some("UTC".into()))
+        }
+        inner @ ArrowDataType::FixedSizeBinary(_) if declared.logical_type == Some(PrimitiveLogicalType::Uuid) => {
+            ArrowDataType::Extension(Box::new(ExtensionType { name: arrow::UUID.into(), inner, metadata: None }))
+        }
+        other => other,
+    };
+    Field { dtype, ..field }
+}
+
+/// The type to ask the decoder for.
+fn decoded_type(field: &Field) -> ArrowDataType {
+    const INTERVAL_BYTES: usize = 12;
+    match field.dtype.to_storage() {
+        // The decoder's own intervals lose their blanks.
+        ArrowDataType::Interval(IntervalUnit::MonthDayMillis) => ArrowDataType::FixedSizeBinary(INTERVAL_BYTES),
+        stored => stored.clone(),
+    }
+}
+
+/// Whether its cells are lists, structs or maps, which are not read.
+pub fn is_nested(field: &Field) -> bool {
+    use ArrowDataType::{FixedSizeList, LargeList, List, Map, Struct};
+    matches!(field.dtype.to_storage(), List(_) | LargeList(_) | FixedSizeList(..) | Struct(_) | Map(..))
 }

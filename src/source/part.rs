@@ -7,17 +7,19 @@ use rayon::prelude::*;
 
 use super::batch::Batch;
 use super::column::Builder;
+use super::dataset::partition_of;
 use super::delimited::Delimited;
 use super::folder::Held;
 use super::layout::Layout;
-use super::location::{Location, file_stem};
+use super::location::{Location, SOURCE_COLUMN, file_stem};
 use super::origin::Origin;
+use super::parquet::{ParquetFile, is_nested};
 use super::stored::{Form, StoredPart};
-use super::{parquet, workbook};
+use super::workbook;
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::values::{Decimal, Locale, text};
+use crate::values::{CodePage, Decimal, Locale, names, text};
 
 pub struct Part {
     /// Its name in messages.
@@ -37,20 +39,31 @@ struct TextRows {
 
 impl Part {
     /// The parts in `file`, which is one of `location`'s.
-    pub fn open(location: &Location, file: &str, sheet: Option<&str>) -> Result<Vec<Self>> {
+    pub fn open(location: &Location, file: &str, sheet: Option<&str>, encoding: Option<CodePage>) -> Result<Vec<Self>> {
         let stem = file_stem(Path::new(file));
-        let typed = |names, form| Self::new(file, &stem, StoredPart { file: file.into(), names, form }, None);
+        let stored = |names: Vec<String>, unread, form| {
+            let mut partition = partition_of(file, &location.file);
+            partition.retain(|value| names::position(&names, &value.name).is_none());
+            StoredPart { file: file.into(), names, partition, unread, form }
+        };
+        let typed = |names, unread, form| Self::new(file, &stem, stored(names, unread, form), None);
         let of_rows = |label: &str, stem: &str, form, mut batches: Vec<Batch>, rest| {
             let layout = Layout::find(&mut batches[0], label)?;
-            let stored = StoredPart { file: file.into(), names: layout.names.clone(), form };
+            let stored = stored(layout.names.clone(), Vec::new(), form);
             Self::new(label, stem, stored, Some(TextRows { layout, batches, rest }))
         };
         let bytes = match location.base.open(file)? {
-            Held::Table(table) => return Ok(vec![typed(table.names(), Form::Memory(table))?]),
+            Held::Table(table) => return Ok(vec![typed(table.names(), table.nested_names(), Form::Memory(table))?]),
             Held::Bytes(bytes) => bytes,
         };
         match bytes.head(4)?.as_slice() {
-            b"PAR1" => Ok(vec![typed(parquet::names(&bytes)?, Form::Parquet(bytes))?]),
+            b"PAR1" => {
+                let fields = ParquetFile::open(&bytes)?.fields;
+                let names = fields.iter().map(|field| field.name.to_string()).collect();
+                let unread =
+                    fields.iter().filter(|field| is_nested(field)).map(|field| field.name.to_string()).collect();
+                Ok(vec![typed(names, unread, Form::Parquet(bytes))?])
+            }
             b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => {
                 let mut parts = Vec::new();
                 for (place, batch) in workbook::sheets(&bytes, file, sheet)? {
@@ -63,7 +76,7 @@ impl Part {
                 Ok(parts)
             }
             magic => {
-                let mut reader = Delimited::open(&bytes, file, magic.starts_with(b"\x1f\x8b"))?;
+                let mut reader = Delimited::open(&bytes, file, magic.starts_with(b"\x1f\x8b"), encoding)?;
                 let mut batches = Vec::new();
                 while batches.is_empty() {
                     batches = reader.next_batches()?;
@@ -93,6 +106,19 @@ impl Part {
         &self.stored.names
     }
 
+    /// The value of a column that is not in the file, and is the same for all its rows.
+    pub fn constant(&self, name: &str) -> Option<&str> {
+        if name == SOURCE_COLUMN {
+            return Some(&self.stem);
+        }
+        let own = self.stored.partition.iter().find(|value| names::fold(&value.name) == names::fold(name));
+        own.map(|own| own.value.as_str())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.constant(name).is_some() || names::position(self.names(), name).is_some()
+    }
+
     /// Whether it is a table in memory that gives this column a type of text.
     pub fn declares_text(&self, name: &str) -> bool {
         let Form::Memory(table) = &self.stored.form else { return false };
@@ -118,10 +144,13 @@ impl Part {
         match (rows, &mut stored.form) {
             (Some(rows), form) => rows.read(form, columns, builders, origin)?,
             (None, Form::Memory(table)) => {
-                origin.add_lines(1..=parquet::read_table(table, &label, &stored.names, columns, builders)?)?
+                table.read(&label, columns, builders)?;
+                origin.add_lines(1..=table.0.height())?;
             }
             (None, Form::Parquet(bytes) | Form::Delimited(bytes, _) | Form::Sheet(bytes, _)) => {
-                origin.add_lines(1..=parquet::read(bytes, &stored.names, columns, builders)?)?
+                let file = ParquetFile::open(bytes)?;
+                file.read(columns, builders)?;
+                origin.add_lines(1..=file.rows())?;
             }
         }
         origin.end_part(stored);

@@ -3,20 +3,27 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use calamine::{Data, Range, Reader, SheetVisible};
+use calamine::{Reader, SheetVisible};
 use wildmatch::WildMatch;
 
 use super::batch::Batch;
 use super::bytes::Bytes;
+use super::panics;
+use super::sheet::Sheet;
 use super::stored::SheetPlace;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::values::{names, show_clock, text};
+use crate::values::{names, text};
 
-/// The visible sheets that match `wanted`, or else the only one that holds a table.
+/// The visible sheets that match `wanted`, or else the only one that holds a table. A hidden sheet must be named.
 pub fn sheets(bytes: &Arc<Bytes>, label: &str, wanted: Option<&str>) -> Result<Vec<(SheetPlace, Batch)>> {
-    let bytes = bytes.head(u64::MAX)?;
-    refuse_oversized(&bytes, label)?;
+    let content = bytes.head(u64::MAX)?;
+    refuse_oversized(&content, label)?;
+    panics::caught(|| choose(&content, label, wanted))
+        .unwrap_or_else(|| Err(Error::reading(&bytes.path, "a damaged workbook")))
+}
+
+fn choose(bytes: &[u8], label: &str, wanted: Option<&str>) -> Result<Vec<(SheetPlace, Batch)>> {
     let unreadable = |e: calamine::Error| {
         Error::new(
             label,
@@ -24,66 +31,50 @@ pub fn sheets(bytes: &Arc<Bytes>, label: &str, wanted: Option<&str>) -> Result<V
             "unpack it if it is a zip of exports; else save it again as .xlsx or CSV",
         )
     };
-    let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes.as_slice())).map_err(unreadable)?;
-    let visible = book.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
-    let visible: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
+    let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
     let pattern = WildMatch::new_case_insensitive(wanted.unwrap_or("*"));
-    let mut ranges = Vec::new();
-    for name in visible.iter().filter(|name| pattern.matches(name)) {
-        ranges.push((name, book.worksheet_range(name).map_err(unreadable)?));
+    let is_named = wanted.is_some_and(|wanted| !wanted.contains('*'));
+    let all = book.sheets_metadata().to_vec();
+    let (mut found, mut hidden) = (Vec::new(), Vec::new());
+    for sheet in all.iter().filter(|sheet| pattern.matches(&sheet.name)) {
+        if sheet.visible == SheetVisible::Visible || is_named {
+            found.push((sheet.name.as_str(), Sheet::read(&mut book, &sheet.name).map_err(unreadable)?));
+        } else {
+            hidden.push(sheet.name.clone());
+        }
     }
-    if ranges.len() > 1 {
-        ranges.retain(|(_, range)| range.width() > 1 && range.height() > 1);
+    if found.len() > 1 {
+        found.retain(|(_, sheet)| sheet.holds_table());
     }
-    match (ranges.len(), wanted) {
+    let part = |(name, mut sheet): (&str, Sheet)| {
+        let (first_column, merges) = (sheet.first_column(), std::mem::take(&mut sheet.merges));
+        let place = SheetPlace { name: name.into(), first_column, merges, hidden_others: hidden.clone() };
+        Ok((place, sheet.into_batch(&format!("{label} [{name}]"))?))
+    };
+    match (found.len(), wanted) {
         (0, _) => Err(Error::new(
             label,
             format!("no sheet named `{}` holds a table", wanted.unwrap_or("*")),
-            names::suggest(&visible, wanted.unwrap_or_default()),
+            names::suggest(&all.iter().map(|sheet| &sheet.name).collect::<Vec<_>>(), wanted.unwrap_or_default()),
         )),
         (2.., None) => Err(Error::new(
             label,
-            format!("it has several sheets: {}", text::list(&visible, 12)),
+            format!(
+                "it has several sheets: {}",
+                text::list(&found.iter().map(|sheet| sheet.0).collect::<Vec<_>>(), 12)
+            ),
             "name one with `sheet` (or --sheet), or use \"*\" if they are all parts of one table",
         )),
-        _ => Ok(ranges.into_iter().map(|(name, range)| (place(name, &range), batch(&range))).collect()),
+        _ => found.into_iter().map(part).collect(),
     }
 }
 
 fn refuse_oversized(bytes: &[u8], label: &str) -> Result<()> {
     let unpacked = zip::ZipArchive::new(Cursor::new(bytes)).ok().and_then(|archive| archive.decompressed_size());
-    if unpacked.is_some_and(|bytes| bytes > u128::from(limits::WORKBOOK_BYTES)) {
-        let problem = format!("it unpacks to more than the limit of {} GB", limits::WORKBOOK_BYTES >> 30);
+    let limit = limits::unpacked(bytes.len() as u64).min(limits::WORKBOOK_BYTES);
+    if unpacked.is_some_and(|bytes| bytes > u128::from(limit)) {
+        let problem = format!("it unpacks to more than the limit of {} MB for a file of its size", limit >> 20);
         return Err(Error::new(label, problem, "save the sheet as CSV"));
     }
     Ok(())
-}
-
-fn place(name: &str, range: &Range<Data>) -> SheetPlace {
-    SheetPlace { name: name.into(), first_column: range.start().map_or(0, |(_, column)| column as usize) }
-}
-
-fn batch(range: &Range<Data>) -> Batch {
-    let first_line = range.start().map_or(0, |(row, _)| row as usize) + 1;
-    let mut batch = Batch::default();
-    for (index, row) in range.rows().enumerate() {
-        batch.push(first_line + index, row.iter().map(show));
-    }
-    batch
-}
-
-fn show(cell: &Data) -> String {
-    match cell {
-        // A workbook keeps 15 digits. This spelling has a longer id refused rather than misread.
-        Data::Float(number) if number.abs() >= 1e15 => format!("{number:E}").replace('E', "E+"),
-        Data::Float(number) => text::number(*number),
-        Data::DateTime(serial) => match serial.as_datetime().filter(|_| serial.is_datetime()) {
-            // A workbook cannot tell a date from its midnight, and nearly always means the date.
-            Some(clock) if clock.time() == chrono::NaiveTime::MIN => clock.date().to_string(),
-            Some(clock) => show_clock(clock.and_utc().timestamp_micros()),
-            None => text::number(serial.as_f64()),
-        },
-        Data::Error(_) => String::new(),
-        other => other.to_string(),
-    }
 }

@@ -1,4 +1,4 @@
-//! Writes a table as CSV or Parquet.
+//! Writes a table in the format that its name says.
 
 use std::io::Write;
 use std::path::Path;
@@ -6,9 +6,10 @@ use std::path::Path;
 use polars::prelude::{Column, DataFrame, DataType, ParquetWriter, PolarsResult, TimeUnit};
 use rayon::prelude::*;
 
-use super::output;
-use crate::error::Result;
-use crate::values::{Cell, Kind, Values, plain_number};
+use super::output::{self, has_extension};
+use super::write_sheet::{MOST_ROWS, NewSheet};
+use crate::error::{Error, Result};
+use crate::values::{Cell, Kind, Values, plain_number, text};
 
 const ROWS_PER_CHUNK: usize = 8192;
 
@@ -26,19 +27,58 @@ pub struct NewTable<'a> {
 }
 
 impl NewTable<'_> {
-    /// Parquet for a `.parquet` path, and CSV for any other.
+    /// Parquet, a workbook or tab-separated text where the name says so, and else CSV.
     pub fn save(&self, path: &Path) -> Result<()> {
+        const UNWRITTEN: [&str; 16] = [
+            "xls", "xlsb", "xlsm", "ods", "json", "jsonl", "zip", "zst", "bz2", "xz", "feather", "arrow", "orc",
+            "avro", "pkl", "gzip",
+        ];
+        let unpacked = if has_extension(path, "gz") { path.with_extension("") } else { path.into() };
+        let is_binary = is_parquet(&unpacked) || has_extension(&unpacked, "xlsx");
+        if UNWRITTEN.iter().any(|extension| has_extension(&unpacked, extension)) || (is_binary && unpacked != path) {
+            let fix = "end the name in .csv, .tsv, .csv.gz, .parquet or .xlsx";
+            return Err(Error::new(path.display(), "a table cannot be written in this format", fix));
+        }
+        if has_extension(path, "xlsx") {
+            let sheet = self.sheet().map_err(|problem| {
+                Error::new(
+                    path.display(),
+                    format!("the table does not fit a sheet ({problem})"),
+                    "write .csv or .parquet",
+                )
+            })?;
+            return output::write(path, |sink| sheet.finish(sink));
+        }
+        let delimiter = if has_extension(&unpacked, "tsv") { b'\t' } else { b',' };
         output::write(path, |sink| {
-            if is_parquet(path) { self.parquet(sink).map_err(std::io::Error::other) } else { self.csv(sink) }
+            if is_parquet(path) { self.parquet(sink).map_err(std::io::Error::other) } else { self.csv(sink, delimiter) }
         })
     }
 
-    fn csv(&self, sink: &mut dyn Write) -> std::io::Result<()> {
-        let mut header = csv::Writer::from_writer(Vec::new());
+    fn sheet(&self) -> std::result::Result<NewSheet, Box<dyn std::error::Error>> {
+        if self.rows > MOST_ROWS {
+            return Err(format!("it has over {} rows", text::count(MOST_ROWS)).into());
+        }
+        let mut sheet = NewSheet::new();
+        for (column, (name, content)) in (0..=u16::MAX).zip(&self.columns) {
+            sheet.text((0, column), name)?;
+            for (line, row) in (1..).zip(0..self.rows) {
+                match content {
+                    NewColumn::Text(texts) => sheet.text((line, column), texts[row])?,
+                    NewColumn::Typed(values) => sheet.cell((line, column), &values.kind, values.cells[row])?,
+                }
+            }
+        }
+        Ok(sheet)
+    }
+
+    fn csv(&self, sink: &mut dyn Write, delimiter: u8) -> std::io::Result<()> {
+        let new_writer = || csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+        let mut header = new_writer();
         header.write_record(self.columns.iter().map(|(name, _)| guarded(name).into_owned()))?;
         sink.write_all(&header.into_inner().map_err(|e| e.into_error())?)?;
         let chunk = |start: usize| {
-            let mut writer = csv::Writer::from_writer(Vec::new());
+            let mut writer = new_writer();
             let mut text = String::new();
             for row in start..self.rows.min(start + ROWS_PER_CHUNK) {
                 for (_, content) in &self.columns {
@@ -73,7 +113,7 @@ impl NewTable<'_> {
 }
 
 pub fn is_parquet(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet"))
+    has_extension(path, "parquet") || has_extension(path, "pq")
 }
 
 /// Text that a spreadsheet would run as a formula gets an apostrophe, which the reader takes off again.

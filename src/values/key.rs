@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::unicode::normalized;
+
 const CHECK_LETTERS: &[u8; 32] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ012345";
 
 /// The spelling of an id that every file agrees on.
@@ -9,6 +11,13 @@ pub fn canonical(id: &str) -> Cow<'_, str> {
     if id.len() == 18 && has_own_check_letters(id.as_bytes()) {
         return id[..15].into();
     }
+    match normalized(id) {
+        Cow::Borrowed(id) => without_guards(id),
+        Cow::Owned(id) => without_guards(&id).into_owned().into(),
+    }
+}
+
+fn without_guards(id: &str) -> Cow<'_, str> {
     // Spreadsheets are kept from reading an id as a number with `'123` or `="123"`.
     let id = id.strip_prefix('\'').unwrap_or(id);
     let id = id.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(id);
@@ -144,7 +153,7 @@ mod tests {
         #![proptest_config(property_config(3000))]
         #[test]
         fn never_panics(id in "\\PC{0,20}|[0-9a-cA-C]{18}|[0-9.E+'{}=\"é]{0,8}") {
-            prop_assert!(canonical(&id).len() <= id.len());
+            prop_assert!(canonical(&id).len() <= normalized(&id).len());
             prop_assert!(!is_ruined(&id) || id.contains(['e', 'E']));
         }
     }

@@ -1,7 +1,10 @@
 //! What a cell's text means: numbers, times, ids, levels and names.
 
 mod cell;
+mod currency;
 mod dictionary;
+mod duration;
+mod encoding;
 mod instant;
 pub mod key;
 pub mod names;
@@ -11,13 +14,17 @@ mod spelling;
 mod stamp;
 pub mod text;
 mod typing;
+mod unicode;
 mod zone;
 
 pub use cell::{Cell, Kind, Levels, Values, mode, rounding};
+pub use currency::mixed_currencies;
 pub use dictionary::{Dictionary, RUN};
+pub use duration::{DAYS_PER_MONTH, duration_days};
+pub use encoding::CodePage;
 pub use instant::{ALWAYS, DAY, Instant, NEVER, SECOND, as_cutoff, is_date_only, naive, now, show_clock, today};
 pub use number::{Decimal, formatted_number, plain_number};
-pub use rows::{NONE, group_by, in_order, map_all, pick, rows_where, spread};
+pub use rows::{NONE, group_by, in_order, in_waves, map_all, pick, rows_where, spread};
 pub use spelling::Spelling;
 pub use stamp::{DateOrder, SERIAL_OF_1970, Stamp};
 pub use typing::{Conventions, Locale, Unclear, as_levels, boolean, interpret, is_null, is_placeholder, settle_order};

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use super::text;
+use super::unicode::normalized;
 
 /// A name without case, spacing, punctuation or Salesforce's `__c`.
 pub fn fold(name: &str) -> String {
@@ -12,7 +13,7 @@ pub fn fold(name: &str) -> String {
 
 /// [`fold`], but keeping the given punctuation.
 pub fn fold_keeping(name: &str, keep: &[char]) -> String {
-    let lower = name.trim().to_lowercase().replace("__c.", ".").replace("__c*", "*");
+    let lower = normalized(name).trim().to_lowercase().replace("__c.", ".").replace("__c*", "*");
     let stem = lower.strip_suffix("__c").unwrap_or(&lower);
     stem.chars().filter(|c| c.is_alphanumeric() || keep.contains(c)).collect()
 }

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::currency::without_currency;
+
 /// The mark that separates a number's fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -23,11 +25,6 @@ pub fn plain_number(text: &str) -> Option<f64> {
     if is_code { None } else { fast_float2::parse(text).ok().filter(|value: &f64| value.is_finite()) }
 }
 
-const CURRENCY_CODES: [&str; 28] = [
-    "USD", "EUR", "GBP", "CHF", "JPY", "CNY", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "PLN", "CZK", "HUF", "AED",
-    "SAR", "SGD", "HKD", "INR", "BRL", "MXN", "ZAR", "TRY", "US$", "R$", "kr", "zł",
-];
-
 /// A number that may carry thousands marks, a currency, a percent sign or an accountant's brackets.
 pub fn formatted_number(text: &str, decimal: Decimal) -> Option<f64> {
     let (point, thousands) = match decimal {
@@ -36,11 +33,7 @@ pub fn formatted_number(text: &str, decimal: Decimal) -> Option<f64> {
     };
     let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let (signed, body) = strip_minus(bracketed.unwrap_or(text));
-    let body = CURRENCY_CODES
-        .iter()
-        .find_map(|code| body.strip_prefix(code).or_else(|| body.strip_suffix(code)))
-        .unwrap_or(body)
-        .trim_matches(|c: char| c.is_whitespace() || "$€£¥₹%".contains(c));
+    let body = without_currency(body).trim_matches(|c: char| c.is_whitespace() || "$€£¥₹%".contains(c));
     let (signed_inside, body) = strip_minus(body);
     let (whole, fraction) = body.split_once(point).unwrap_or((body, ""));
     let groups: Vec<&str> = whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();

@@ -46,6 +46,21 @@ pub fn in_order<T: Send>(results: impl IndexedParallelIterator<Item = Result<T>>
     results.collect::<Vec<_>>().into_iter().collect()
 }
 
+/// [`in_order`] for any number of jobs that are parallel inside. A thread that waits within one job starts another on
+/// top of it, so only a few may be on offer at once, or its stack overflows.
+pub fn in_waves<T: Send, U: Send>(
+    items: impl IntoIterator<Item = T>,
+    job: impl Fn(T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    const JOBS_PER_WAVE: usize = 16;
+    let (mut items, mut results) = (items.into_iter().peekable(), Vec::new());
+    while items.peek().is_some() {
+        let wave: Vec<T> = items.by_ref().take(JOBS_PER_WAVE).collect();
+        results.extend(in_order(wave.into_par_iter().with_max_len(1).map(&job))?);
+    }
+    Ok(results)
+}
+
 /// Maps `items` in parallel, unless the run is cancelled.
 pub fn map_all<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync) -> Result<Vec<U>> {
     items.par_iter().map(|item| checkpoint().map(|()| map(item))).collect()

@@ -6,12 +6,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::cell::{Cell, Kind, Levels, Values};
+use super::currency::mixed_currencies;
 use super::dictionary::Dictionary;
+use super::duration::{duration_days, is_exact_duration};
+use super::encoding::CodePage;
 use super::instant::{DAY, Instant};
 use super::key;
 use super::names::natural_key;
 use super::number::{Decimal, formatted_number, plain_number};
 use super::stamp::{DateOrder, Stamp};
+use super::unicode::normalized;
 use super::zone::Zone;
 
 /// What the user has said about how files are written.
@@ -20,6 +24,7 @@ pub struct Locale {
     pub zone: Zone,
     pub date_order: Option<DateOrder>,
     pub decimal: Option<Decimal>,
+    pub encoding: Option<CodePage>,
     /// Further words that mean blank.
     pub nulls: Vec<String>,
     /// For times with no offset, where that is not `zone`. Days still end in `zone`.
@@ -101,7 +106,10 @@ pub const BOOLEAN_WORDS: [[&str; 2]; 10] = [
 ];
 
 pub fn boolean(text: &str) -> Option<bool> {
-    BOOLEAN_WORDS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text)).map(|place| place % 2 == 1)
+    let word = BOOLEAN_WORDS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text));
+    // Warehouses write a floating-point flag as `1.0E0`.
+    let number = || plain_number(text).filter(|&number| number == 0.0 || number == 1.0);
+    word.map(|place| place % 2 == 1).or_else(|| number().map(|number| number == 1.0))
 }
 
 /// A spreadsheet runs text that starts with one of these, unless an apostrophe guards it.
@@ -116,7 +124,7 @@ fn read_all<T>(texts: &[&str], parse: impl Fn(&str) -> Option<T>) -> Option<Vec<
     texts.iter().map(read).collect()
 }
 
-/// One cell for each of `texts` if they are all numbers, booleans or dates; `None` if they are text.
+/// One cell for each of `texts` if they are all numbers, durations, booleans or dates; `None` if they are text.
 pub fn interpret(texts: &[&str], locale: &Locale, file: &dyn Fn() -> Conventions) -> Result<Option<Values>, Unclear> {
     let values = |kind, parsed: Vec<Option<f64>>| {
         let cells: Vec<Cell> = parsed.into_iter().map(|value| value.map_or(Cell::BLANK, Cell::new)).collect();
@@ -124,7 +132,13 @@ pub fn interpret(texts: &[&str], locale: &Locale, file: &dyn Fn() -> Conventions
         Ok((!only_words).then_some(Values { kind, cells }))
     };
     if let Some(numbers) = numbers(texts, file)? {
-        return values(Kind::Number, numbers);
+        // Amounts in several currencies can be neither added nor compared.
+        return if mixed_currencies(texts.iter()).is_some() { Ok(None) } else { values(Kind::Number, numbers) };
+    }
+    if let Some(days) = read_all(texts, duration_days)
+        && texts.iter().zip(&days).any(|(text, days)| days.is_some() && is_exact_duration(text))
+    {
+        return values(Kind::Number, days);
     }
     if let Some(flags) = read_all(texts, |text| boolean(text).map(f64::from)) {
         // A lone letter is as likely a code (F for female) as a boolean.
@@ -203,7 +217,8 @@ pub fn settle_order(
 /// The text that a cell stands for, without the guard that kept a spreadsheet from running it.
 fn label(text: &str) -> Cow<'_, str> {
     let text = text.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(text);
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+    let text = normalized(text);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
 /// One cell for each of `texts`, read as categories. Both forms of a Salesforce id are one level, as are `7` and `7.0`.

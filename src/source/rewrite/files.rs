@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::{delimited, parquet, workbook};
 use crate::error::{Error, Result};
@@ -14,7 +13,7 @@ use crate::source::bytes::Bytes;
 use crate::source::edits::{Edits, PartEdits};
 use crate::source::folder::{Folder, Held};
 use crate::source::stored::Form;
-use crate::values::in_order;
+use crate::values::in_waves;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -30,7 +29,7 @@ pub fn rewrite(tables: &[Edits], folder: &Folder, out: &Path) -> Result<Vec<Path
         }
     }
     let files: Vec<_> = files.into_iter().collect();
-    in_order(files.par_iter().with_max_len(1).map(|(place, parts)| write_file(parts, &out.join(place))))?;
+    in_waves(&files, |(place, parts)| write_file(parts, &out.join(place)))?;
     Ok(files.into_iter().map(|(place, _)| place).collect())
 }
 
@@ -48,6 +47,7 @@ fn sheet_of<'a>(edits: &PartEdits<'a>) -> Option<&'a str> {
 }
 
 fn write_file(parts: &[PartEdits], path: &Path) -> Result<()> {
+    parts.iter().try_for_each(PartEdits::require_same_partition)?;
     let (first, is_unchanged) = (&parts[0], parts.iter().all(PartEdits::is_empty));
     create(path, |sink| match &first.part.form {
         Form::Delimited(bytes, _) | Form::Sheet(bytes, _) | Form::Parquet(bytes) if is_unchanged => {

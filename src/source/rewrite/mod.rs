@@ -9,4 +9,3 @@ mod workbook;
 mod xml;
 
 pub use files::{copy_file, rewrite};
-pub use parquet::load as load_parquet;

@@ -6,32 +6,30 @@ use std::path::Path;
 use std::sync::Arc;
 
 use polars::prelude::{
-    Column, DataFrame, DataType, IdxCa, IdxSize, IntoColumn, ParquetWriter, PolarsError, PolarsResult, SerReader,
-    TimeUnit, TimeZone,
+    Column, DataFrame, DataType, IdxCa, IdxSize, IntoColumn, ParquetWriter, PolarsError, PolarsResult, TimeUnit,
+    TimeZone,
 };
 use rayon::prelude::*;
 
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
+use crate::source::arrow::has_stand_in;
 use crate::source::bytes::Bytes;
 use crate::source::edits::PartEdits;
-use crate::source::parquet::{guarded, int96_columns};
-use crate::values::{DAY, Stamp, Zone, boolean, in_order};
+use crate::source::parquet::ParquetFile;
+use crate::source::typed::ticks_per_day;
+use crate::values::{DAY, Stamp, Zone, boolean, duration_days, in_order, plain_number};
 
-/// polars cannot write INT96, so those columns get the zone that they imply.
+/// The table, unless it has a column that would come back as another type, which a pipeline might join or read wrongly.
 pub fn load(bytes: &Arc<Bytes>) -> Result<DataFrame> {
-    guarded(bytes, |mut reader| {
-        let in_utc = int96_columns(&mut reader)?;
-        let mut frame = reader.finish()?;
-        for name in in_utc {
-            let column = frame.column(&name)?;
-            if let DataType::Datetime(unit, None) = column.dtype() {
-                let zoned = as_times(&column.to_physical_repr(), *unit, Some(TimeZone::UTC))?;
-                frame.with_column(zoned)?;
-            }
-        }
-        Ok(frame)
-    })
+    let file = ParquetFile::open(bytes)?;
+    if let Some(field) = file.fields.iter().find(|field| has_stand_in(&field.dtype)) {
+        let place = format!("{}, column `{}`", bytes.path.display(), field.name);
+        let problem =
+            "the file has to change, and a UUID, interval, 256-bit decimal or extension type cannot be written";
+        return Err(Error::new(place, problem, "export the column as text or as a number"));
+    }
+    file.load()
 }
 
 /// A cast would lose the zone.
@@ -75,6 +73,10 @@ fn edit_column(column: &Column, rows: &[Option<IdxSize>], cells: &BTreeMap<usize
     }
     let mut pool = column.clone();
     if !texts.is_empty() {
+        if column.dtype().is_binary() {
+            // Bytes that are not text were read in hexadecimal, which must not be stored as if it were they.
+            column.cast(&DataType::String)?;
+        }
         pool.append(&typed(&texts, column.dtype())?)?;
     }
     pool.rechunk().take(&picks.into_iter().collect::<IdxCa>())
@@ -100,6 +102,15 @@ fn typed(texts: &[&str], dtype: &DataType) -> PolarsResult<Column> {
         DataType::Boolean => Ok(Column::new("".into(), each(texts, boolean)?)),
         DataType::Date => Column::new("".into(), each(texts, |text| Stamp::parse(text)?.day(None))?).cast(dtype),
         DataType::Datetime(unit, zone) => as_times(&Column::new("".into(), each(texts, ticks)?), *unit, zone.clone()),
+        DataType::Duration(unit) => {
+            let ticks =
+                |text: &str| Some((plain_number(text).or(duration_days(text))? * ticks_per_day(*unit)).round() as i64);
+            Column::new("".into(), each(texts, ticks)?).cast(dtype)
+        }
+        DataType::Time => {
+            let ticks = |text: &str| Some((duration_days(text)? * DAY as f64).round() as i64 * 1000);
+            Column::new("".into(), each(texts, ticks)?).cast(dtype)
+        }
         _ => Column::new("".into(), texts).strict_cast(dtype),
     }
 }

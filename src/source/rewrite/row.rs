@@ -7,6 +7,7 @@ use encoding_rs::UTF_8;
 
 use crate::error::{Error, Result};
 use crate::source::decode::TextDecoder;
+use crate::source::dialect;
 use crate::source::stored::{Dialect, StoredPart};
 use crate::values::text;
 
@@ -24,7 +25,7 @@ const SCRATCH_BYTES: usize = 256;
 
 impl<'a> RowEditor<'a> {
     pub fn new(dialect: Dialect, part: &'a StoredPart) -> Self {
-        let reader = csv_core::ReaderBuilder::new().delimiter(dialect.delimiter).build();
+        let reader = dialect::reader(dialect.delimiter, dialect.backslash_escapes);
         Self { dialect, part, reader, spans: Vec::new(), edited: Vec::new() }
     }
 
@@ -103,7 +104,7 @@ impl<'a> RowEditor<'a> {
             match cells.iter().rfind(|cell| cell.0 == column).map(|cell| cell.1.as_bytes()) {
                 Some(new) if new != quoted.unwrap_or(old).trim_ascii() => {
                     if needs_quotes(new) || (quoted.is_some() && quotes_by_habit()) {
-                        write_quoted(new, &mut self.edited);
+                        write_quoted(new, self.dialect.backslash_escapes, &mut self.edited);
                     } else {
                         self.edited.extend_from_slice(new);
                     }
@@ -118,10 +119,14 @@ fn inside_quotes(cell: &[u8]) -> Option<&[u8]> {
     cell.strip_prefix(b"\"")?.strip_suffix(b"\"")
 }
 
-fn write_quoted(text: &[u8], sink: &mut Vec<u8>) {
+fn write_quoted(text: &[u8], backslash_escapes: bool, sink: &mut Vec<u8>) {
     sink.push(b'"');
     for &byte in text {
-        sink.extend((byte == b'"').then_some(byte));
+        match byte {
+            b'"' | b'\\' if backslash_escapes => sink.push(b'\\'),
+            b'"' => sink.push(byte),
+            _ => {}
+        }
         sink.push(byte);
     }
     sink.push(b'"');

@@ -1,9 +1,10 @@
 //! Edits the XML of one sheet: rows close up, and a new cell takes its column's type and style.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::xml::{Element, Node};
 use crate::source::edits::PartEdits;
+use crate::source::stored::SheetPlace;
 use crate::values::{DAY, SERIAL_OF_1970, Stamp, boolean, plain_number, text};
 
 /// How much smaller serial numbers are in a workbook that counts days from 1904.
@@ -37,7 +38,7 @@ struct CellWriter {
 }
 
 /// `None` if the XML is malformed.
-pub fn edit(xml: &str, edits: &PartEdits, first_column: usize, counts_from_1904: bool) -> Option<String> {
+pub fn edit(xml: &str, edits: &PartEdits, place: &SheetPlace, counts_from_1904: bool) -> Option<String> {
     let mut document = Element::parse(xml)?;
     let sheet = document.elements_mut().next()?;
     let data = sheet.elements_mut().find(|element| element.is("sheetData"))?;
@@ -50,9 +51,10 @@ pub fn edit(xml: &str, edits: &PartEdits, first_column: usize, counts_from_1904:
     }
     let writer = CellWriter {
         usual,
-        first_column,
+        first_column: place.first_column,
         serial_of_1970: SERIAL_OF_1970 - if counts_from_1904 { DAYS_TO_1904 } else { 0.0 },
     };
+    keep_merged_values(&mut rows, edits, place);
     let (mut dropped, mut lost_formula) = (Vec::new(), false);
     for row in 0..edits.rows {
         let line = edits.line(row);
@@ -77,6 +79,18 @@ pub fn edit(xml: &str, edits: &PartEdits, first_column: usize, counts_from_1904:
     data.children = rows.into_iter().map(|(line, row)| Node::Element(row.finish(line, keeps_formulas))).collect();
     shift.move_ranges(sheet);
     Some(document.content())
+}
+
+/// A merged cell's value is in its first row. If that row is to be dropped, it moves to the first that stays.
+fn keep_merged_values(rows: &mut BTreeMap<usize, Row>, edits: &PartEdits, place: &SheetPlace) {
+    let dropped: HashSet<usize> =
+        (0..edits.rows).filter(|&row| edits.is_dropped(row)).map(|row| edits.line(row)).collect();
+    for (column, lines) in place.merges.iter().filter(|(_, lines)| dropped.contains(lines.start())) {
+        let value = rows.get_mut(lines.start()).and_then(|row| row.cells.remove(column));
+        if let Some((_, heir)) = rows.range_mut(lines.clone()).find(|(line, _)| !dropped.contains(line)) {
+            heir.cells.extend(value.map(|value| (*column, value)));
+        }
+    }
 }
 
 /// By line, from 1. A row or a cell that does not give its place follows the one before.
@@ -180,7 +194,13 @@ impl Shift {
     /// Moves the sheet's extent, filter, merged cells and links with their rows.
     fn move_ranges(&self, parent: &mut Element) {
         let is_list = |element: &Element| element.is("mergeCells") || element.is("hyperlinks");
-        parent.remove_where(|element| element.get("ref").is_some_and(|range| self.range(&range).is_none()));
+        let is_one_cell = |range: String| range.split_once(':').is_some_and(|(from, to)| from == to);
+        parent.remove_where(|element| {
+            // Excel reports a merge of one cell as damage.
+            let is_gone =
+                |range: String| self.range(&range).is_none_or(|new| element.is("mergeCell") && is_one_cell(new));
+            element.get("ref").is_some_and(is_gone)
+        });
         for element in parent.elements_mut() {
             if let Some(range) = element.get("ref") {
                 element.set("ref", self.range(&range).as_deref());

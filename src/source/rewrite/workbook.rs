@@ -33,12 +33,31 @@ pub fn rewrite(bytes: &Arc<Bytes>, sheets: &[PartEdits], sink: impl Write + Seek
     let mut replaced = HashMap::new();
     for edits in sheets.iter().filter(|edits| !edits.is_empty()) {
         checkpoint()?;
+        refuse_split_merges(edits)?;
         replaced.extend([edit_sheet(&mut archive, edits).ok_or_else(unsupported)?]);
     }
     for name in [RELATIONS, CONTENT_TYPES] {
         replaced.insert(name.into(), without_calculation_chain(&mut archive, name).ok_or_else(unsupported)?);
     }
     pack(&mut archive, &replaced, sink).map_err(|e| Error::writing(path, e))
+}
+
+/// A merged cell has one value, so the rows under it cannot be given different ones.
+fn refuse_split_merges(edits: &PartEdits) -> Result<()> {
+    let Form::Sheet(_, place) = &edits.part.form else { return Ok(()) };
+    let lines: Vec<usize> = (0..edits.rows).map(|row| edits.line(row)).collect();
+    for (column, merged) in &place.merges {
+        let rows =
+            lines.partition_point(|line| line < merged.start())..lines.partition_point(|line| line <= merged.end());
+        let new_text = |row| edits.cells(row).filter(|cell| place.first_column + cell.0 == *column).last();
+        let texts: Vec<_> = rows.filter(|&row| !edits.is_dropped(row)).map(new_text).collect();
+        if texts.windows(2).any(|pair| pair[0] != pair[1]) {
+            let place = format!("{}, line {}, column {}", edits.part.file, merged.start(), column + 1);
+            let problem = "the rows of this merged cell held different values then";
+            return Err(Error::new(place, problem, "unmerge the column, and fill in each row"));
+        }
+    }
+    Ok(())
 }
 
 fn read(archive: &mut Archive, name: &str) -> Option<String> {
@@ -58,7 +77,7 @@ fn edit_sheet(archive: &mut Archive, edits: &PartEdits) -> Option<(String, Strin
     let name = target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), String::from);
     let date_system = book.child("workbookPr").and_then(|settings| settings.get("date1904"));
     let counts_from_1904 = matches!(date_system.as_deref(), Some("1" | "true"));
-    let xml = sheet::edit(&read(archive, &name)?, edits, place.first_column, counts_from_1904)?;
+    let xml = sheet::edit(&read(archive, &name)?, edits, place, counts_from_1904)?;
     Some((name, xml))
 }
 

@@ -4,6 +4,7 @@ use super::habit::commonest;
 use super::number::NumberStyle;
 use super::time::TimeStyle;
 use crate::values::cell::{Cell, Kind};
+use crate::values::duration::DurationStyle;
 use crate::values::instant::{DAY, Instant, SECOND, is_date_only};
 use crate::values::key;
 use crate::values::number::Decimal;
@@ -13,6 +14,7 @@ pub struct Spelling<'a> {
     locale: &'a Locale,
     pub blank: String,
     number: NumberStyle,
+    duration: Option<DurationStyle>,
     time: TimeStyle,
     /// False, then true.
     flags: [String; 2],
@@ -38,6 +40,7 @@ impl<'a> Spelling<'a> {
             locale,
             blank: blank.or(placeholder).unwrap_or_default().into(),
             number: NumberStyle::learn(texts, own.decimal.or(file.decimal).unwrap_or(Decimal::Point)),
+            duration: DurationStyle::learn(texts),
             time: TimeStyle::learn(texts, own.date_order.or(locale.date_order).or(file.date_order)),
             flags: [false, true].map(|flag| flag_word(texts, flag)),
             id: ids.into_iter().find(|id| Some(id.len()) == id_length).map(String::from),
@@ -50,7 +53,7 @@ impl<'a> Spelling<'a> {
     pub fn cell(&self, kind: &Kind, cell: Cell) -> String {
         let Some(value) = cell.value() else { return self.blank.clone() };
         match kind {
-            Kind::Number => self.number.write(value),
+            Kind::Number => self.duration.map_or_else(|| self.number.write(value), |style| style.write(value)),
             Kind::Boolean => self.flag(value != 0.0).into(),
             Kind::Date => self.time.write_day(value as i32),
             Kind::Time if self.time.holds_days && Kind::clock(value) % DAY == 0 => self.time.write_day(value as i32),

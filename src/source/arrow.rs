@@ -1,0 +1,104 @@
+//! Arrow arrays as polars columns, with stand-ins for the types that polars lacks.
+
+use polars::prelude::{Column, PolarsError, PolarsResult, Series};
+use polars_arrow::array::{Array, FixedSizeBinaryArray, PrimitiveArray, Utf8Array};
+use polars_arrow::datatypes::{ArrowDataType, Field, IntervalUnit, TimeUnit};
+use polars_arrow::types::{days_ms, i256, months_days_ns};
+
+use crate::values::{DAY, DAYS_PER_MONTH};
+
+pub const UUID: &str = "arrow.uuid";
+
+/// Whether [`column`] gives it another type, so that it could not be written back as it was.
+pub fn has_stand_in(dtype: &ArrowDataType) -> bool {
+    matches!(dtype, ArrowDataType::Extension(_) | ArrowDataType::Interval(_) | ArrowDataType::Decimal256(..))
+}
+
+/// A UUID or a 256-bit decimal becomes text, an interval a duration, and an extension type what it is stored as.
+pub fn column(field: &Field, array: Box<dyn Array>) -> PolarsResult<Column> {
+    if !has_stand_in(&field.dtype) {
+        return Series::try_from((field, array)).map(Column::from);
+    }
+    Series::from_arrow(field.name.clone(), stand_in(&field.dtype, array)?).map(Column::from)
+}
+
+fn stand_in(dtype: &ArrowDataType, mut array: Box<dyn Array>) -> PolarsResult<Box<dyn Array>> {
+    fn view<T: 'static>(array: &dyn Array) -> PolarsResult<&T> {
+        array
+            .as_any()
+            .downcast_ref()
+            .ok_or_else(|| PolarsError::SchemaMismatch("its values are not of its type".into()))
+    }
+    fn texts(texts: impl Iterator<Item = Option<String>>) -> Box<dyn Array> {
+        Utf8Array::<i64>::from(texts.collect::<Vec<_>>()).boxed()
+    }
+    Ok(match dtype {
+        ArrowDataType::Extension(extension) if extension.name == UUID => {
+            let show = |bytes: &[u8]| uuid::Uuid::from_slice(bytes).ok().map(|id| id.to_string());
+            texts(view::<FixedSizeBinaryArray>(&*array)?.iter().map(|bytes| bytes.and_then(show)))
+        }
+        ArrowDataType::Extension(extension) => {
+            *array.dtype_mut() = array.dtype().to_storage().clone();
+            stand_in(&extension.inner, array)?
+        }
+        ArrowDataType::Decimal256(_, scale) => {
+            let values = view::<PrimitiveArray<i256>>(&*array)?.iter();
+            texts(values.map(|value| value.map(|value| show_decimal(&value.0.to_string(), *scale))))
+        }
+        ArrowDataType::Interval(IntervalUnit::YearMonth) => {
+            durations(view::<PrimitiveArray<i32>>(&*array)?.iter(), |&months| (months, 0, 0))
+        }
+        ArrowDataType::Interval(IntervalUnit::DayTime) => {
+            durations(view::<PrimitiveArray<days_ms>>(&*array)?.iter(), |span| {
+                (0, span.days(), i64::from(span.milliseconds()) * 1000)
+            })
+        }
+        ArrowDataType::Interval(IntervalUnit::MonthDayNano) => {
+            durations(view::<PrimitiveArray<months_days_ns>>(&*array)?.iter(), |span| {
+                (span.months(), span.days(), span.ns() / 1000)
+            })
+        }
+        // Parquet's own interval, as its twelve bytes.
+        ArrowDataType::Interval(IntervalUnit::MonthDayMillis) => {
+            durations(view::<FixedSizeBinaryArray>(&*array)?.iter(), |bytes| {
+                let part = |index: usize| bytes.as_chunks().0.get(index).copied().map_or(0, i32::from_le_bytes);
+                (part(0), part(1), i64::from(part(2)) * 1000)
+            })
+        }
+        _ => array,
+    })
+}
+
+/// `parts` gives a span's months, days and microseconds.
+fn durations<T>(spans: impl Iterator<Item = Option<T>>, parts: impl Fn(T) -> (i32, i32, i64)) -> Box<dyn Array> {
+    let micros = |(months, days, micros): (i32, i32, i64)| {
+        (i64::from(months) * DAYS_PER_MONTH + i64::from(days)).saturating_mul(DAY).saturating_add(micros)
+    };
+    let values: PrimitiveArray<i64> = spans.map(|span| span.map(&parts).map(micros)).collect();
+    values.to(ArrowDataType::Duration(TimeUnit::Microsecond)).boxed()
+}
+
+fn show_decimal(unscaled: &str, scale: usize) -> String {
+    let (sign, digits) = unscaled.split_at(usize::from(unscaled.starts_with('-')));
+    let digits = format!("{digits:0>width$}", width = scale.min(usize::from(u8::MAX)) + 1);
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
+    without_padding(&format!("{sign}{whole}.{fraction}")).into()
+}
+
+/// A decimal without the zeros that its scale adds, so that the id `12.000` is `12`.
+pub fn without_padding(decimal: &str) -> &str {
+    if decimal.contains('.') { decimal.trim_end_matches('0').trim_end_matches('.') } else { decimal }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_decimals_keep_their_digits() {
+        assert_eq!(
+            [("1200", 2), ("-5", 3), ("100", 0), ("0", 2)].map(|(digits, scale)| show_decimal(digits, scale)),
+            ["12", "-0.005", "100", "0"]
+        );
+    }
+}

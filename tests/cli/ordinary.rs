@@ -1,0 +1,177 @@
+//! Files as pandas, Spark, Excel and Windows leave them: read rightly, rewound rightly, or refused by cause.
+
+use polars::prelude::{DataFrame, DataType, NamedFrom, ParquetWriter, Series, TimeUnit, df};
+use rust_xlsxwriter::{Format, Formula, Workbook};
+
+use crate::support::{Folder, LOGGED, logged, table};
+
+const CONFIG: &str = "leakcheck.toml";
+const AT: &str = "--at 2024-03-01";
+const REWIND: &str = "rewind --at 2024-03-01 -o out";
+
+/// The table `t`, with the sum of `Amount` and the latest `Note`.
+fn orders(content: impl AsRef<[u8]>) -> Folder {
+    let config = "[tables.t]\nfile = 't'\naccount = 'Id'\ncreated = 'At'\nappend_only = true\n[features]
+        total = { table = 't', column = 'Amount', agg = 'sum' }
+        note = { table = 't', column = 'Note' }";
+    let folder = Folder::with(&[(CONFIG, config)]);
+    if !content.as_ref().is_empty() {
+        folder.write("t", content);
+    }
+    folder
+}
+
+pub fn parquet(mut frame: DataFrame) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    ParquetWriter::new(&mut bytes).finish(&mut frame).unwrap();
+    bytes
+}
+
+#[test]
+fn a_folder_of_partitions_is_one_table_and_is_rewound() {
+    let folder = orders("");
+    folder.write("t/Note=a%2Fb/part-0.csv", "Id,At,Amount\nA,2024-01-01,1\nA,2024-06-01,50\n");
+    folder.write("t/Note=a%2Fb/part-1.csv", "").write("t/_SUCCESS", "{}").write("t/.part-0.csv.crc", "crc");
+    let part = df!("Id" => ["A", "B"], "At" => ["2023-01-01"; 2], "Amount" => [2, 4]).unwrap();
+    folder.write("t/Note=__HIVE_DEFAULT_PARTITION__/000000_0", parquet(part));
+    assert_eq!(folder.build(AT), "A,3,a/b B,4,");
+    folder.run(REWIND).expect(0);
+    assert_eq!(folder.build("out --at 2025-01-01"), "A,3,a/b B,4,");
+    folder.write("t/_delta_log/0.json", "{}").run("build -o - --at 2024-03-01").refuses(&["Delta"]);
+}
+
+#[test]
+fn a_partition_that_changed_is_not_rewound() {
+    let folder = logged("", "A,2024-06-01,Tier,a,b");
+    folder.write("parts/Tier=b/0.csv", "Id,Size\nA,1\n").replace(CONFIG, "account.csv", "parts");
+    assert_eq!(folder.build(AT), "A,a");
+    folder.run(REWIND).refuses(&["`Tier`", "name of a folder"]);
+}
+
+#[test]
+fn durations_are_days_and_are_rewound_as_durations() {
+    let folder = logged("A,2 days 00:00:00\nB,0 days 06:00:00", "A,2024-06-01,Tier,1 days 12:00:00,2 days 00:00:00");
+    assert_eq!(folder.build(AT), "A,1.5 B,0.25");
+    folder.run(REWIND).expect(0);
+    assert_eq!(folder.read("out/account.csv"), "Id,Tier\nA,1 days 12:00:00\nB,0 days 06:00:00\n");
+
+    let spans =
+        Series::new("Tier".into(), [172_800_000_i64]).cast(&DataType::Duration(TimeUnit::Milliseconds)).unwrap();
+    folder.write("account.csv", parquet(df!("Id" => ["A"], "Tier" => spans).unwrap()));
+    folder.run("rewind --at 2024-03-01 -o typed").expect(0);
+    assert_eq!([folder.build("--at 2024-07-01"), folder.build("typed --at 2024-03-01")], ["A,2", "A,1.5"]);
+}
+
+#[test]
+fn an_index_is_no_feature_and_a_list_is_named_as_unread() {
+    let numbers = |change: fn(i32) -> i32| (0..60).map(change).collect::<Vec<_>>();
+    let lists: Vec<Series> = (0..60).map(|row| Series::new("".into(), [row])).collect();
+    let frame = df!("y" => numbers(|i| i % 2), "x" => numbers(|i| i % 7), "tags" => lists, "__index_level_0__" => numbers(|i| i));
+    let folder = Folder::with(&[]);
+    let report = folder.write("t", parquet(frame.unwrap())).report("scan t --target y");
+    assert_eq!(report["features"].as_array().unwrap().len(), 1);
+    assert!(report["notes"].to_string().contains("lists or structs: tags"));
+    folder.run("scan t --target tags").refuses(&["`tags`", "lists"]);
+}
+
+#[test]
+fn merged_cells_fill_their_rows_and_survive_a_rewind() {
+    let mut book = Workbook::new();
+    let rows = [
+        ["Id", "At", "Amount", "Note"],
+        ["", "2024-06-01", "50", "x"],
+        ["", "2024-01-01", "1", "y"],
+        ["", "2024-01-02", "2", "z"],
+    ];
+    let sheet = book.add_worksheet().write_row_matrix(1, 0, rows).unwrap();
+    sheet.merge_range(0, 0, 0, 3, "Orders", &Format::new()).unwrap();
+    sheet.merge_range(2, 0, 4, 0, "A", &Format::new()).unwrap();
+    let folder = orders(book.save_to_buffer().unwrap());
+    assert_eq!(folder.build(AT), "A,3,z");
+    folder.run(REWIND).expect(0);
+    assert_eq!(folder.build("out --at 2025-01-01"), "A,3,z");
+}
+
+#[test]
+fn a_hidden_sheet_is_read_only_by_name() {
+    let mut book = Workbook::new();
+    for (name, amount) in [("Shown", "1"), ("Old", "2")] {
+        let rows = [["Id", "At", "Amount", "Note"], ["A", "2024-01-01", amount, "x"]];
+        book.add_worksheet().set_name(name).unwrap().set_hidden(name == "Old").write_row_matrix(0, 0, rows).unwrap();
+    }
+    let folder = orders(book.save_to_buffer().unwrap());
+    assert_eq!(folder.build(AT), "A,1,x");
+    assert_eq!(folder.replace(CONFIG, "file = 't'", "file = 't'\nsheet = 'Old'").build(AT), "A,2,x");
+}
+
+#[test]
+fn a_formula_with_no_stored_value_is_refused() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet().set_formula_result_default("");
+    sheet.write_row_matrix(0, 0, [["Id", "At", "Amount", "Note"], ["A", "2024-01-01", "", "x"]]).unwrap();
+    sheet.write_formula(1, 2, Formula::new("=1+1")).unwrap();
+    orders(book.save_to_buffer().unwrap()).run("build -o - --at 2024-03-01").refuses(&["line 2, column 3", "formula"]);
+}
+
+#[test]
+fn windows_files_are_western_unless_they_show_or_are_said_to_be_otherwise() {
+    let saved = |encoding: &'static encoding_rs::Encoding, amount: &str, note: &str| {
+        orders(encoding.encode(&table("Id,At,Amount,Note", 500, |_| format!("A,2024-01-01,{amount},{note}"))).0)
+    };
+    assert_eq!(saved(encoding_rs::WINDOWS_1252, "£2", "x").build(AT), "A,1000,x");
+    assert_eq!(saved(encoding_rs::WINDOWS_1252, "2", "Tromsø").build(AT), "A,1000,Tromsø");
+    let folder = saved(encoding_rs::WINDOWS_1250, "2", "Łeba");
+    assert_eq!(folder.edit(CONFIG, |config| format!("encoding = 'windows-1250'\n{config}")).build(AT), "A,1000,Łeba");
+    folder.replace(CONFIG, "windows-1250", "ansi-ish").run("build -o -").refuses(&["no encoding"]);
+}
+
+#[test]
+fn mixed_currencies_are_not_added() {
+    let folder = orders("Id,At,Amount,Note\nA,2024-01-01,£5,x\nA,2024-01-02,GBP 6,x\n");
+    assert_eq!(folder.build(AT), "A,11,x");
+    folder.append("t", "A,2024-01-03,JPY 900,x").run("build -o - --at 2024-03-01").refuses(&["line 4", "GBP and JPY"]);
+}
+
+#[test]
+fn sparks_escapes_are_read_and_written() {
+    let folder = logged("A,new\nB,\"a \\\"b\\\", c\"", "A,2024-06-01,Tier,\"5\"\" wide\",new");
+    assert_eq!(folder.build(AT), "A,\"5\"\" wide\" B,\"a \"\"b\"\", c\"");
+    folder.run(REWIND).expect(0);
+    assert_eq!(folder.read("out/account.csv"), "Id,Tier\nA,\"5\\\" wide\"\nB,\"a \\\"b\\\", c\"\n");
+    assert_eq!(orders("Id,At,Amount,Note\nA,2024-01-01,1,\"C:\\\"\n").build(AT), "A,1,C:\\");
+}
+
+#[test]
+fn labels_may_have_exponents() {
+    let rows = table("y,x", 60, |row| format!("{}.0E0,{}", u8::from(row % 4 == 0), row % 7));
+    assert_eq!(Folder::with(&[("t", &rows)]).report("scan t --target y")["churn_rate"], 0.25);
+}
+
+#[test]
+fn a_footer_may_be_longer_than_its_report() {
+    let footer = "\n\n\"Orders\"\n\"Copyright (c) 2024 Acme, inc. All rights reserved.\"\n\"Do Not Distribute\"\n\"Generated By:  A B  3/14/2024, 9:00 AM\"\n\"Acme\"\n";
+    for delimiter in [",", ";", "\t"] {
+        let rows = "\"Id\",\"At\",\"Amount\",\"Note\"\n\"A\",\"2024-01-01\",\"5\",\"x\"\n".replace(',', delimiter);
+        assert_eq!(orders(rows + footer).build(AT), "A,5,x");
+    }
+}
+
+#[test]
+fn texts_that_look_the_same_are_one_level_and_one_id() {
+    let folder =
+        orders("Id,At,Amount,Note\nCafé 1,2024-01-01,1,é b\nCafe\u{301}\u{a0}１,2024-01-02,2,e\u{301}\u{a0}b\n");
+    folder.append(CONFIG, "both = { table = 't', agg = 'count', where = { Note = 'é b' } }");
+    assert!(folder.build(AT).ends_with(",3,é b,2"), "{}", folder.build(AT));
+}
+
+#[test]
+fn a_table_is_written_as_its_name_says() {
+    let folder = logged("007,=1+1\n008,b", "007,2020-06-01,Tier,a,=1+1");
+    let expected = folder.build(AT);
+    for (name, start) in [("o.xlsx", &b"PK"[..]), ("o.csv.gz", b"\x1f\x8b"), ("o.tsv", b"Id\ttier")] {
+        folder.write(CONFIG, LOGGED).run(&format!("build {AT} -o {name}")).expect(0);
+        assert!(std::fs::read(folder.path(name)).unwrap().starts_with(start), "{name}");
+        assert_eq!(folder.replace(CONFIG, "account.csv", name).build(AT), expected);
+    }
+    folder.run("build --at 2024-03-01 -o o.xls").refuses(&[".xlsx"]);
+}
