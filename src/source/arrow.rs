@@ -9,7 +9,11 @@ use crate::values::{DAY, DAYS_PER_MONTH};
 
 pub const UUID: &str = "arrow.uuid";
 
-/// Whether [`column`] gives it another type, so that it could not be written back as it was.
+pub fn is_uuid(dtype: &ArrowDataType) -> bool {
+    matches!(dtype, ArrowDataType::Extension(extension) if extension.name == UUID)
+}
+
+/// Whether [`column`] gives it another type.
 pub fn has_stand_in(dtype: &ArrowDataType) -> bool {
     matches!(dtype, ArrowDataType::Extension(_) | ArrowDataType::Interval(_) | ArrowDataType::Decimal256(..))
 }
@@ -33,7 +37,7 @@ fn stand_in(dtype: &ArrowDataType, mut array: Box<dyn Array>) -> PolarsResult<Bo
         Utf8Array::<i64>::from(texts.collect::<Vec<_>>()).boxed()
     }
     Ok(match dtype {
-        ArrowDataType::Extension(extension) if extension.name == UUID => {
+        _ if is_uuid(dtype) => {
             let show = |bytes: &[u8]| uuid::Uuid::from_slice(bytes).ok().map(|id| id.to_string());
             texts(view::<FixedSizeBinaryArray>(&*array)?.iter().map(|bytes| bytes.and_then(show)))
         }

@@ -76,6 +76,11 @@ impl ParquetFile {
         self.metadata.num_rows
     }
 
+    /// What its writer noted under `key`.
+    pub fn note(&self, key: &str) -> Option<&str> {
+        self.metadata.key_value_metadata().iter().flatten().find(|note| note.key == key)?.value.as_deref()
+    }
+
     /// Feeds each builder its column, if it is given one.
     pub fn read(&self, columns: &[Option<usize>], builders: &mut [Builder]) -> Result<()> {
         let read_column = |(builder, column): (&mut Builder, &Option<usize>)| {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{Read, Seek};
 use std::ops::RangeInclusive;
 
-use calamine::{Data, DataRef, Dimensions, Reader, Sheets};
+use calamine::{Data, Dimensions, Reader, Sheets};
 
 use super::batch::Batch;
 use crate::error::{Error, Result};
@@ -24,7 +24,12 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn read<R: Read + Seek>(book: &mut Sheets<R>, name: &str) -> std::result::Result<Self, calamine::Error> {
+    /// In a workbook that `awaits_calculation`, formulas that all give zero or nothing hold only placeholders.
+    pub fn read<R: Read + Seek>(
+        book: &mut Sheets<R>,
+        name: &str,
+        awaits_calculation: bool,
+    ) -> std::result::Result<Self, calamine::Error> {
         let mut sheet = Self::default();
         let merges = match book {
             Sheets::Xlsx(book) => {
@@ -32,11 +37,18 @@ impl Sheet {
                     Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(sheet),
                     cells => cells?,
                 };
+                let (mut first_formula, mut has_results) = (None, false);
                 while let Some(cell) = cells.next_cell_with_formula_metadata()? {
-                    if cell.formula.is_some() && cell.value == DataRef::Empty {
-                        sheet.uncalculated.get_or_insert((cell.pos.0 as usize + 1, cell.pos.1 as usize));
+                    let (place, value) = ((cell.pos.0 as usize + 1, cell.pos.1 as usize), Data::from(cell.value));
+                    if cell.formula.is_some() {
+                        first_formula.get_or_insert(place);
+                        has_results |= !is_placeholder(&value);
+                        sheet.uncalculated = sheet.uncalculated.or((value == Data::Empty).then_some(place));
                     }
-                    sheet.add(cell.pos, &cell.value.into());
+                    sheet.add(cell.pos, &value);
+                }
+                if awaits_calculation && !has_results {
+                    sheet.uncalculated = first_formula;
                 }
                 drop(cells);
                 book.merge_cells_by_sheet_name(name)?
@@ -129,6 +141,14 @@ impl Sheet {
             batch.push(line, texts.into_iter());
         }
         Ok(batch)
+    }
+}
+
+fn is_placeholder(result: &Data) -> bool {
+    match result {
+        Data::Float(number) => *number == 0.0,
+        Data::DateTime(serial) => serial.as_f64() == 0.0,
+        other => show(other).is_empty(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Sheets of a workbook as batches.
 
-use std::io::Cursor;
+use std::io::{Cursor, read_to_string};
 use std::sync::Arc;
 
 use calamine::{Reader, SheetVisible};
@@ -34,11 +34,15 @@ fn choose(bytes: &[u8], label: &str, wanted: Option<&str>) -> Result<Vec<(SheetP
     let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
     let pattern = WildMatch::new_case_insensitive(wanted.unwrap_or("*"));
     let is_named = wanted.is_some_and(|wanted| !wanted.contains('*'));
+    let awaits_calculation = awaits_calculation(bytes).unwrap_or(false);
     let all = book.sheets_metadata().to_vec();
     let (mut found, mut hidden) = (Vec::new(), Vec::new());
     for sheet in all.iter().filter(|sheet| pattern.matches(&sheet.name)) {
         if sheet.visible == SheetVisible::Visible || is_named {
-            found.push((sheet.name.as_str(), Sheet::read(&mut book, &sheet.name).map_err(unreadable)?));
+            found.push((
+                sheet.name.as_str(),
+                Sheet::read(&mut book, &sheet.name, awaits_calculation).map_err(unreadable)?,
+            ));
         } else {
             hidden.push(sheet.name.clone());
         }
@@ -67,6 +71,13 @@ fn choose(bytes: &[u8], label: &str, wanted: Option<&str>) -> Result<Vec<(SheetP
         )),
         _ => found.into_iter().map(part).collect(),
     }
+}
+
+/// Libraries that cannot calculate formulas ask the spreadsheet to, which drops the request when it saves.
+fn awaits_calculation(bytes: &[u8]) -> Option<bool> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
+    let book = read_to_string(archive.by_name("xl/workbook.xml").ok()?).ok()?;
+    Some(book.contains("fullCalcOnLoad=\"1\"") || book.contains("fullCalcOnLoad=\"true\""))
 }
 
 fn refuse_oversized(bytes: &[u8], label: &str) -> Result<()> {

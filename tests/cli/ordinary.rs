@@ -1,9 +1,11 @@
 //! Files as pandas, Spark, Excel and Windows leave them: read rightly, rewound rightly, or refused by cause.
 
-use polars::prelude::{DataFrame, DataType, NamedFrom, ParquetWriter, Series, TimeUnit, df};
+use polars::prelude::{
+    AnyValue, DataFrame, DataType, NamedFrom, ParquetReader, ParquetWriter, SerReader, Series, TimeUnit, df,
+};
 use rust_xlsxwriter::{Format, Formula, Workbook};
 
-use crate::support::{Folder, LOGGED, logged, table};
+use crate::support::{Folder, LOGGED, logged, repository, table};
 
 const CONFIG: &str = "leakcheck.toml";
 const AT: &str = "--at 2024-03-01";
@@ -59,7 +61,23 @@ fn durations_are_days_and_are_rewound_as_durations() {
         Series::new("Tier".into(), [172_800_000_i64]).cast(&DataType::Duration(TimeUnit::Milliseconds)).unwrap();
     folder.write("account.csv", parquet(df!("Id" => ["A"], "Tier" => spans).unwrap()));
     folder.run("rewind --at 2024-03-01 -o typed").expect(0);
-    assert_eq!([folder.build("--at 2024-07-01"), folder.build("typed --at 2024-03-01")], ["A,2", "A,1.5"]);
+    let rewound = ParquetReader::new(std::fs::File::open(folder.path("typed/account.csv")).unwrap()).finish().unwrap();
+    assert_eq!(rewound["Tier"].get(0).unwrap(), AnyValue::Duration(129_600_000, TimeUnit::Milliseconds));
+}
+
+#[test]
+fn uuids_join_their_text_and_are_rewound_as_uuids() {
+    let ids = [1, 2].map(|number| format!("00000000-0000-0000-0000-00000000000{number}"));
+    let folder = logged("", &format!("{},2024-06-01,Tier,a,b", ids[0]));
+    folder.write("account.csv", std::fs::read(repository("fixtures/uuids.parquet")).unwrap());
+    assert_eq!(folder.build(AT), format!("{},a {},c", ids[0], ids[1]));
+    folder.run(REWIND).expect(0);
+    let mut reader = ParquetReader::new(std::fs::File::open(folder.path("out/account.csv")).unwrap());
+    let declared = reader.get_metadata().unwrap().schema().columns()[0].descriptor.primitive_type.logical_type;
+    assert_eq!(declared, Some(polars_parquet::read::PrimitiveLogicalType::Uuid));
+    std::fs::copy(folder.path("out/account.csv"), folder.path("account.csv")).unwrap();
+    folder.write("log.csv", format!("Id,At,Field,Old,New\n{},2020-06-01,Tier,a,c", ids[1]));
+    assert_eq!(folder.build("--at 2020-05-01"), format!("{},a {},a", ids[0], ids[1]));
 }
 
 #[test]
@@ -107,10 +125,12 @@ fn a_hidden_sheet_is_read_only_by_name() {
 #[test]
 fn a_formula_with_no_stored_value_is_refused() {
     let mut book = Workbook::new();
-    let sheet = book.add_worksheet().set_formula_result_default("");
+    let sheet = book.add_worksheet();
     sheet.write_row_matrix(0, 0, [["Id", "At", "Amount", "Note"], ["A", "2024-01-01", "", "x"]]).unwrap();
     sheet.write_formula(1, 2, Formula::new("=1+1")).unwrap();
     orders(book.save_to_buffer().unwrap()).run("build -o - --at 2024-03-01").refuses(&["line 2, column 3", "formula"]);
+    book.worksheet_from_index(0).unwrap().set_formula_result(1, 2, "2");
+    assert_eq!(orders(book.save_to_buffer().unwrap()).build(AT), "A,2,x");
 }
 
 #[test]

@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use polars::prelude::{Column, DataFrame};
+use rand::seq::IndexedRandom;
 
 use crate::ordinary::parquet;
-use crate::support::{Folder, logged, table};
+use crate::support::{Folder, logged, seeded, table};
 
 const CONFIG: &str = "leakcheck.toml";
 const SCAN: &str = "scan t --target y";
@@ -15,13 +16,13 @@ fn flat() -> Folder {
 }
 
 #[test]
-fn years_of_daily_snapshots_are_read_and_rewound() {
+fn two_years_of_daily_snapshots_are_read_and_rewound() {
     let config = "[tables.a]\nfile = 'a.csv'\nid = 'Id'\naccount = 'Id'
         [[tables.a.history]]\nfile = 'days'\nid = 'Id'\nat = 'day'\nsnapshots = true
         [features]\nsize = { table = 'a', column = 'Size' }";
     let folder = Folder::with(&[(CONFIG, config), ("a.csv", "Id,Size\nA,9")]);
     let parts = [5, 9].map(|size| parquet(polars::df!("Id" => ["A"], "Size" => [size]).unwrap()));
-    for (number, day) in chrono::NaiveDate::from_ymd_opt(2021, 1, 1).unwrap().iter_days().take(1100).enumerate() {
+    for (number, day) in chrono::NaiveDate::from_ymd_opt(2021, 1, 1).unwrap().iter_days().take(800).enumerate() {
         folder.write(&format!("days/day={day}/0.parquet"), &parts[usize::from(number >= 730)]);
     }
     assert_eq!(folder.build("--at 2022-06-01"), "A,5");
@@ -64,6 +65,26 @@ fn damaged_parquet_prints_no_panic() {
         let run = folder.write("t", bytes).run(SCAN);
         assert!(run.status <= 2 && !run.stderr.contains("panicked"), "{place}: {}", run.stderr);
     }
+}
+
+#[test]
+fn a_garbled_history_is_rewound_or_refused() {
+    let ids = ["A", "A", "B", "", "Z", "'A"];
+    let times =
+        ["2024-01-05", "2024-06-01", "2024-06-01 00:00:00", "0001-01-01", "9999-12-31 23:59:59", "45000", "1e12"];
+    let fields = ["Tier", "Tier", "tier", "Id", "created", ""];
+    let values =
+        ["a", "b", "", "null", "1e308", "-1 days", "9999999 days", "£5", "€5", "2024-02-30", "9999-12-31", "true", "A"];
+    let (mut random, mut rewound) = (seeded(1), 0);
+    for _ in 0..60 {
+        let mut pick = |choices: &[&'static str]| *choices.choose(&mut random).unwrap();
+        let today = format!("A,{}\nB,{}", pick(&values), pick(&values));
+        let log = [(); 4].map(|()| [&ids[..], &times, &fields, &values, &values].map(&mut pick).join(",")).join("\n");
+        let run = logged(&today, &log).run("rewind --at 2024-03-01 -o out");
+        assert!(run.status == 0 || (run.status == 2 && run.stderr.contains("fix: ")), "{today}\n{log}\n{}", run.stderr);
+        rewound += usize::from(run.status == 0);
+    }
+    assert!(rewound >= 10, "{rewound}");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn write_file(parts: &[PartEdits], path: &Path) -> Result<()> {
         }
         Form::Delimited(bytes, dialect) => delimited::rewrite(bytes, *dialect, first, sink, path),
         Form::Sheet(bytes, _) => workbook::rewrite(bytes, parts, sink, path),
-        Form::Parquet(bytes) => parquet::save(parquet::edit(&parquet::load(bytes)?, first)?, sink, path),
+        Form::Parquet(bytes) => parquet::rewrite(bytes, first, sink, path),
         Form::Memory(table) => parquet::save(parquet::edit(&table.0, first)?, sink, path),
     })
 }

@@ -3,6 +3,7 @@
 mod delimited;
 mod files;
 mod parquet;
+mod parquet_writer;
 mod row;
 mod sheet;
 mod workbook;

@@ -11,25 +11,25 @@ use polars::prelude::{
 };
 use rayon::prelude::*;
 
+use super::parquet_writer::write_like;
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
-use crate::source::arrow::has_stand_in;
+use crate::source::arrow::{has_stand_in, is_uuid};
 use crate::source::bytes::Bytes;
 use crate::source::edits::PartEdits;
 use crate::source::parquet::ParquetFile;
 use crate::source::typed::ticks_per_day;
 use crate::values::{DAY, Stamp, Zone, boolean, duration_days, in_order, plain_number};
 
-/// The table, unless it has a column that would come back as another type, which a pipeline might join or read wrongly.
-pub fn load(bytes: &Arc<Bytes>) -> Result<DataFrame> {
+/// Refuses a column that would come back as another type, which a pipeline might join or read wrongly.
+pub fn rewrite(bytes: &Arc<Bytes>, edits: &PartEdits, sink: impl Write, path: &Path) -> Result<()> {
     let file = ParquetFile::open(bytes)?;
-    if let Some(field) = file.fields.iter().find(|field| has_stand_in(&field.dtype)) {
+    if let Some(field) = file.fields.iter().find(|field| has_stand_in(&field.dtype) && !is_uuid(&field.dtype)) {
         let place = format!("{}, column `{}`", bytes.path.display(), field.name);
-        let problem =
-            "the file has to change, and a UUID, interval, 256-bit decimal or extension type cannot be written";
+        let problem = "the file has to change, and an interval, 256-bit decimal or extension type cannot be written";
         return Err(Error::new(place, problem, "export the column as text or as a number"));
     }
-    file.load()
+    write_like(&file, edit(&file.load()?, edits)?, sink).map_err(|e| Error::writing(path, e))
 }
 
 /// A cast would lose the zone.
