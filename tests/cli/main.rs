@@ -13,6 +13,7 @@ mod ordinary;
 mod outputs;
 mod page;
 mod records;
+mod replay;
 mod rewind;
 mod scan;
 mod stored;
