@@ -57,4 +57,4 @@ pub use replay::{FunctionError, PipelineFunction, ReplayOptions, Tables};
 pub use report::Report;
 pub use rewind::Gap;
 pub use source::{ArrowStream, Table};
-pub use values::{DateOrder, Decimal};
+pub use values::{CodePage, DateOrder, Decimal};

@@ -61,6 +61,7 @@ def scan(
     sheet: str | None = None,
     date_order: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     fail_on: Verdict | None = None,
     model: Learner | None = None,
     baseline: str | None = None,
@@ -117,6 +118,7 @@ def uplift(
     sheet: str | None = None,
     date_order: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> UpliftReport:
     """Compares targeting by risk, by effect and at random, on a trial."""
     options = dict(locals())

@@ -10,7 +10,8 @@ use super::location::Location;
 use super::memory::Table;
 use super::open::{Source, read_as_text};
 use super::output;
-use super::stored::Form;
+use super::parquet::ParquetFile;
+use super::stored::{Form, StoredPart};
 use super::write::{NewColumn, NewTable, is_parquet, typed_column};
 use crate::error::{Error, Result};
 use crate::values::{Locale, Values};
@@ -37,14 +38,13 @@ pub fn deliver_changed(
 ) -> Result<Option<Table>> {
     let (frame, slots) = read_as_text(Source::open(location, locale)?)?;
     let mut changes: HashMap<&str, Option<Values>> = changes.into_iter().collect();
-    let is_typed = path.is_none_or(is_parquet);
-    let stored = match frame.origin.stored_parts().next().map(|(_, part)| &part.form).filter(|_| is_typed) {
-        Some(Form::Parquet(bytes)) => Some(super::rewrite::load_parquet(bytes)?),
-        Some(Form::Memory(table)) => Some(table.0.clone()),
-        _ => None,
-    };
-    if let Some(stored) = stored {
+    let parts: Vec<_> = frame.origin.stored_parts().map(|(_, part)| part).collect();
+    if path.is_none_or(is_parquet)
+        && let Some(stored) = stacked(&parts)?
+    {
         let change = |own: &Column| match changes.remove(own.name().as_str()) {
+            // Nothing checked it, so it is not passed on as mended.
+            None if frame.origin.is_unread(own.name()) => None,
             None => Some(Ok(own.clone())),
             Some(values) => {
                 Some(typed_column(own.name(), &NewColumn::Typed(values?)).map(|new| cast_if_lossless(new, own.dtype())))
@@ -57,6 +57,7 @@ pub fn deliver_changed(
         })
         .map(|()| None);
     }
+    let is_typed = path.is_none_or(|path| is_parquet(path) || output::has_extension(path, "xlsx"));
     let mut columns = Vec::new();
     for slot in slots {
         let texts = || (0..frame.rows()).map(|row| frame.text(slot).get(row)).collect::<Vec<_>>();
@@ -64,6 +65,7 @@ pub fn deliver_changed(
             Some(None) => continue,
             Some(Some(values)) => NewColumn::Typed(values),
 
+            None if frame.origin.is_unread(frame.name(slot)) => continue,
             None if is_typed && !frame.text(slot).texts.iter().any(is_padded) => {
                 frame.interpret(slot, &texts(), |row| row)?.map_or_else(|| NewColumn::Text(texts()), NewColumn::Typed)
             }
@@ -72,6 +74,24 @@ pub fn deliver_changed(
         columns.push((frame.name(slot).into(), content));
     }
     deliver(&NewTable { rows: frame.rows(), columns }, path)
+}
+
+/// Typed parts as one table, if they hold all their own columns, with the same types.
+fn stacked(parts: &[&StoredPart]) -> Result<Option<DataFrame>> {
+    let mut whole: Option<DataFrame> = None;
+    for part in parts {
+        let frame = match &part.form {
+            Form::Parquet(bytes) => ParquetFile::open(bytes)?.load()?,
+            Form::Memory(table) => table.0.clone(),
+            _ => return Ok(None),
+        };
+        if part.partition.iter().any(|value| value.is_listed)
+            || whole.get_or_insert_with(|| frame.clear()).vstack_mut(&frame).is_err()
+        {
+            return Ok(None);
+        }
+    }
+    Ok(whole)
 }
 
 fn cast_if_lossless(column: Column, dtype: &DataType) -> Column {

@@ -10,7 +10,8 @@ fn sources() -> BTreeMap<PathBuf, String> {
     let files = walkdir::WalkDir::new(repository("src")).into_iter().map(|entry| entry.unwrap().into_path());
     let read = |path: PathBuf| {
         let text = std::fs::read_to_string(&path).unwrap();
-        let code = text.split("#[cfg(test)]\nmod tests").next().unwrap().lines().filter(|line| !line.trim().starts_with("//"));
+        let code =
+            text.split("#[cfg(test)]\nmod tests").next().unwrap().lines().filter(|line| !line.trim().starts_with("//"));
         (path.strip_prefix(repository("src")).unwrap().into(), code.collect::<Vec<_>>().join("\n"))
     };
     files.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).map(read).collect()
@@ -28,10 +29,17 @@ fn named_after<'a>(code: &'a str, root: &'a str) -> impl Iterator<Item = &'a str
 #[test]
 fn a_folder_imports_only_those_above_it() {
     let page = std::fs::read_to_string(repository("docs/architecture.md")).unwrap();
-    let layers: Vec<&str> = page.split("\n## ").next().unwrap().lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+    let layers: Vec<&str> = page
+        .split("\n## ")
+        .next()
+        .unwrap()
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        .collect();
     let rank = |name: &str| layers.iter().position(|layer| *layer == name);
     for (path, code) in sources().iter().filter(|(path, _)| path.components().count() > 1) {
-        let own = rank(path.iter().next().unwrap().to_str().unwrap()).unwrap_or_else(|| panic!("{path:?} is in no layer"));
+        let own =
+            rank(path.iter().next().unwrap().to_str().unwrap()).unwrap_or_else(|| panic!("{path:?} is in no layer"));
         named_after(code, "crate::").for_each(|name| assert!(rank(name) <= Some(own), "{path:?} imports {name}"));
     }
 }
@@ -42,7 +50,8 @@ fn no_files_import_each_other() {
     let imports = |(path, code): (&PathBuf, &String)| {
         let folder = path.parent().unwrap_or(Path::new(""));
         let own_layer = format!("crate::{}::", folder.display());
-        let names = named_after(code, "super::").filter(|_| !path.ends_with("mod.rs")).chain(named_after(code, &own_layer));
+        let names =
+            named_after(code, "super::").filter(|_| !path.ends_with("mod.rs")).chain(named_after(code, &own_layer));
         (path.clone(), names.map(|name| folder.join(name).with_extension("rs")).filter(|other| other != path).collect())
     };
     let mut left: BTreeMap<PathBuf, BTreeSet<PathBuf>> = sources.iter().map(imports).collect();

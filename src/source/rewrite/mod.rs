@@ -4,6 +4,7 @@ mod delimited;
 mod files;
 mod memory;
 mod parquet;
+mod parquet_writer;
 mod row;
 mod sheet;
 mod workbook;
@@ -11,4 +12,3 @@ mod xml;
 
 pub use files::{copy_file, rewrite};
 pub use memory::edit_in_memory;
-pub use parquet::load as load_parquet;
