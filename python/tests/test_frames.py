@@ -22,7 +22,7 @@ READERS: dict[str, Callable[[Path], Any]] = {
     "polars": pl.read_parquet,
     "pyarrow": pq.read_table,
     "stream": lambda path: pq.read_table(path).to_reader(max_chunksize=100),
-    "duckdb": lambda path: duckdb.read_parquet(str(path)),
+    "duckdb": lambda path: duckdb.from_arrow(pq.read_table(path)),
 }
 
 
