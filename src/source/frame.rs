@@ -126,6 +126,10 @@ impl<'a> Frame<'a> {
         (0..self.columns.len()).filter(|&i| matches!(self.columns[i], Decoded::Spoiled(_))).map(Slot).collect()
     }
 
+    pub(super) fn plain_numbers(&self) -> Vec<Slot> {
+        (0..self.columns.len()).filter(|&i| matches!(self.columns[i], Decoded::Numbers(_))).map(Slot).collect()
+    }
+
     pub(super) fn replace(&mut self, slots: &[Slot], again: Self) {
         for (slot, column) in slots.iter().zip(again.columns) {
             self.columns[slot.0] = column;

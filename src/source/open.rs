@@ -7,7 +7,7 @@ use super::origin::Origin;
 use super::part::Part;
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
-use crate::values::{Locale, names};
+use crate::values::{Decimal, Locale, names};
 
 /// How the columns begin in which pandas stores an index that has no name. A model never sees them.
 const PANDAS_INDEX: &str = "__index_level_";
@@ -92,17 +92,28 @@ impl<'a> Source<'a> {
     }
 
     pub fn read(self) -> Result<Frame<'a>> {
+        let may_have_decimal_commas = self.parts[0].may_have_decimal_commas(self.locale);
         let mut frame = self.read_once()?;
         // A column that began as numbers and turned out to hold text is read again as text.
         let spoiled = frame.spoiled();
-        if !spoiled.is_empty() {
-            let mut again = Self::open(frame.location(), frame.locale())?;
-            for &slot in &spoiled {
-                again.want_exactly(frame.name(slot), Role::Text);
-            }
-            frame.replace(&spoiled, again.read_once()?);
+        Self::read_again_as_text(&mut frame, &spoiled)?;
+        // So is one that took `14.980` for a fraction, where the other columns show decimal commas.
+        let numbers = frame.plain_numbers();
+        if may_have_decimal_commas && !numbers.is_empty() && frame.conventions().decimal == Some(Decimal::Comma) {
+            Self::read_again_as_text(&mut frame, &numbers)?;
         }
         Ok(frame)
+    }
+
+    fn read_again_as_text(frame: &mut Frame<'a>, slots: &[Slot]) -> Result<()> {
+        if !slots.is_empty() {
+            let mut again = Self::open(frame.location(), frame.locale())?;
+            for &slot in slots {
+                again.want_exactly(frame.name(slot), Role::Text);
+            }
+            frame.replace(slots, again.read_once()?);
+        }
+        Ok(())
     }
 
     fn read_once(self) -> Result<Frame<'a>> {

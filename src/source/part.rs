@@ -137,6 +137,15 @@ impl Part {
         }
     }
 
+    /// Whether its numbers may be formatted with a decimal comma, though a point is the habit.
+    pub fn may_have_decimal_commas(&self, locale: &Locale) -> bool {
+        match &self.stored.form {
+            Form::Delimited(_, dialect) => locale.decimal.is_none() && dialect.delimiter != b',',
+            Form::Sheet(..) => locale.decimal != Some(Decimal::Point),
+            Form::Parquet(_) | Form::Memory(_) => false,
+        }
+    }
+
     /// Feeds each builder its column, where this part has it.
     pub fn read(self, columns: &[Option<usize>], builders: &mut [Builder], origin: &mut Origin) -> Result<()> {
         let Self { label, mut stored, rows, .. } = self;

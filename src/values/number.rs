@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::currency::without_currency;
+use super::unicode::normalized;
 
 /// The mark that separates a number's fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -31,12 +32,13 @@ pub fn formatted_number(text: &str, decimal: Decimal) -> Option<f64> {
         Decimal::Point => ('.', ','),
         Decimal::Comma => (',', '.'),
     };
+    let text = &*normalized(text);
     let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let (signed, body) = strip_minus(bracketed.unwrap_or(text));
     let body = without_currency(body).trim_matches(|c: char| c.is_whitespace() || "$€£¥₹%".contains(c));
     let (signed_inside, body) = strip_minus(body);
     let (whole, fraction) = body.split_once(point).unwrap_or((body, ""));
-    let groups: Vec<&str> = whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+    let groups: Vec<&str> = whole.split([thousands, ' ', '\'', '’']).collect();
     if let [first, middle @ .., last] = groups.as_slice() {
         // Middle groups of two are the Indian lakh and crore.
         let regular = (1..=3).contains(&first.len())
@@ -65,7 +67,16 @@ mod tests {
 
     #[test]
     fn formats_of_one_amount_agree() {
-        for text in ["14500.5", "1.45005E4", "14,500.50", "$14,500.50", "GBP 14,500.50", "14'500.5", "+14500.5"] {
+        for text in [
+            "14500.5",
+            "1.45005E4",
+            "14,500.50",
+            "$14,500.50",
+            "GBP 14,500.50",
+            "14'500.5",
+            "+14500.5",
+            "１４５００.５",
+        ] {
             assert_eq!(formatted_number(text, Decimal::Point), Some(14500.5), "{text}");
         }
         for text in ["-14500,5", "-14.500,50 €", "(14\u{a0}500,5)", "€-14.500,5", "14500,5-"] {

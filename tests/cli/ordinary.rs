@@ -1,5 +1,6 @@
 //! Files as pandas, Spark, Excel and Windows leave them: read rightly, rewound rightly, or refused by cause.
 
+use polars::io::parquet::write::KeyValueMetadata;
 use polars::prelude::{
     AnyValue, DataFrame, DataType, NamedFrom, ParquetReader, ParquetWriter, SerReader, Series, TimeUnit, df,
 };
@@ -93,6 +94,20 @@ fn an_index_is_no_feature_and_a_list_is_named_as_unread() {
 }
 
 #[test]
+fn a_rewound_file_keeps_its_lists_and_what_pandas_noted() {
+    let lists = [["p"], ["q"]].map(|tags| Series::new("".into(), tags));
+    let mut frame = df!("Id" => ["A"; 2], "At" => ["2024-01-01", "2024-06-01"], "Amount" => [1, 2], "Note" => ["x"; 2], "Tags" => lists).unwrap();
+    let (mut bytes, note) =
+        (Vec::new(), KeyValueMetadata::from_static(vec![("pandas".into(), "{\"noted\":1}".into())]));
+    ParquetWriter::new(&mut bytes).with_key_value_metadata(Some(note)).finish(&mut frame).unwrap();
+    let folder = orders(bytes);
+    folder.run(REWIND).expect(0);
+    let mut reader = ParquetReader::new(std::fs::File::open(folder.path("out/t")).unwrap());
+    assert!(format!("{:?}", reader.get_metadata().unwrap().key_value_metadata()).contains("noted"));
+    assert_eq!(reader.finish().unwrap(), frame.head(Some(1)));
+}
+
+#[test]
 fn merged_cells_fill_their_rows_and_survive_a_rewind() {
     let mut book = Workbook::new();
     let rows = [
@@ -143,6 +158,12 @@ fn windows_files_are_western_unless_they_show_or_are_said_to_be_otherwise() {
     let folder = saved(encoding_rs::WINDOWS_1250, "2", "Łeba");
     assert_eq!(folder.edit(CONFIG, |config| format!("encoding = 'windows-1250'\n{config}")).build(AT), "A,1000,Łeba");
     folder.replace(CONFIG, "windows-1250", "ansi-ish").run("build -o -").refuses(&["no encoding"]);
+}
+
+#[test]
+fn a_decimal_comma_in_one_column_settles_the_points_in_another() {
+    assert_eq!(orders("Id\tAt\tAmount\tNote\nA\t2024-01-01\t14.980\t7,25\n").build(AT), "A,14980,7.25");
+    assert_eq!(orders("Id\tAt\tAmount\tNote\nA\t2024-01-01\t14.980\tx\n").build(AT), "A,14.98,x");
 }
 
 #[test]

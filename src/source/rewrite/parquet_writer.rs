@@ -2,15 +2,17 @@
 
 use std::io::Write;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use polars::io::parquet::write::{KeyValueMetadata, get_encodings};
 use polars::prelude::{Column, CompatLevel, DataFrame, ParquetWriter, PolarsError, PolarsResult};
 use polars_arrow::array::{Array, FixedSizeBinaryArray};
-use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field};
+use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field, Metadata};
+use polars_arrow::io::ipc::write::{default_ipc_fields, schema_to_bytes};
 use polars_arrow::record_batch::RecordBatchT;
 use polars_parquet::read::{ParquetType, PrimitiveLogicalType};
 use polars_parquet::write::{
     CompressionOptions, FileWriter, KeyValue, SchemaDescriptor, StatisticsOptions, Version, WriteOptions,
-    row_group_iter, schema_to_metadata_key, to_parquet_schema,
+    row_group_iter, to_parquet_schema,
 };
 
 use crate::source::arrow::is_uuid;
@@ -18,17 +20,18 @@ use crate::source::parquet::ParquetFile;
 
 /// Under this key pandas notes its index and its nullable types.
 const PANDAS: &str = "pandas";
+const ARROW_SCHEMA: &str = "ARROW:schema";
+const IPC_CONTINUATION: [u8; 4] = [0xff; 4];
 const UUID_BYTES: usize = 16;
 
 pub fn write_like(original: &ParquetFile, mut frame: DataFrame, sink: impl Write) -> PolarsResult<()> {
-    let notes: Vec<(String, String)> =
-        original.note(PANDAS).map(|note| (PANDAS.into(), note.into())).into_iter().collect();
+    let notes = notes(original, &frame);
     if !original.fields.iter().any(|field| is_uuid(&field.dtype)) {
         let writer = ParquetWriter::new(sink).with_key_value_metadata(Some(KeyValueMetadata::from_static(notes)));
         return writer.finish(&mut frame).map(drop);
     }
     // polars' writer has no UUID type.
-    let (mut declared, mut stored, mut arrays) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut stored, mut arrays) = (Vec::new(), Vec::new());
     for (column, own) in frame.columns().iter().zip(&original.fields) {
         let (field, array) = match is_uuid(&own.dtype) {
             true => (own.clone(), uuids(column)?),
@@ -36,13 +39,12 @@ pub fn write_like(original: &ParquetFile, mut frame: DataFrame, sink: impl Write
                 (column.field().to_arrow(CompatLevel::newest()), column.clone().rechunk_to_arrow(CompatLevel::newest()))
             }
         };
-        stored.push(Field { dtype: array.dtype().clone(), ..field.clone() });
-        declared.push(field);
+        stored.push(Field { dtype: array.dtype().clone(), ..field });
         arrays.push(array);
     }
     let stored = ArrowSchema::from_iter(stored);
     let mut types = to_parquet_schema(&stored)?.fields().to_vec();
-    for (parquet_type, field) in types.iter_mut().zip(&declared) {
+    for (parquet_type, field) in types.iter_mut().zip(&original.fields) {
         if let (ParquetType::PrimitiveType(primitive), true) = (parquet_type, is_uuid(&field.dtype)) {
             primitive.logical_type = Some(PrimitiveLogicalType::Uuid);
         }
@@ -60,8 +62,23 @@ pub fn write_like(original: &ParquetFile, mut frame: DataFrame, sink: impl Write
         let rows = RecordBatchT::try_new(frame.height(), stored.into(), arrays)?;
         writer.write(frame.height() as u64, row_group_iter(rows, encodings, types, options))?;
     }
-    let notes = notes.into_iter().map(|(key, value)| KeyValue { key, value: Some(value) });
-    writer.end(Some(notes.chain([schema_to_metadata_key(&ArrowSchema::from_iter(declared))]).collect())).map(drop)
+    writer.end(Some(notes.into_iter().map(|(key, value)| KeyValue { key, value: Some(value) }).collect())).map(drop)
+}
+
+/// The Arrow schema with pandas' note inside it, which is the only place where pyarrow looks for that note.
+fn notes(original: &ParquetFile, frame: &DataFrame) -> Vec<(String, String)> {
+    let declared = |(column, own): (&Column, &Field)| match column.dtype() {
+        _ if is_uuid(&own.dtype) => own.clone(),
+        // pyarrow cannot read string views within lists.
+        dtype if dtype.is_nested() => column.field().to_arrow(CompatLevel::oldest()),
+        _ => column.field().to_arrow(CompatLevel::newest()),
+    };
+    let schema = ArrowSchema::from_iter(frame.columns().iter().zip(&original.fields).map(declared));
+    let pandas: Metadata = original.note(PANDAS).map(|note| (PANDAS.into(), note.into())).into_iter().collect();
+    let message = schema_to_bytes(&schema, &default_ipc_fields(schema.iter_values()), Some(&pandas));
+    let framed = [&IPC_CONTINUATION[..], &(message.len() as u32).to_le_bytes(), &message].concat();
+    let pandas = pandas.iter().map(|(key, note)| (key.to_string(), note.to_string()));
+    pandas.chain([(ARROW_SCHEMA.into(), BASE64_STANDARD.encode(framed))]).collect()
 }
 
 fn uuids(column: &Column) -> PolarsResult<Box<dyn Array>> {
