@@ -26,6 +26,8 @@ impl Horizon {
         let zone = &feature.exports.zone;
         let cutoff_days = (zone.day(cohort.periods[0].cutoff), zone.day(cohort.last_cutoff));
         let exported = feature.exports.exported_at.map_or(cutoff_days.1, |exported| zone.day(exported));
+        // A cutoff that is a placeholder, such as 9999-12-31, must not make every day up to it a candidate.
+        let cutoff_days = (cutoff_days.0, cutoff_days.1.min(exported.max(cutoff_days.0) + 3650));
         let last_day = exported.clamp(cutoff_days.1, cutoff_days.1 + 3650) + 2;
         Self { last_offset: last_day - cutoff_days.0, first_day: cutoff_days.0 - DAYS_BEFORE, last_day, cutoff_days }
     }
