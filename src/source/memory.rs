@@ -64,7 +64,9 @@ impl Table {
         let read = || -> PolarsResult<DataFrame> {
             // SAFETY: as above.
             let mut reader = unsafe { ArrowArrayStreamReader::try_new(Box::new(stream)) }?;
-            let mut frame = batch_as_frame(new_empty_array(reader.field().dtype.clone()))?;
+            // SAFETY: as above.
+            let first = unsafe { reader.next() }.transpose()?;
+            let mut frame = batch_as_frame(first.unwrap_or_else(|| new_empty_array(reader.field().dtype.clone())))?;
             // SAFETY: as above.
             while let Some(batch) = unsafe { reader.next() } {
                 frame.vstack_mut_owned(batch_as_frame(batch?)?)?;
