@@ -28,7 +28,7 @@ fn check(run: &Run) -> Vec<Flag> {
         )
     };
     let Hindsight { vanished, appeared, on_unknown, .. } = run.hindsight;
-    let replayed = |rows: usize, verdict: Option<Verdict>, what: &str| {
+    let replayed = |rows: usize, verdict: Verdict, what: &str| {
         (rows > 0).then(|| CHECK.flag(verdict, format!("In replay, {} {what}.", text::counted(rows, "row"))))
     };
     // With outcomes of its own, an audit tests the rows that were left out.
@@ -36,17 +36,17 @@ fn check(run: &Run) -> Vec<Flag> {
     let by_replay = [
         replayed(
             vanished,
-            Some(Verdict::Leak),
-            "went from the table when the account was rewound to the cutoff: rows are chosen by what happened later",
+            Verdict::Leak,
+            "went from the table when the account was rewound to the cutoff: rows are chosen by what happened later. To balance the classes, weight them, or waive `selected-rows`",
         ),
         replayed(
             appeared,
-            Some(Verdict::Leak),
+            Verdict::Leak,
             "came into the table when the account was rewound to the cutoff: rows are left out for what happened later",
         ),
         replayed(
-            on_unknown,
-            (!is_tested).then_some(Verdict::Suspect),
+            if is_tested { 0 } else { on_unknown },
+            Verdict::Suspect,
             "went from the table when cells that cannot be rebuilt were shuffled: rows are chosen by something that nothing dates. Export its history, or vouch for it with a rule",
         ),
     ];

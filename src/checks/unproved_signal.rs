@@ -51,8 +51,7 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
             .filter(|(_, each)| !each.is_flagged())
             .map(|(position, each)| (position, &each.subject))
     };
-    let (proved, unproved): (Vec<_>, Vec<_>) =
-        unflagged().partition(|(_, subject)| subject.proof.support >= Support::Vouched);
+    let (proved, unproved): (Vec<_>, Vec<_>) = unflagged().partition(|(_, subject)| subject.may_carry_the_model());
     let encode = |values| Encoded::new(values, context.study, context.folds);
     let (positions, subjects): (Vec<usize>, Vec<&Subject>) = unflagged().unzip();
     let pairs = if unproved.is_empty() { Vec::new() } else { telling_pairs(&subjects, context)? };
@@ -61,7 +60,7 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
         .map(|&(position, subject)| Candidate { positions: vec![position], encoded: encode(&subject.given) })
         .collect();
     candidates.extend(pairs.iter().map(|pair| {
-        let is_unproved = |column: &&usize| subjects[**column].proof.support < Support::Vouched;
+        let is_unproved = |column: &&usize| !subjects[**column].may_carry_the_model();
         Candidate {
             positions: pair.columns.iter().filter(is_unproved).map(|&column| positions[column]).collect(),
             encoded: encode(&pair.values),
@@ -86,7 +85,15 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
             "Nothing shows when it was written, and {who} {gain:.2} to the AUC of {:.2} that the exports support at the cutoff. Replay the pipeline, export its history, vouch for it with a rule, or waive it.",
             base.auc.value
         );
-        flags.extend(positions.iter().map(|&position| (position, CHECK.flag(Verdict::Suspect, message.clone()))));
+        let lead = |position: usize| match assessed[position].subject.proof.support {
+            Support::Proved => "It reads a table that the config does not describe. ",
+            _ => "",
+        };
+        flags.extend(
+            positions
+                .iter()
+                .map(|&position| (position, CHECK.flag(Verdict::Suspect, format!("{}{message}", lead(position))))),
+        );
         open.retain(|candidate| !candidate.positions.iter().any(|position| positions.contains(position)));
     }
     Ok(flags)

@@ -134,7 +134,11 @@ fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_expo
         Verdict::Clean => Remedy::Keep,
         Verdict::Leak if is_worth_having && !leaks_anyway => recover,
         Verdict::Leak => Remedy::Drop,
-        Verdict::Late if subject.replay.as_ref().is_some_and(|replay| replay.doubt.is_none() && !recoverable) => {
+        Verdict::Late
+            if subject.replay.as_ref().is_some_and(|replay| {
+                replay.future.as_ref().is_some_and(|future| future.uses_unsettled_outcomes || !future.is_by_row)
+            }) =>
+        {
             Remedy::Drop
         }
         Verdict::Late => recover,

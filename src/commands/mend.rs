@@ -59,6 +59,11 @@ pub fn mend(config: &Config, options: &BuildOptions, progress: Progress) -> Resu
         .filter(|note| !note.1.is_empty())
         .map(|(what, names)| format!("{what}: {}.", text::list(names, 200)))
         .collect();
+    if replay.found.hindsight.are_unstable {
+        messages.push(
+            "The rows are sampled, or come from another list, so hindsight in a few of them would not show.".into(),
+        );
+    }
     if untried > 0 && notes.contains_key(MENDED) {
         messages.push(format!(
             "Those are blank in {} that the pipeline does not write once the account is rewound.",

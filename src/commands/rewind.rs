@@ -80,6 +80,9 @@ fn describe(gap: &Gap) -> String {
     let rows = text::counted(gap.rows, "row");
     match gap.source.strip_suffix(".*") {
         Some(table) => format!("Nothing dates {rows} of {table}, so they are kept, and may be later. Set `created`."),
-        None => format!("{} is blank in every row: no history shows what it held in {rows}.", gap.source),
+        None => format!(
+            "{} is blank in every row: no history shows what it held in {rows}. If a log covers it, say from when with `since`.",
+            gap.source
+        ),
     }
 }

@@ -65,6 +65,7 @@ pub fn examine_replayed<'a>(
         future: found.future.clone(),
         doubt: found.doubt,
         pooled: found.pooled,
+        reads_lookup: found.reads_lookup,
         rests_on: found.rests_on.clone(),
     });
     subject
@@ -91,8 +92,10 @@ pub fn replay_assumptions(replayed: &Replayed, fields: &[Subject]) -> Vec<String
                 text::list(&pooled, 8)
             )
         }),
-        (replayed.hindsight.unexplained > 0)
-            .then(|| "the rows, which do not follow their accounts, were chosen without hindsight".into()),
+        (replayed.hindsight.are_unstable || replayed.hindsight.on_unknown > 0).then(|| {
+            "the rows, which are chosen by chance or by something that nothing dates, were chosen without hindsight"
+                .into()
+        }),
     ];
     own.into_iter().flatten().chain(describe_assumptions(fields)).collect()
 }

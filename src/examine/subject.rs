@@ -143,6 +143,14 @@ impl Subject<'_> {
             .any(|measure| measure.fields().any(|field| field.history.exists()))
     }
 
+    /// Whether it may carry the model. Replay cannot date what a column takes from a lookup, which may be a stored
+    /// rate of churn.
+    pub fn may_carry_the_model(&self) -> bool {
+        let is_vouched = self.rule.as_ref().is_some_and(FieldRule::vouches);
+        self.proof.support >= Support::Vouched
+            && (is_vouched || !self.replay.as_ref().is_some_and(|replay| replay.reads_lookup))
+    }
+
     /// Whether its values were set against the exports' past, and not merely read from them.
     pub fn is_dated(&self) -> bool {
         self.proof.support >= Support::Vouched && (self.proof.matching.is_some() || self.replay.is_some())
@@ -218,5 +226,6 @@ pub struct ByReplay {
     pub future: Option<Future>,
     pub doubt: Option<Doubt>,
     pub pooled: f64,
+    pub reads_lookup: bool,
     pub rests_on: Vec<String>,
 }

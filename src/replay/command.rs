@@ -83,7 +83,9 @@ impl<'a> CommandPipeline<'a> {
                 outcome.map(|()| drop(std::fs::remove_file(table)))
             });
             checkpoint()?;
-            outcome.map_err(|failure| self.error(failure, &variant.about, pace))?;
+            if !variant.shuffles_lookups {
+                outcome.map_err(|failure| self.error(failure, &variant.about, pace))?;
+            }
         }
         Ok(())
     }
@@ -116,6 +118,9 @@ impl<'a> CommandPipeline<'a> {
     fn error(&mut self, failure: Failure, copy: &str, pace: &Pace) -> Error {
         let output = self.workspace.output.display();
         let (what, fix) = match failure {
+            Failure::Status(status) if copy == UNCHANGED => {
+                (format!("the command failed ({status})"), "check that it runs by itself in this folder".into())
+            }
             Failure::Status(status) => {
                 (format!("the command failed ({status})"), "make it cope with such exports".into())
             }

@@ -39,12 +39,14 @@ pub struct Variant {
     pub accounts: Vec<Option<Alteration>>,
     /// Whether cells that cannot be rebuilt are shuffled in the sources that are rewound.
     pub shuffles: bool,
+    /// Every column of the tables that name no account is shuffled, which the pipeline need not survive.
+    pub shuffles_lookups: bool,
     pub permutation: Option<Vec<u32>>,
 }
 
 impl Variant {
     pub fn new(about: impl Into<String>, accounts: Vec<Option<Alteration>>) -> Self {
-        Self { about: about.into(), accounts, shuffles: false, permutation: None }
+        Self { about: about.into(), accounts, shuffles: false, shuffles_lookups: false, permutation: None }
     }
 
     pub fn of_round(round: &Round) -> Self {
@@ -80,6 +82,9 @@ impl<'a> Copier<'a> {
 
     /// Writes the files that differ from the user's, under `out`. The config is in `folder` there.
     pub fn write(&self, variant: &Variant, out: &Path, folder: &Path) -> Result<()> {
+        if variant.shuffles_lookups {
+            return self.side_files.write_lookups_shuffled(out);
+        }
         let (plan, more) = self.plan(variant);
         self.rewinder.write_with(&plan, more, &out.join(folder))?;
         let shuffles_all =

@@ -41,6 +41,8 @@ pub struct ReplayedColumn {
     pub rests_on: Vec<String>,
     /// A table that it reads, of those that may have been purged.
     pub purged_table: Option<String>,
+    /// It reads a table that the config does not describe, and that names no account.
+    pub reads_lookup: bool,
 }
 
 impl ReplayedColumn {
@@ -53,6 +55,7 @@ impl ReplayedColumn {
             doubt: None,
             rests_on: Vec::new(),
             purged_table: None,
+            reads_lookup: false,
         }
     }
 
@@ -72,8 +75,8 @@ pub struct Hindsight {
     pub appeared: usize,
     /// They go or come when the cells that cannot be rebuilt are shuffled.
     pub on_unknown: usize,
-    /// They go when account ids are permuted, so they are chosen by chance or from another list.
-    pub unexplained: usize,
+    /// Rows come and go whose accounts were left alone, so they are chosen by chance or from another list.
+    pub are_unstable: bool,
 }
 
 pub struct Replayed {

@@ -13,6 +13,7 @@ mod outcomes;
 mod pace;
 mod process;
 mod prove;
+mod rows;
 mod runner;
 mod schedule;
 mod side_files;

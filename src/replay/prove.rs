@@ -1,14 +1,15 @@
 //! The runs that give each column its verdict.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::copies::{Alteration, Copier, Variant};
 use super::findings::{Doubt, Future, Hindsight, Replayed, ReplayedColumn};
-use super::movement::{Observation, is_commoner_when_rewound, moved_out_of_order, movement};
+use super::movement::{Observation, moved_out_of_order, movement};
 use super::outcomes::OutcomesFile;
+use super::rows::RowChanges;
 use super::runner::Runner;
 use super::schedule::{Round, Schedule};
 use super::table::{GivenColumn, GivenTable, Output};
@@ -17,8 +18,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::rewind::SourceState;
 use crate::source::Location;
 use crate::stats::seeded;
-use crate::stats::tails::{FAMILY_ERROR, binomial_at_least};
-use crate::values::{Cell, Instant, rows_where, text};
+use crate::stats::tails::FAMILY_ERROR;
+use crate::values::{Cell, Instant, rows_where};
 
 /// Runs that are kept for saying what a failing or doubtful column reads, and how late.
 const RUNS_TO_EXPLAIN: usize = 4;
@@ -36,6 +37,7 @@ pub struct Replay<'a> {
     pub(super) is_noisy: Vec<bool>,
     /// For each column, whether it holds codes that change places when account ids do.
     is_coded: Vec<bool>,
+    every_row: bool,
     pub table: &'a GivenTable<'a>,
     pub found: Replayed,
 }
@@ -45,10 +47,7 @@ struct Seen {
     /// By column.
     observations: Vec<Vec<Observation>>,
     values: Vec<Vec<Cell>>,
-    /// A cell that is unknown marks a missing row.
-    rows: Vec<Observation>,
-    /// For the accounts left alone and those rewound: how many there were, and how many gained a row.
-    gains: [[usize; 2]; 2],
+    rows: RowChanges,
 }
 
 impl<'a> Replay<'a> {
@@ -82,10 +81,11 @@ impl<'a> Replay<'a> {
             alpha,
             is_noisy: vec![false; columns],
             is_coded: vec![false; columns],
+            every_row,
             table,
             found,
         };
-        replay.run_plan(&schedule, &sample, every_row)?;
+        replay.run_plan(&schedule, &sample)?;
         replay.found.runs = replay.runner.pace.runs;
         Ok(replay)
     }
@@ -129,17 +129,18 @@ impl<'a> Replay<'a> {
         self.run(&[variant], |_, seen| output = seen).map(|()| output)
     }
 
-    fn run_plan(&mut self, schedule: &Schedule, sample: &Round, every_row: bool) -> Result<()> {
+    fn run_plan(&mut self, schedule: &Schedule, sample: &Round) -> Result<()> {
         let has_unknowns = self.sources.iter().any(|source| source.has_unknowns)
             || self.copier.outcomes.as_ref().is_some_and(OutcomesFile::has_unknowns)
             || self.copier.side_files.any_is_keyed();
         let pivot = self.copier.outcomes.as_ref().map(|_| middle_cutoff(self.cohort()));
         let fixed = self.runner.pace.runs + 1 + usize::from(has_unknowns) + usize::from(pivot.is_some());
         let affordable = self.runner.pace.most_runs.saturating_sub(fixed + RUNS_TO_EXPLAIN + 1).max(1);
-        let rounds = schedule.rounds(schedule.most_cutoffs().min(if every_row { usize::MAX } else { affordable }));
-        self.runner.pace.expect(fixed + rounds.len());
-
+        let needed = schedule.most_cutoffs().min(if self.every_row { usize::MAX } else { affordable });
+        self.runner.pace.expect(fixed + needed + 1);
         self.follow_accounts(schedule.accounts())?;
+        // More rounds tell a row that is left out by chance from one that is left out by hindsight.
+        let rounds = schedule.rounds(if self.found.hindsight.are_unstable { needed.max(affordable) } else { needed });
         let mut variants: Vec<Variant> = rounds.iter().map(Variant::of_round).collect();
         if has_unknowns {
             let accounts = sample.cases.iter().map(|case| case.map(Alteration::ShuffleUnknown)).collect();
@@ -156,22 +157,39 @@ impl<'a> Replay<'a> {
         let mut seen = Seen {
             observations: vec![Vec::new(); table.columns.len()],
             values: vec![vec![Cell::UNKNOWN; table.cases.len()]; table.columns.len()],
-            rows: Vec::new(),
-            gains: Default::default(),
+            rows: RowChanges::default(),
         };
         self.run(&variants, |run, output| match rounds.get(run) {
             Some(round) => seen.add(table, run as u32, round, &output),
             None => others.push(output),
         })?;
-        if every_row {
+        if self.every_row {
             self.try_the_rest(schedule, &mut seen)?;
         }
-        self.judge(seen);
+        self.judge(seen, &rounds);
         if has_unknowns {
             self.find_unknowns(&others.remove(0), sample);
         }
         if let Some(pivot) = pivot {
             self.find_unsettled(&others.remove(0), pivot);
+        }
+        Ok(())
+    }
+
+    /// Finds the columns that read tables which the config does not describe, if there is a run to spare. There is
+    /// unless some column has failed.
+    pub fn probe_lookups(&mut self) -> Result<()> {
+        let pace = &self.runner.pace;
+        if !self.copier.side_files.has_lookups() || (pace.runs >= pace.most_runs && !self.every_row) {
+            return Ok(());
+        }
+        let variant =
+            Variant { shuffles_lookups: true, ..Variant::new("the exports, with other tables shuffled", Vec::new()) };
+        let (output, table) = (self.run_one(variant)?, self.table);
+        let all = rows_where(table.cases.len(), |_| true);
+        for ((found, column), cells) in self.found.columns.iter_mut().zip(&table.columns).zip(&output.columns) {
+            let moved = rows_where(cells.len(), |row| column.moved(row, cells[row]));
+            found.reads_lookup = !table.are_few(column, &moved, &all);
         }
         Ok(())
     }
@@ -200,7 +218,7 @@ impl<'a> Replay<'a> {
             Variant { permutation: Some(ids), ..Variant::new("the exports with the account ids permuted", Vec::new()) };
         let (output, table) = (self.run_one(variant)?, self.table);
         let present = rows_where(table.cases.len(), |row| output.has_row[row]);
-        self.found.hindsight.unexplained = table.cases.len() - present.len();
+        self.found.hindsight.are_unstable = present.len() < table.cases.len();
         let mut follow = Vec::new();
         for (index, (column, cells)) in table.columns.iter().zip(&output.columns).enumerate() {
             let strays: Vec<u32> =
@@ -223,7 +241,7 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    fn judge(&mut self, seen: Seen) {
+    fn judge(&mut self, seen: Seen, rounds: &[Round]) {
         let (table, cohort, alpha) = (self.table, self.cohort(), self.alpha);
         self.found.is_tried = seen.values[0].iter().map(|cell| !cell.is_unknown()).collect();
         let each = self.found.columns.par_iter_mut().zip(&table.columns).zip(&self.is_noisy);
@@ -241,17 +259,7 @@ impl<'a> Replay<'a> {
                 (found.values, found.pooled) = (column.typed(cells), moved.in_controls);
             },
         );
-        let (hindsight, is_gone) = (&mut self.found.hindsight, |seen: &Observation| seen.cell.is_unknown());
-        let is_noisy = hindsight.unexplained > 0;
-        if is_commoner_when_rewound(&seen.rows, cohort, alpha, is_noisy, is_gone) {
-            hindsight.vanished = seen.rows.iter().filter(|seen| seen.is_rewound && is_gone(seen)).count();
-        }
-        let [[alone, gained_alone], [rewound, gained]] = seen.gains;
-        let by_chance =
-            binomial_at_least(gained as f64, (gained + gained_alone) as f64, text::share(rewound, rewound + alone));
-        if (gained_alone == 0 && !is_noisy) || by_chance < alpha {
-            hindsight.appeared = gained;
-        }
+        seen.rows.judge(rounds, cohort, alpha, &mut self.found.hindsight);
     }
 
     fn find_unknowns(&mut self, output: &Output, sample: &Round) {
@@ -263,7 +271,7 @@ impl<'a> Replay<'a> {
                 found.doubt.get_or_insert(Doubt::RestsOnUnknown);
             }
         }
-        if self.found.hindsight.unexplained == 0 {
+        if !self.found.hindsight.are_unstable {
             self.found.hindsight.on_unknown =
                 sample.rewound.iter().filter(|&&row| !output.has_row[row as usize]).count();
         }
@@ -300,20 +308,7 @@ impl Seen {
             observations
                 .extend(round.observe(run, cells, &table.dataset.cohort).filter(|seen| !seen.cell.is_unknown()));
         }
-        self.rows.extend(round.observe(run, &output.columns[0], &table.dataset.cohort));
-        let is_by_then =
-            |case: &&Case| round.cases[case.account as usize].is_none_or(|target| case.cutoff <= target.cutoff);
-        let gainers: HashSet<u32> = output
-            .new_rows
-            .iter()
-            .filter(is_by_then)
-            .filter(|case| table.is_wanting(case))
-            .map(|case| case.account)
-            .collect();
-        for (account, case) in (0..).zip(&round.cases) {
-            let counts = &mut self.gains[usize::from(case.is_some())];
-            *counts = [counts[0] + 1, counts[1] + usize::from(gainers.contains(&account))];
-        }
+        self.rows.add(table, run, round, output);
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! One that is keyed by account id stays behind when ids are permuted. One that is keyed by a record's id or a
 //! company's name would follow its account and never move, so its key is shuffled along with all else that is unknown.
+//! The rest are lookups, such as a product list or a stored rate for each segment.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -33,6 +34,7 @@ pub struct SideFiles<'a> {
     pub names: Vec<String>,
     /// Those that hold something about accounts, each with the columns that say whose.
     keyed: Vec<(Frame<'a>, Vec<Slot>)>,
+    lookups: Vec<(Frame<'a>, Vec<Slot>)>,
     folder: Folder,
 }
 
@@ -53,7 +55,7 @@ impl<'a> SideFiles<'a> {
         let files = files.filter(|path| is_table_file(path) || is_other_data(path));
         let names: Vec<String> = files.map(|path| path.to_string_lossy().into()).collect();
         let (folder, identifiers) = (Folder::from(workspace.original.as_path()), OnceLock::new());
-        let keyed_sheet = |location: Location| {
+        let read_sheet = |location: Location| {
             // What cannot be read as a table stays an assumption.
             let open = || Source::open(&location, &config.locale).ok();
             let (sample, slots) = read_as_text(open()?.sample()).ok()?;
@@ -62,10 +64,23 @@ impl<'a> SideFiles<'a> {
             });
             let is_key =
                 |slot: &&Slot| identifiers.iter().any(|known| known.are_in(sample.name(**slot), sample.text(**slot)));
+            let mut keys: Vec<Slot> = slots.iter().filter(is_key).copied().collect();
+            let names_accounts = |&slot: &Slot| {
+                let texts = &sample.text(slot).texts;
+                let known = texts.iter().filter(|text| exports.accounts.find(text).is_some()).count();
+                known * 2 >= texts.len()
+                    && exports
+                        .tables
+                        .iter()
+                        .any(|table| names::fold(&table.link_names.0) == names::fold(sample.name(slot)))
+            };
+            let is_lookup = keys.is_empty();
+            if is_lookup {
+                keys = (slots.len() > 1 && !slots.iter().any(names_accounts)).then_some(slots)?;
+            }
             let mut source = open()?;
-            let keys: Vec<Slot> =
-                slots.iter().filter(is_key).map(|&slot| source.want_exactly(sample.name(slot), Role::Text)).collect();
-            if keys.is_empty() { None } else { Some((source.read().ok()?, keys)) }
+            let keys: Vec<Slot> = keys.iter().map(|&slot| source.want_exactly(sample.name(slot), Role::Text)).collect();
+            Some((is_lookup, (source.read().ok()?, keys)))
         };
         let sheets = |file: &String| {
             let location = Location { base: folder.clone(), file: file.clone(), sheet: None };
@@ -74,13 +89,17 @@ impl<'a> SideFiles<'a> {
             let sheets = if sheets.is_empty() { vec![None] } else { sheets };
             sheets.into_iter().map(move |sheet| Location { sheet, ..location.clone() })
         };
-        let keyed = names
-            .iter()
-            .filter(|name| is_table_file(Path::new(name)))
-            .flat_map(sheets)
-            .filter_map(keyed_sheet)
-            .collect();
-        Self { names, keyed, folder }
+        let (mut keyed, mut lookups) = (Vec::new(), Vec::new());
+        for (is_lookup, table) in
+            names.iter().filter(|name| is_table_file(Path::new(name))).flat_map(sheets).filter_map(read_sheet)
+        {
+            if is_lookup { &mut lookups } else { &mut keyed }.push(table);
+        }
+        Self { names, keyed, lookups, folder }
+    }
+
+    pub fn has_lookups(&self) -> bool {
+        !self.lookups.is_empty()
     }
 
     pub fn any_is_keyed(&self) -> bool {
@@ -89,11 +108,22 @@ impl<'a> SideFiles<'a> {
 
     /// Writes the keyed files under `out`, with each row under another's keys.
     pub fn write_shuffled(&self, out: &Path) -> Result<()> {
-        let mut all = Vec::new();
-        for (frame, keys) in &self.keyed {
+        self.write(&self.keyed, false, out)
+    }
+
+    /// Writes the lookups under `out`, with each column in an order of its own.
+    pub fn write_lookups_shuffled(&self, out: &Path) -> Result<()> {
+        self.write(&self.lookups, true, out)
+    }
+
+    fn write(&self, tables: &[(Frame, Vec<Slot>)], each_apart: bool, out: &Path) -> Result<()> {
+        let (mut all, mut random) = (Vec::new(), seeded(0));
+        for (frame, keys) in tables {
             let (mut edits, mut donors) = (Edits::new(&frame.origin), Vec::from_iter(0..frame.rows()));
-            donors.shuffle(&mut seeded(0));
-            for &slot in keys {
+            for (index, &slot) in keys.iter().enumerate() {
+                if index == 0 || each_apart {
+                    donors.shuffle(&mut random);
+                }
                 let column = edits.column(frame.name(slot));
                 donors.iter().enumerate().for_each(|(row, &donor)| column.set(row, frame.text(slot).get(donor)));
             }

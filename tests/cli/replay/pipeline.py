@@ -126,6 +126,8 @@ else:
     ]
 if "survivors" in WORDS:
     rows = [row for row in rows if any(visit[0] > row[1] for visit in logins[row[0]["AccountId"]])]
+if "sample" in WORDS:
+    rows = random.Random(len(logins) + sum(map(len, logins.values()))).sample(rows, len(rows) * 4 // 5)
 table = [keys | {"Churned": churned} | features(keys["AccountId"], at) for keys, at, churned in rows]
 table = list(zip(table, (row[1] for row in rows), strict=True))
 random.shuffle(table)
@@ -157,6 +159,16 @@ if "strays" in WORDS:
         deals = [deal["Id"] for deal in opportunities[row["AccountId"]] if closes[deal["Edition__c"]] <= at]
         row["from_account_file"] = by_account.get(row["AccountId"])
         row["from_deal_file"] = sum(by_deal[deal] for deal in deals)
+if "stored-rates" in WORDS:
+    rates = {row["Segment"]: row["Rate"] for row in read("rates.csv")}
+    for row, _ in table:
+        row["segment_rate"] = rates.get(f"{row['fit']}/{row['area']:.0f}")
+if "store-rates" in WORDS:
+    segments = defaultdict(list)
+    for row, _ in table:
+        segments[f"{row['fit']}/{row['area']:.0f}"].append(row["Churned"])
+    with open("rates.csv", "w") as file:
+        file.write("Segment,Rate\n" + "".join(f"{name},{mean(labels)}\n" for name, labels in segments.items()))
 
 with open(OUTPUT, "w", newline="") as file:
     writer = csv.DictWriter(file, list(table[0][0]))

@@ -23,6 +23,13 @@ fn demo_with_own_labels(seed: u64) -> Folder {
     folder
 }
 
+fn run_alone(folder: &Folder, arguments: &str) {
+    let mut command = std::process::Command::new("python3");
+    assert!(
+        command.arg("pipeline.py").args(arguments.split(' ')).current_dir(folder.path("")).status().unwrap().success()
+    );
+}
+
 fn replay(folder: &Folder, words: &str) -> Value {
     let run = folder.run(&format!("audit --train t.csv --json - -- python3 pipeline.py t.csv {words}"));
     let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr));
@@ -115,14 +122,7 @@ fn build_writes_what_the_corrected_pipeline_does() {
     let folder = demo(7);
     let command = "build --train t.csv -o mended.csv -- python3 pipeline.py t.csv slip health staff encoding";
     folder.run(command).expect(0).says(&["cannot mend them: depth_centred, group_rate"]);
-    assert!(
-        std::process::Command::new("python3")
-            .args(["pipeline.py", "right.csv"])
-            .current_dir(folder.path(""))
-            .status()
-            .unwrap()
-            .success()
-    );
+    run_alone(&folder, "right.csv");
     let [mended, right] = ["mended.csv", "right.csv"].map(|file| {
         let rows = cells(&folder.read(file));
         let cell = |row: &Vec<String>, column: usize| {
@@ -139,4 +139,19 @@ fn build_writes_what_the_corrected_pipeline_does() {
     });
     assert_eq!(mended.len(), right.len());
     mended.iter().for_each(|(key, value)| assert_eq!(value, &right[key], "{key:?}"));
+}
+
+#[test]
+fn sampled_rows_are_no_hindsight() {
+    let report = replay(&demo_with_own_labels(8), "per-row sample");
+    assert!(findings(&report, "selected-rows").is_empty(), "{:?}", findings(&report, "selected-rows"));
+    assert!(report["gate"]["assumes"].to_string().contains("chosen by chance"));
+}
+
+#[test]
+fn a_stored_rate_of_churn_may_not_carry_the_model() {
+    let folder = demo(9);
+    run_alone(&folder, "/dev/null store-rates");
+    let report = replay(&folder, "stored-rates");
+    assert!(report["gate"]["failing"] == json!(["segment_rate"]), "{}", item(&report, "segment_rate")["reason"]);
 }
