@@ -82,7 +82,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
     let (own_scores, values) = (columns.own_scores(&mut ledger)?, columns.account_values(&mut ledger)?);
 
     progress("checking every field and feature");
-    let context = Context { redact: options.gate.redact, ..plan.context() };
+    let context = Context { redact: options.gate.redact, progress, ..plan.context() };
     let assessed = Assessed::new(&plan, &context, replay.as_mut(), &mut ledger)?;
     let (Assessed { fields, features, .. }, replayed) = (&assessed, replay.map(|replay| replay.found));
     let [mut field_items, mut feature_items] = [fields, features].map(|subjects| conclude::items(subjects, &context));

@@ -8,7 +8,7 @@ use crate::cancel::Progress;
 use crate::checks::Waivers;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::examine::Plan;
+use crate::examine::{Context, Plan};
 use crate::model::Learner;
 use crate::replay::{GivenTable, Replay};
 use crate::source::{Ledger, save_changed};
@@ -25,7 +25,7 @@ pub fn mend(config: &Config, options: &BuildOptions, progress: Progress) -> Resu
     let table = GivenTable::new(config, &dataset, training, true)?;
     let (mut replay, mut ledger) = (Replay::prove(runner, &table, true)?, Ledger::default());
     let plan = Plan::new(config, &dataset, Learner::default(), Some(&replay.found), &mut ledger)?;
-    let context = plan.context();
+    let context = Context { progress, ..plan.context() };
     let assessed = Assessed::new(&plan, &context, Some(&mut replay), &mut ledger)?;
     let mut waivers = Waivers::new(&config.rules.waivers, today());
     let general = assessed.general(&dataset, &context, Some(&replay.found), None)?;

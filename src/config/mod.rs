@@ -14,4 +14,4 @@ pub use settings::{
     Aggregate, EditionSettings, HistorySettings, ModelSettings, MoneySettings, OutcomeSettings, Scope, TableSettings,
     Where,
 };
-pub use value::{Condition, Link, OneOrMany, Scalar};
+pub use value::{Condition, Inequality, Link, OneOrMany, Scalar};

@@ -177,12 +177,13 @@ impl Section<'_> {
         let aggregate = feature.agg.unwrap_or_default();
         self.days(feature.days)?;
         self.refuse(
-            feature.column.is_none() && !matches!(aggregate, Aggregate::Count | Aggregate::DaysSince),
+            feature.column.is_none()
+                && !matches!(aggregate, Aggregate::Count | Aggregate::Distinct | Aggregate::DaysSince),
             "it has no `column`",
-            "name one; only `count` and `days_since` do without",
+            "name one; only `count`, `distinct` and `days_since` do without",
         )?;
         let dates_rows = (feature.days.is_some() && aggregate != Aggregate::Changes)
-            || (aggregate == Aggregate::DaysSince && feature.column.is_none());
+            || (matches!(aggregate, Aggregate::Distinct | Aggregate::DaysSince) && feature.column.is_none());
         self.refuse(
             dates_rows && table.created.is_none(),
             "it needs to know when each row was written",

@@ -45,23 +45,67 @@ impl<'de> Deserialize<'de> for OneOrMany {
     }
 }
 
-/// One entry of a `where`: the values that a column must hold, or must not.
+/// How a value must compare with a limit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Inequality {
+    Above,
+    AtLeast,
+    Below,
+    AtMost,
+}
+
+impl Inequality {
+    /// Each with its key and its sign. A sign comes before any that it starts with.
+    const SPELLINGS: [(Self, &str, &str); 4] = [
+        (Self::AtLeast, "at_least", ">="),
+        (Self::AtMost, "at_most", "<="),
+        (Self::Above, "above", ">"),
+        (Self::Below, "below", "<"),
+    ];
+
+    fn of_key(key: &str) -> Option<Self> {
+        Self::SPELLINGS.iter().find(|spelling| spelling.1 == key).map(|spelling| spelling.0)
+    }
+
+    /// Splits text such as `>= 50` into its sign and its limit.
+    pub fn split(text: &str) -> Option<(Self, &str)> {
+        Self::SPELLINGS.iter().find_map(|&(inequality, _, sign)| Some((inequality, text.strip_prefix(sign)?.trim())))
+    }
+}
+
+/// One entry of a `where`: the values that a column must hold or must not, or else the limits that it must be within.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Condition {
     pub values: Vec<String>,
+    pub limits: Vec<(Inequality, String)>,
     pub negated: bool,
+}
+
+impl Condition {
+    const EXPECTED: &str =
+        "expected a value, a list of values, { not = … }, or limits: `above`, `at_least`, `below` and `at_most`";
+
+    fn from_value(value: toml::Value) -> Result<Self, &'static str> {
+        let toml::Value::Table(mut table) = value else {
+            return Ok(Self { values: OneOrMany::from_value(value)?.0, limits: Vec::new(), negated: false });
+        };
+        match (table.remove("not"), table.is_empty()) {
+            (Some(value), true) => Self::from_value(value).map(|inner| Self { negated: !inner.negated, ..inner }),
+            (None, false) => {
+                let limit = |(key, value): (String, toml::Value)| {
+                    Ok((Inequality::of_key(&key).ok_or(Self::EXPECTED)?, Scalar::from_value(value)?.0))
+                };
+                let limits = table.into_iter().map(limit).collect::<Result<_, &str>>()?;
+                Ok(Self { values: Vec::new(), limits, negated: false })
+            }
+            _ => Err(Self::EXPECTED),
+        }
+    }
 }
 
 impl<'de> Deserialize<'de> for Condition {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (value, negated) = match toml::Value::deserialize(deserializer)? {
-            toml::Value::Table(mut table) => match table.remove("not") {
-                Some(value) if table.is_empty() => (value, true),
-                _ => return Err(D::Error::custom("expected a value, a list of values, or { not = … }")),
-            },
-            value => (value, false),
-        };
-        Ok(Self { values: OneOrMany::from_value(value).map_err(D::Error::custom)?.0, negated })
+        Self::from_value(toml::Value::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 }
 

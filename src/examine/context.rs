@@ -1,6 +1,7 @@
 //! What every measurement and check needs to know about the run.
 
 use super::supported::Supported;
+use crate::cancel::Progress;
 use crate::config::Rules;
 use crate::model::{Encoded, Learner, Split, Study};
 use crate::report::Judged;
@@ -37,6 +38,7 @@ pub struct Context<'a> {
     pub judged: Judged,
     /// What the exports support at the cutoff, for the study's rows. It is worked out when first asked for.
     pub supported: Option<&'a Supported<'a>>,
+    pub progress: Progress<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -67,6 +69,7 @@ impl<'a> Context<'a> {
             learner: Learner::default(),
             judged: Judged::Features,
             supported: None,
+            progress: &|_| {},
         }
     }
 

@@ -1,5 +1,7 @@
 //! Examines a training column by its values, against the exports at every instant.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rayon::prelude::*;
 
 use super::context::Context;
@@ -14,6 +16,9 @@ use crate::error::Result;
 use crate::features::{Feature, Known};
 use crate::trace::{self, Agreement, Catalogue, Dating};
 use crate::values::{Values, Zone, map_all};
+
+/// Tracing reports its progress this many times.
+const PROGRESS_STEPS: usize = 10;
 
 /// One column of the training table, with a cell for each row of the cohort.
 pub struct TrainingColumn<'a> {
@@ -62,12 +67,24 @@ impl<'a> Examiner<'a> {
             is_matched(traced) && (column.declared.is_some() || !traced.iter().any(|traced| self.is_undated(traced)))
         };
         let settled: Vec<bool> = columns.par_iter().zip(&named).map(is_settled).collect();
-        let catalogue = Catalogue::new(if settled.contains(&false) { &candidates } else { &[] }, self.cohort);
-        let examine = |((column, named), settled): ((&TrainingColumn<'a>, Option<Traced<'a>>), bool)| {
+        let (sought, done) = (settled.iter().filter(|&&settled| !settled).count(), AtomicUsize::new(0));
+        self.report_tracing(0, sought);
+        let catalogue = Catalogue::new(if sought > 0 { &candidates } else { &[] }, self.cohort)?;
+        let examine = |((column, mut traced), settled): ((&TrainingColumn<'a>, Option<Traced<'a>>), bool)| {
             checkpoint()?;
-            Ok(self.examine(column, if settled { named } else { self.search(column, named, &catalogue) }))
+            if !settled {
+                traced = self.search(column, traced, &catalogue)?;
+                self.report_tracing(done.fetch_add(1, Ordering::Relaxed) + 1, sought);
+            }
+            Ok(self.examine(column, traced))
         };
         columns.par_iter().zip(named).zip(settled).map(examine).collect()
+    }
+
+    fn report_tracing(&self, done: usize, sought: usize) {
+        if done < sought && done.is_multiple_of(sought.div_ceil(PROGRESS_STEPS)) {
+            (self.context.progress)(&format!("tracing columns to the exports: {done} of {sought} done"));
+        }
     }
 
     /// Whether a column merely equals something whose own past is unknown.
@@ -81,14 +98,16 @@ impl<'a> Examiner<'a> {
         column: &TrainingColumn<'a>,
         named: Option<Traced<'a>>,
         catalogue: &Catalogue<'_, 'a>,
-    ) -> Option<Traced<'a>> {
+    ) -> Result<Option<Traced<'a>>> {
         let date = |feature: &Feature<'a>| self.date(&column.values, feature);
         let found = match named {
-            Some(traced) if traced.1.outcome != Agreement::Unmatched => traced,
-            _ => catalogue.trace(&column.name, &column.values, |_| true, date).or(named)?,
+            Some(traced) if traced.1.outcome != Agreement::Unmatched => Some(traced),
+            _ => catalogue.trace(&column.name, &column.values, |_| true, date)?.or(named),
         };
-        let dated = || catalogue.trace(&column.name, &column.values, |feature| catalogue.is_dated(feature), date);
-        self.is_undated(&found).then(dated).flatten().or(Some(found))
+        if !found.as_ref().is_some_and(|found| self.is_undated(found)) {
+            return Ok(found);
+        }
+        Ok(catalogue.trace(&column.name, &column.values, |feature| catalogue.is_dated(feature), date)?.or(found))
     }
 
     fn examine(&self, column: &TrainingColumn<'a>, traced: Option<Traced<'a>>) -> Subject<'a> {

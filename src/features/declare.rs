@@ -57,7 +57,9 @@ fn recipe<'a>(config: &Config, exports: &'a Exports, name: &str, depth: usize) -
     let column = column.map(|position| &table.fields[position]);
     let aggregate = settings.agg.unwrap_or_default();
     match (aggregate, column) {
-        (Aggregate::Sum | Aggregate::Mean, Some(column)) if !is_numeric(&column.kind) => {
+        (Aggregate::Sum | Aggregate::Mean | Aggregate::Median | Aggregate::Std, Some(column))
+            if !is_numeric(&column.kind) =>
+        {
             return Err(not_numbers(table, column, &key));
         }
         (Aggregate::Min | Aggregate::Max, Some(column)) if column.kind.is_text() => {

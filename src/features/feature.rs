@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::join::{Join, When};
 use super::measure::Measure;
 use crate::cohort::{Case, Exports};
-use crate::config::FieldRule;
+use crate::config::{Aggregate, FieldRule};
 use crate::history::AssumptionSet;
 use crate::values::{Cell, Instant, Kind, Values};
 
@@ -116,6 +116,11 @@ impl<'a> Feature<'a> {
         let mut feature = self.clone();
         feature.recipe.set_renewal(true);
         feature
+    }
+
+    /// Whether it is a field as it stands, and no aggregate.
+    pub fn is_plain(&self) -> bool {
+        matches!(&self.recipe, Recipe::Measure(measure) if measure.aggregate == Aggregate::Latest)
     }
 
     pub fn has_window(&self) -> bool {

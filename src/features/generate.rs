@@ -1,6 +1,9 @@
 //! Features made from the exports themselves.
 
+use std::sync::Arc;
+
 use super::feature::Feature;
+use super::index::Index;
 use super::measure::Measure;
 use crate::cohort::Exports;
 use crate::config::{Aggregate, Scope};
@@ -79,6 +82,10 @@ pub fn traceable(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
     let mut measures = Vec::new();
     for table in &exports.tables {
         let measure = |column, aggregate| Measure::new(exports, table, column, aggregate);
+        let indexed = |column, aggregate, index: &Arc<Index>| Measure {
+            index: Some(index.clone()),
+            ..measure(column, aggregate)
+        };
         let scopes: &[Scope] = match table.has_editions() && by_edition {
             true => &[Scope::All, Scope::Edition, Scope::Show, Scope::Previous],
             false => &[Scope::All],
@@ -92,7 +99,7 @@ pub fn traceable(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
         for field in &table.fields {
             measures.extend(scopes.iter().map(|&scope| measure(Some(field), Aggregate::Latest).within(None, scope)));
             if (field.kind.is_temporal() && (field.is_data() || field.is_stamp())) || field.history.exists() {
-                measures.push(measure(Some(field), Aggregate::DaysSince));
+                measures.push(indexed(Some(field), Aggregate::DaysSince, &Arc::default()));
             }
             if field.history.exists() {
                 // Only a narrow table has each field's changes tried in every window.
@@ -105,9 +112,18 @@ pub fn traceable(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
             measures.extend(scopes.iter().map(|&scope| measure(None, Aggregate::DaysSince).within(None, scope)));
         }
         for field in numbers() {
+            let index = Arc::default();
             for aggregate in [Aggregate::Sum, Aggregate::Mean, Aggregate::Max, Aggregate::Min] {
-                measures.extend(reaches().map(|(days, scope)| measure(Some(field), aggregate).within(days, scope)));
+                measures
+                    .extend(reaches().map(|(days, scope)| indexed(Some(field), aggregate, &index).within(days, scope)));
             }
+        }
+        let labels = table.fields.iter().filter(|field| may_be_counted(table, field)).map(Some);
+        for column in table.has_created().then_some(None).into_iter().chain(labels).filter(|_| !table.own_rows) {
+            let distinct = indexed(column, Aggregate::Distinct, &Arc::default());
+            let tried =
+                reaches().filter(|(days, _)| days.is_none() || column.is_none() || table.fields.len() <= WIDE_TABLE);
+            measures.extend(tried.map(|(days, scope)| distinct.clone().within(days, scope)));
         }
         for filter in likely_filters(table) {
             let counts = reaches().map(|(days, scope)| measure(None, Aggregate::Count).within(days, scope));
@@ -116,6 +132,13 @@ pub fn traceable(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
         }
     }
     measures.into_iter().map(|measure| Feature::of(measure.describe(), measure)).collect()
+}
+
+/// Whether a field names things that recur in an account's rows, as a product, an order or an edition does.
+fn may_be_counted(table: &Table, field: &Field) -> bool {
+    let is_amount = || field.today.iter().filter_map(|cell| cell.value()).any(|value| value.fract() != 0.0);
+    let is_edition = table.link_names.1.as_ref() == Some(&field.name);
+    is_edition || (field.is_data() && !is_amount())
 }
 
 fn likely_filters(table: &Table) -> Vec<Filter> {
@@ -127,12 +150,7 @@ fn likely_filters(table: &Table) -> Vec<Filter> {
         _ => 0,
     };
     let filters = table.fields.iter().enumerate().flat_map(|(position, field)| {
-        (0..levels(field)).map(move |code| Filter {
-            field: position,
-            cells: vec![Cell::new(code as f64)],
-            negated: false,
-            absent: Vec::new(),
-        })
+        (0..levels(field)).map(move |code| Filter::equal_to(position, Cell::new(code as f64)))
     });
     filters.take(MOST_FILTERS).collect()
 }

@@ -1,9 +1,11 @@
 //! The time-aware join: one aggregate over the records that an account had at an instant.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::index::Index;
 use super::join::{Join, RowFilter};
-use super::total::Total;
+use super::total::aggregate_of;
 use crate::cohort::{Case, Exports};
 use crate::config::{Aggregate, FieldRule, Scope};
 use crate::history::{Assumption, AssumptionSet, ChangeKind, Fact, Field, Filter, Table, Trust};
@@ -25,6 +27,8 @@ pub struct Measure<'a> {
     pub renewal_by_user: bool,
     /// A rule vouches for the feature by name.
     pub vouched: bool,
+    /// Of `column` under `filters`, for a measure that is read at many instants.
+    pub index: Option<Arc<Index>>,
 }
 
 /// The stretch of time that one evaluation sees.
@@ -52,11 +56,17 @@ impl View {
     }
 }
 
+/// A record that counts gives its cell, and one that may or may not count gives an unknown.
+#[inline]
+fn counted(counts: Option<bool>, cell: impl FnOnce() -> Cell) -> Cell {
+    counts.map_or(Cell::UNKNOWN, |counts| if counts { cell() } else { Cell::BLANK })
+}
+
 impl<'a> Measure<'a> {
     pub fn new(exports: &'a Exports, table: &'a Table, column: Option<&'a Field>, aggregate: Aggregate) -> Self {
         let filters = table.filters.clone();
         let (days, scope, [renewal, renewal_by_user, vouched]) = (None, Scope::All, [false; 3]);
-        Self { exports, table, column, aggregate, days, scope, filters, renewal, renewal_by_user, vouched }
+        Self { exports, table, column, aggregate, days, scope, filters, renewal, renewal_by_user, vouched, index: None }
             .filtered(Vec::new())
     }
 
@@ -66,6 +76,7 @@ impl<'a> Measure<'a> {
 
     pub fn filtered(mut self, filters: Vec<Filter>) -> Self {
         self.filters.extend(filters);
+        self.index = None;
         // A built-in rule is only a name, so it moves the instant only where history shows the writes.
         let by_name =
             self.fields().any(|field| field.history.exists() && field.rule.as_ref().is_some_and(FieldRule::accuses));
@@ -114,7 +125,11 @@ impl<'a> Measure<'a> {
             Aggregate::Latest => "latest ",
             Aggregate::Count => "count of ",
             Aggregate::Sum => "sum of ",
+            Aggregate::Distinct if self.column.is_none() => "distinct days of ",
+            Aggregate::Distinct => "distinct values of ",
             Aggregate::Mean => "mean of ",
+            Aggregate::Median => "median of ",
+            Aggregate::Std => "standard deviation of ",
             Aggregate::Min => "minimum of ",
             Aggregate::Max => "maximum of ",
             Aggregate::DaysSince => "days since ",
@@ -129,8 +144,7 @@ impl<'a> Measure<'a> {
         };
         let condition = |filter: &Filter| {
             let field = &self.table.fields[filter.field];
-            let values: Vec<String> = filter.cells.iter().map(|&cell| field.kind.describe(cell)).collect();
-            format!(" where {} is {}{}", field.name, if filter.negated { "not " } else { "" }, values.join(" or "))
+            format!(" where {} is {}", field.name, filter.describe(&field.kind))
         };
         let conditions: String = self.filters[self.table.filters.len()..].iter().map(condition).collect();
         format!("{verb}{subject}{window}{scope}{conditions}")
@@ -213,34 +227,66 @@ impl<'a> Measure<'a> {
     fn aggregate(&self, case: &Case, view: &View) -> Cell {
         let records = self.candidates(case, view);
         let table = self.table;
-        let value = |record| self.column.map_or(Cell::new(1.0), |c| view.value(table, c, record));
-        let all_count = table.all_dated && self.filters.is_empty() && !table.has_editions() && !table.has_deletions();
+        let all_exist = table.all_dated && !table.has_editions() && !table.has_deletions();
+        let all_count = all_exist && self.filters.is_empty();
+        let value = |record| self.column.map_or_else(|| self.row_cell(record), |c| view.value(table, c, record));
         let counts = |record| if all_count { Some(true) } else { self.counts(case, record, view) };
-        // Each record that counts gives a cell; one that may or may not count gives an unknown.
-        let cells = |cell: &dyn Fn(usize) -> Cell, total: &mut Total| {
-            for record in records.clone() {
-                total.add(
-                    counts(record).map_or(Cell::UNKNOWN, |counts| if counts { cell(record) } else { Cell::BLANK }),
-                );
-            }
+        let total = |cell: &dyn Fn(usize) -> Cell| {
+            aggregate_of(self.aggregate, records.clone().map(|record| counted(counts(record), || cell(record))))
         };
-        let mut total = Total::default();
         match (self.aggregate, self.column) {
-            (Aggregate::Count, None) if all_count => return Cell::new(records.len() as f64),
-            (Aggregate::Latest, _) => return self.latest(records, counts, value),
-            (Aggregate::DaysSince, None) => {
-                return self.latest(records, counts, |record| self.days_at(table.created(record)));
+            (Aggregate::Count, None) if all_count => Cell::new(records.len() as f64),
+            (Aggregate::Latest, _) => self.latest(records, counts, value),
+            (Aggregate::DaysSince, None) => self.latest(records, counts, |record| self.days_at(table.created(record))),
+            (Aggregate::DaysSince, Some(column)) if !column.kind.is_temporal() => {
+                total(&|record| self.writes_to(column, record, view).1)
             }
-            (Aggregate::DaysSince, Some(column)) => match column.kind {
+            (Aggregate::Changes, Some(column)) => total(&|record| self.writes_to(column, record, view).0),
+            (aggregate, column) => {
+                let is_fixed = all_exist && self.reads_as_exported(view.join.trust);
+                let cell = if is_fixed { self.aggregate_as_exported(records, view) } else { total(&value) };
                 // Like a write with no time, a date lasts to the end of its day.
-                Kind::Date => cells(&|record| value(record).map(|day| day + 1.0), &mut total),
-                Kind::Time => cells(&value, &mut total),
-                _ => cells(&|record| self.writes_to(column, record, view).1, &mut total),
-            },
-            (Aggregate::Changes, Some(column)) => cells(&|record| self.writes_to(column, record, view).0, &mut total),
-            _ => cells(&value, &mut total),
+                let is_day = aggregate == Aggregate::DaysSince && column.is_some_and(|c| matches!(c.kind, Kind::Date));
+                if is_day { cell.map(|day| day + 1.0) } else { cell }
+            }
         }
-        total.finish(self.aggregate)
+    }
+
+    /// What a record adds to a measure that has no column.
+    fn row_cell(&self, record: usize) -> Cell {
+        match self.aggregate {
+            Aggregate::Distinct => self.days_at(self.table.created(record)).map(f64::floor),
+            _ => Cell::new(1.0),
+        }
+    }
+
+    /// Whether every record is taken to have held today's values at every instant, and all for the same reason.
+    fn reads_as_exported(&self, trust: Trust) -> bool {
+        let is_trusted = trust >= Trust::Guessed || (self.table.append_only && !self.table.has_modified());
+        is_trusted && self.fields().all(|field| !field.history.exists())
+    }
+
+    /// The aggregate of records that all existed, without asking history about each.
+    fn aggregate_as_exported(&self, records: Range<usize>, view: &View) -> Cell {
+        let table = self.table;
+        if !records.is_empty() && view.join.trust < Trust::Guessed {
+            // What one record rests on, they all do.
+            self.fields().for_each(|field| _ = view.value(table, field, records.start));
+        }
+        match (self.column, self.filters.is_empty()) {
+            (Some(column), true) => self.aggregate_fixed(records, |record| column.today[record]),
+            _ => self.aggregate_fixed(records, |record| {
+                let value = || self.column.map_or_else(|| self.row_cell(record), |column| column.today[record]);
+                counted(table.passes(&self.filters, |field| field.today[record]), value)
+            }),
+        }
+    }
+
+    fn aggregate_fixed(&self, records: Range<usize>, cell: impl Fn(usize) -> Cell + Copy) -> Cell {
+        match &self.index {
+            Some(index) => index.aggregate(self.aggregate, records, &self.table.starts, cell),
+            None => aggregate_of(self.aggregate, records.map(cell)),
+        }
     }
 
     /// Turns what [`Self::raw`] gave into the feature's value at `at`.

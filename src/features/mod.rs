@@ -3,6 +3,7 @@
 mod declare;
 mod feature;
 mod generate;
+mod index;
 mod join;
 mod known;
 mod measure;

@@ -53,7 +53,12 @@ impl Feature<'_> {
         for measure in self.recipe.measures() {
             let reach = measure.days.map_or(from, |days| zone.shift(from, -days - 1));
             // A write is known from the instant after it, and leaves a window as long after that.
+            let mut last = None;
             measure.writes(case, reach, to, &mut |write| {
+                // The lines of one order share their time.
+                if last.replace(write.at) == Some(write.at) {
+                    return;
+                }
                 points.push(write.at + 1);
                 points.extend(measure.days.map(|days| zone.shift(write.at + 1, days)));
             });

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::field::{Ending, Field};
-use super::filter::{Filter, cells_meaning};
+use super::filter::Filter;
 use super::written::WrittenTable;
 use crate::config::{Condition, FieldRule, Where};
 use crate::error::{Error, Result};
@@ -159,10 +159,13 @@ impl Table {
     pub fn compile(&self, conditions: &Where, locale: &Locale, key: &str) -> Result<Vec<Filter>> {
         let compile = |(column, condition): (&String, &Condition)| {
             let field = self.field_position(column, key)?;
-            let cells = |value: &String| cells_meaning(value.trim(), &self.fields[field].kind, locale);
-            let absent = condition.values.iter().filter(|value| cells(value).is_empty()).cloned().collect();
-            let cells = condition.values.iter().flat_map(cells).collect();
-            Ok(Filter { field, cells, negated: condition.negated, absent })
+            let kind = &self.fields[field].kind;
+            Filter::new(field, kind, condition, locale).map_err(|limit| {
+                let problem = format!("it reads as {}, which `{key}` cannot compare with `{limit}`", kind.name());
+                let fix =
+                    "compare numbers with a number and dates with a date; list words that mean blank under `nulls`";
+                Error::new(format!("{}, column `{column}`", self.origin.name), problem, fix)
+            })
         };
         conditions.iter().map(compile).collect()
     }

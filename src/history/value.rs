@@ -135,7 +135,7 @@ impl Table {
         for filter in filters {
             match value(&self.fields[filter.field]) {
                 Cell::UNKNOWN => known = None,
-                cell if filter.cells.contains(&cell) == filter.negated => return Some(false),
+                cell if !filter.admits(cell) => return Some(false),
                 _ => {}
             }
         }

@@ -6,7 +6,7 @@ use crate::stats::rate;
 use crate::values::{Cell, pick, rows_where, spread, text};
 
 /// Each edition may have been read at its own time, but more readings than this could fit anything.
-const MOST_READINGS: usize = 4;
+pub const MOST_READINGS: usize = 4;
 /// Nearby moments give each row several tries, so a fitted mapping gets them only if it misses no more than this
 /// share of the rows that differ from the commonest value.
 const MOST_NEAR_MISSES: f64 = 0.6;
@@ -37,7 +37,7 @@ impl Comparison<'_> {
     pub fn explain(&self, honest: Reading, best: Reading, known: &[Cell], signal: usize) -> Explained {
         let missed = self.misses(honest);
         let mut open = missed.clone();
-        if best == honest && (self.is_unmapped() || text::share(missed.len(), signal.max(1)) <= MOST_NEAR_MISSES) {
+        if best == honest && self.may_try_nearby(missed.len(), signal) {
             open.retain(|&row| !self.matches_nearby(honest, row));
         }
         let (mut late, mut first_late) = (vec![false; self.cohort.len()], None);
@@ -72,6 +72,11 @@ impl Comparison<'_> {
         }
         let missed_by_period = self.misses_with_one_reading_per_period(&readings);
         Explained { missed, open, open_after_one, late, first_late, missed_by_period }
+    }
+
+    /// Whether the rows that the honest reading misses may be tried at nearby moments.
+    pub fn may_try_nearby(&self, missed: usize, signal: usize) -> bool {
+        self.is_unmapped() || text::share(missed, signal.max(1)) <= MOST_NEAR_MISSES
     }
 
     /// `readings` are the rows that each reading misses.

@@ -9,6 +9,8 @@ mod matching;
 mod reading;
 mod scan;
 mod search;
+mod sift;
+mod sketch;
 
 pub use dating::{Agreement, Dating, date};
 pub use search::{Catalogue, by_name};

@@ -1,5 +1,6 @@
 //! leakcheck as a user sees it. One binary, as each links polars.
 
+mod aggregates;
 mod assumptions;
 mod docs;
 mod errors;
