@@ -43,13 +43,13 @@ impl Index {
             return aggregate_of(aggregate, records.map(cell));
         }
         let ([head, tail], mut blocks) = split(records);
-        let mut total = head.chain(tail).map(cell).fold(Total::EMPTY, Total::with);
+        let mut total = tail.map(cell).fold(Total::of(head.map(cell)), Total::with);
         for level in self.levels.get_or_init(|| levels(record_count(starts), cell)) {
             if blocks.len() < 2 * BLOCK {
                 return level[blocks].iter().fold(total, Total::merged).finish(aggregate);
             }
             let ([head, tail], inner) = split(blocks);
-            total = level[head].iter().chain(&level[tail]).fold(total, Total::merged);
+            total = level[tail].iter().fold(level[head].iter().fold(total, Total::merged), Total::merged);
             blocks = inner;
         }
         total.finish(aggregate)

@@ -227,8 +227,7 @@ impl<'a> Measure<'a> {
     fn aggregate(&self, case: &Case, view: &View) -> Cell {
         let records = self.candidates(case, view);
         let table = self.table;
-        let all_exist = table.all_dated && !table.has_editions() && !table.has_deletions();
-        let all_count = all_exist && self.filters.is_empty();
+        let all_count = self.rows_only_arrive() && self.filters.is_empty();
         let value = |record| self.column.map_or_else(|| self.row_cell(record), |c| view.value(table, c, record));
         let counts = |record| if all_count { Some(true) } else { self.counts(case, record, view) };
         let total = |cell: &dyn Fn(usize) -> Cell| {
@@ -243,7 +242,7 @@ impl<'a> Measure<'a> {
             }
             (Aggregate::Changes, Some(column)) => total(&|record| self.writes_to(column, record, view).0),
             (aggregate, column) => {
-                let is_fixed = all_exist && self.reads_as_exported(view.join.trust);
+                let is_fixed = self.is_fixed(view.join.trust);
                 let cell = if is_fixed { self.aggregate_as_exported(records, view) } else { total(&value) };
                 // Like a write with no time, a date lasts to the end of its day.
                 let is_day = aggregate == Aggregate::DaysSince && column.is_some_and(|c| matches!(c.kind, Kind::Date));
@@ -260,10 +259,15 @@ impl<'a> Measure<'a> {
         }
     }
 
-    /// Whether every record is taken to have held today's values at every instant, and all for the same reason.
-    fn reads_as_exported(&self, trust: Trust) -> bool {
+    /// Whether each record counts from its creation on, for every row of its account.
+    fn rows_only_arrive(&self) -> bool {
+        self.table.all_dated && !self.table.has_editions() && !self.table.has_deletions()
+    }
+
+    /// Whether each record is taken to have been as it is today since its creation, and all for the same reason.
+    pub(super) fn is_fixed(&self, trust: Trust) -> bool {
         let is_trusted = trust >= Trust::Guessed || (self.table.append_only && !self.table.has_modified());
-        is_trusted && self.fields().all(|field| !field.history.exists())
+        is_trusted && self.rows_only_arrive() && self.fields().all(|field| !field.history.exists())
     }
 
     /// The aggregate of records that all existed, without asking history about each.

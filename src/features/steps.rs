@@ -53,15 +53,18 @@ impl Feature<'_> {
         for measure in self.recipe.measures() {
             let reach = measure.days.map_or(from, |days| zone.shift(from, -days - 1));
             // A write is known from the instant after it, and leaves a window as long after that.
-            let mut last = None;
-            measure.writes(case, reach, to, &mut |write| {
+            let moving_window = measure.days.filter(|_| !join.window_stays);
+            let mut add = |write: Instant| {
+                points.push(write + 1);
+                points.extend(moving_window.map(|days| zone.shift(write + 1, days)));
+            };
+            if measure.is_fixed(join.trust) {
                 // The lines of one order share their time.
-                if last.replace(write.at) == Some(write.at) {
-                    return;
-                }
-                points.push(write.at + 1);
-                points.extend(measure.days.map(|days| zone.shift(write.at + 1, days)));
-            });
+                let created = &measure.table.created[measure.table.records_between(case.account, reach, to)];
+                created.chunk_by(|a, b| a == b).for_each(|tied| add(tied[0]));
+            } else {
+                measure.writes(case, reach, to, &mut |write| add(write.at));
+            }
             if !measure.table.all_dated {
                 let (table, records) = (measure.table, measure.table.records(case.account));
                 let shown = records.map(|record| table.first_seen(record).min(table.modified(record)));

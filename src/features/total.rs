@@ -57,6 +57,7 @@ impl Total {
     pub const EMPTY: Self =
         Self { unknown: false, count: 0, sum: 0.0, lost: 0.0, low: f64::INFINITY, high: f64::NEG_INFINITY };
 
+    #[inline]
     pub fn of(cells: impl Iterator<Item = Cell>) -> Self {
         cells.fold(Self::EMPTY, Self::with)
     }
@@ -90,6 +91,7 @@ impl Total {
         !matches!(aggregate, Aggregate::Distinct | Aggregate::Median | Aggregate::Std)
     }
 
+    #[inline]
     pub fn finish(self, aggregate: Aggregate) -> Cell {
         match aggregate {
             _ if self.unknown => Cell::UNKNOWN,

@@ -60,6 +60,24 @@ fn time_of(times: &[Instant], record: usize) -> Instant {
     times.get(record).copied().unwrap_or(NEVER)
 }
 
+/// How many of some sorted times are before `limit`. Several are probed at once, as a binary search of a busy account
+/// spends its time waiting for memory, one probe after another.
+fn count_before(mut times: &[Instant], limit: Instant) -> usize {
+    const PARTS: usize = 8;
+    let mut passed = 0;
+    if limit == ALWAYS {
+        return 0;
+    }
+    while times.len() > PARTS {
+        let part = times.len().div_ceil(PARTS);
+        let is_before = |nth: usize| times[(nth * part).min(times.len() - 1)] < limit;
+        let start = ((1..PARTS).map(|nth| usize::from(is_before(nth))).sum::<usize>() * part).min(times.len());
+        passed += start;
+        times = &times[start..(start + part).min(times.len())];
+    }
+    passed + times.iter().filter(|&&time| time < limit).count()
+}
+
 impl Table {
     /// An account's records, oldest first.
     pub fn records(&self, account: u32) -> Range<usize> {
@@ -73,8 +91,8 @@ impl Table {
             return all;
         }
         let created = &self.created[all.clone()];
-        let end = created.partition_point(|&time| time < to);
-        all.start + created[..end].partition_point(|&time| time < from)..all.start + end
+        let end = count_before(created, to);
+        all.start + count_before(created, from).min(end)..all.start + end
     }
 
     /// How many records belong to an account.
@@ -168,5 +186,20 @@ impl Table {
             })
         };
         conditions.iter().map(compile).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn earlier_times_are_counted_at_every_length() {
+        for length in 0..600 {
+            let times: Vec<Instant> = (0..length).map(|place| place / 3).collect();
+            for limit in -1..length / 3 + 2 {
+                assert_eq!(count_before(&times, limit), times.partition_point(|&time| time < limit));
+            }
+        }
     }
 }

@@ -66,7 +66,7 @@ pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
     let fitting = Fitting { column: cells, accounts: &cohort.accounts, periods: &cohort.period_of };
     let fit = |reading: Reading| pairing.fit(&reading.read_all(feature, &cohort.cases), fitting);
     let judge = |mapping, honest, best| {
-        Comparison { feature, cohort, column: cells, horizon, mapping }.judge(honest, best, &sample)
+        Comparison { feature, cohort, column: cells, horizon, mapping }.judge(honest, best, &scan)
     };
 
     let honest_fit = fit(honest);
@@ -78,7 +78,7 @@ pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
 }
 
 impl Comparison<'_> {
-    fn judge(&self, honest: Reading, best: Reading, sample: &[u32]) -> Dating {
+    fn judge(&self, honest: Reading, best: Reading, sample: &Scan) -> Dating {
         let rows = self.cohort.len();
         let known = self.feature.values(&self.cohort.cases, honest.when, Join::HONEST).cells;
         let signal = rows - mode(self.column.to_vec()).map_or(0, |mode| mode.1);

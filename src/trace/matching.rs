@@ -2,7 +2,7 @@
 
 use super::comparison::{Comparison, ROWS_SEARCHED, strongest};
 use super::reading::Reading;
-use super::scan::Peak;
+use super::scan::{Peak, Scan};
 use crate::features::When;
 use crate::report::Matching;
 use crate::values::{spread, text};
@@ -18,12 +18,15 @@ impl Comparison<'_> {
         honest: Reading,
         best: Reading,
         late: Option<(Reading, Vec<u32>)>,
-        sample: &[u32],
+        sample: &Scan,
         late_rows: usize,
     ) -> (Matching, [Option<i32>; 2]) {
         let whole = late.as_ref().is_none_or(|(reading, _)| *reading == best);
         let later = late.as_ref().map(|(_, later)| spread(later, ROWS_SEARCHED)).unwrap_or_default();
-        let peaks = self.peaks(&[if whole { sample } else { &[] }, &later].concat());
+        let peaks = match late {
+            None => sample.peaks(self.mapping, None),
+            Some(_) => self.peaks(&[if whole { &sample.rows[..] } else { &[] }, &later].concat()),
+        };
         let is_honest = |peak: &&Peak| late.is_none() && peak.reading.join == honest.join && peak.reading.is_honest();
         let peak = peaks.iter().find(is_honest).copied().unwrap_or_else(|| strongest(&peaks));
 

@@ -46,3 +46,16 @@ impl Reading {
         cases.par_iter().with_min_len(8192).map(|case| self.read(feature, case)).collect()
     }
 }
+
+/// Several readings of features for the same rows. They take the rows a few at a time, so that an account's records
+/// are fetched from memory once for all of them.
+pub fn read_together(readings: &[(&Feature, Reading)], cases: &[Case]) -> Vec<Vec<Cell>> {
+    const ROWS_AT_A_TIME: usize = 8;
+    let mut columns: Vec<Vec<Cell>> = readings.iter().map(|_| Vec::with_capacity(cases.len())).collect();
+    for cases in cases.chunks(ROWS_AT_A_TIME) {
+        for (column, (feature, reading)) in columns.iter_mut().zip(readings) {
+            column.extend(cases.iter().map(|case| reading.read(feature, case)));
+        }
+    }
+    columns
+}

@@ -54,6 +54,7 @@ pub struct Peak {
 pub struct Scan<'a> {
     feature: &'a Feature<'a>,
     horizon: Horizon,
+    pub rows: Vec<u32>,
     cases: Vec<Case>,
     column: Vec<Cell>,
     periods: Vec<u32>,
@@ -82,7 +83,15 @@ impl<'a> Scan<'a> {
             feature.has_window().then_some(Join::ANCHORED),
         ];
         let steps = joins.into_iter().flatten().map(|join| (join, steps(join))).collect();
-        Self { feature, horizon, steps, column: pick(column, rows), periods: pick(&cohort.period_of, rows), cases }
+        Self {
+            feature,
+            horizon,
+            steps,
+            rows: rows.to_vec(),
+            column: pick(column, rows),
+            periods: pick(&cohort.period_of, rows),
+            cases,
+        }
     }
 
     fn steps(&self, join: Join) -> &[Steps] {
@@ -129,6 +138,9 @@ impl<'a> Scan<'a> {
             consider(reading, &mut best);
         }
         for _ in 0..12 {
+            if best.1.misses == 0 {
+                break;
+            }
             let (current, mut improved) = (best.0, false);
             let nearby = [-4, -1, 1, 4].map(|days| match current.when {
                 When::Day(day) => Reading { when: When::Day(day + days), ..current },

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::dating::{Agreement, Dating};
-use super::reading::Reading;
+use super::reading::{Reading, read_together};
 use super::scan::Horizon;
 use super::sift::sift;
 use super::sketch::Sketch;
 use crate::cancel::checkpoint;
-use crate::cohort::Cohort;
+use crate::cohort::{Case, Cohort};
 use crate::config::Aggregate;
 use crate::error::Result;
 use crate::features::{Feature, Known, When};
@@ -16,6 +16,9 @@ use crate::values::{Cell, Values, map_all, mode, names, pick, rows_where, spread
 
 /// Candidates are screened on this many rows.
 const ROWS_SCREENED: usize = 2000;
+/// They are read this many at a time, and at these offsets if they move.
+const SKETCHED_TOGETHER: usize = 32;
+const OFFSETS_SKETCHED: [i32; 5] = [-30, 14, 35, 65, 120];
 /// This many of the likeliest are sifted.
 const SHORTLIST: usize = 24;
 /// A column that is less like a candidate than this is not worth dating.
@@ -47,30 +50,41 @@ pub fn by_name<'c, 'a>(features: &'c [Feature<'a>]) -> impl Fn(&str) -> Option<&
     move |name| namesakes.get(&names::fold(name)).copied()
 }
 
+/// Each feature at the cutoff and as exported, and if it moves, at some offsets and on some of `days`.
+fn sketch(features: &[Feature], cases: &[Case], days: &[i32]) -> Vec<Vec<Sketch>> {
+    let ends = features.iter().flat_map(|feature| [(feature, Reading::CUTOFF), (feature, Reading::EXPORTED)]);
+    let ends = read_together(&ends.collect::<Vec<_>>(), cases);
+    let mut more = Vec::new();
+    let mut counts = Vec::new();
+    for (feature, ends) in features.iter().zip(ends.chunks(2)) {
+        let (slides, before) = (feature.counts_days() || feature.has_window(), more.len());
+        if slides || ends[0] != ends[1] {
+            more.extend(OFFSETS_SKETCHED.map(|days| (feature, Reading::offset(days))));
+        }
+        if slides {
+            more.extend(days.iter().skip(1).step_by(2).map(|&day| (feature, Reading::day(day))));
+        }
+        counts.push(more.len() - before);
+    }
+    let more = read_together(&more, cases);
+    let mut more = more.iter();
+    let of_feature = |(index, count): (usize, usize)| {
+        let mut readings: Vec<&Vec<Cell>> = ends[2 * index..][..2].iter().chain(more.by_ref().take(count)).collect();
+        readings.dedup();
+        readings.into_iter().map(|cells| Sketch::new(cells, cases)).collect()
+    };
+    counts.into_iter().enumerate().map(of_feature).collect()
+}
+
 impl<'c, 'a> Catalogue<'c, 'a> {
     pub fn new(features: &'c [Feature<'a>], cohort: &'a Cohort) -> Result<Self> {
         let rows = spread(&rows_where(cohort.len(), |_| true), ROWS_SCREENED);
         let cases = pick(&cohort.cases, &rows);
         let days: Vec<i32> =
             features.first().map(|any| Horizon::new(any, cohort).likely_days().collect()).unwrap_or_default();
-        let sketch = |feature: &Feature| {
-            let mut readings =
-                [Reading::CUTOFF, Reading::EXPORTED].map(|reading| reading.read_all(feature, &cases)).to_vec();
-            let slides = feature.counts_days() || feature.has_window();
-            if slides || readings[0] != readings[1] {
-                let dates = days.iter().skip(1).step_by(2).map(|&day| Reading::day(day)).filter(|_| slides);
-                readings.extend(
-                    [-30, 14, 35, 65, 120]
-                        .map(Reading::offset)
-                        .into_iter()
-                        .chain(dates)
-                        .map(|p| p.read_all(feature, &cases)),
-                );
-            }
-            readings.dedup();
-            readings.iter().map(|cells| Sketch::new(cells, &cases)).collect()
-        };
-        Ok(Self { sketches: map_all(features, sketch)?, features, cohort, sampled: cohort.pick(&rows), rows })
+        let batches: Vec<&[Feature]> = features.chunks(SKETCHED_TOGETHER).collect();
+        let sketches = map_all(&batches, |batch| sketch(batch, &cases, &days))?.into_iter().flatten().collect();
+        Ok(Self { sketches, features, cohort, sampled: cohort.pick(&rows), rows })
     }
 
     /// Whether a feature's value at the cutoff is known, in some period at least.

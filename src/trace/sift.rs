@@ -3,7 +3,7 @@
 use super::comparison::{Comparison, strongest, telling_rows};
 use super::later::MOST_READINGS;
 use super::mapping::{Fitting, Mapping, Pairing, Transform};
-use super::reading::Reading;
+use super::reading::{Reading, read_together};
 use super::scan::{Horizon, Scan};
 use crate::cancel::checkpoint;
 use crate::cohort::{Case, Cohort};
@@ -83,9 +83,11 @@ impl<'c> Sample<'c> {
     fn exact_at_cutoff<'f, 'a>(&self, features: &[&'f Feature<'a>]) -> Vec<&'f Feature<'a>> {
         let (accounts, periods) = (pick(&self.cohort.accounts, &self.rows), pick(&self.cohort.period_of, &self.rows));
         let fitting = Fitting { column: &self.values.cells, accounts: &accounts, periods: &periods };
-        let fit = |feature| self.pairing(feature).fit(&Reading::CUTOFF.read_all(feature, &self.cases), fitting);
-        let mut exact: Vec<_> =
-            features.iter().map(|&feature| (fit(feature), feature)).filter(|fit| self.is_exact(&fit.0)).collect();
+        let readings: Vec<_> = features.iter().map(|&feature| (feature, Reading::CUTOFF)).collect();
+        let fit =
+            |(cells, &feature): (Vec<Cell>, &&'f Feature<'a>)| (self.pairing(feature).fit(&cells, fitting), feature);
+        let fits = read_together(&readings, &self.cases).into_iter().zip(features).map(fit);
+        let mut exact: Vec<_> = fits.filter(|fit| self.is_exact(&fit.0)).collect();
         exact.sort_by_cached_key(|(mapping, feature)| {
             let known = feature.values(&self.cases, Reading::CUTOFF.when, Join::HONEST);
             (known.cells.contains(&Cell::UNKNOWN), mapping.cost())
