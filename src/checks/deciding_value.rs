@@ -85,7 +85,7 @@ fn fill(subject: &Subject, ties: &Ties, context: &Context) -> Option<String> {
             .find(|found| convinces(found))?
     };
     let spike = found.into_iter().min_by(|a, b| a.chance.total_cmp(&b.chance))?;
-    let value = if context.redact {
+    let value = if context.hides(&subject.name) {
         "one value".into()
     } else {
         format!("exactly {}", subject.given.kind.describe(spike.value))

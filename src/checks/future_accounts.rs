@@ -27,8 +27,9 @@ fn check(run: &Run) -> Vec<Flag> {
     };
     let churned = text::percent(rate(pick(&cohort.churned, &rows)));
     let message = format!(
-        "In {}, the account did not yet exist: they are for accounts {how} after the cutoff, and {churned} of them churned.",
-        text::counted(rows.len(), "row")
+        "In {}, the account did not yet exist: they are for accounts {how} after the cutoff, and {churned} of them {}.",
+        text::counted(rows.len(), "row"),
+        run.context.outcome_verb
     );
     if rows.is_empty() { Vec::new() } else { vec![CHECK.flag(Verdict::Leak, message)] }
 }

@@ -44,8 +44,9 @@ pub fn report_item(assessed: &Assessment, context: &Context) -> Item {
         waived: None,
         findings: Vec::new(),
         kind: subject.profile.kind.into(),
-        source: subject.source.as_ref().map(|source| source.describe()),
+        source: subject.source.as_ref().map(|source| context.describe(source)),
         file: subject.file.clone(),
+        declared_at: None,
         writer: rule.and_then(|rule| rule.writer.clone()),
         phase: rule.and_then(|rule| rule.written),
         built_in_rule: rule.filter(|rule| rule.built_in).and_then(|rule| rule.id.clone()),
@@ -72,11 +73,9 @@ pub fn report_item(assessed: &Assessment, context: &Context) -> Item {
         copies: Vec::new(),
         drift: None,
         deciles: subject.profile.deciles.clone(),
-        evidence: subject
-            .late
-            .as_ref()
-            .map(|late| late.evidence.clone())
-            .map(|evidence| if context.redact { Evidence { examples: Vec::new(), ..evidence } } else { evidence }),
+        evidence: subject.late.as_ref().map(|late| late.evidence.clone()).map(|evidence| {
+            if context.redaction.is_some() { Evidence { examples: Vec::new(), ..evidence } } else { evidence }
+        }),
         timing: proof.timing.clone(),
     }
 }

@@ -1,16 +1,16 @@
 //! `late-write`: rows hold later values, which say nothing measurable about the outcome.
 
 use super::check::{Check, Flag, Peers, Test};
-use crate::examine::{LateRows, Prediction, Subject};
+use crate::examine::{Context, LateRows, Prediction, Subject};
 use crate::replay::{Future, OUTCOMES};
 use crate::report::Verdict;
 use crate::values::text;
 
 pub const CHECK: Check = Check { id: "late-write", test: Test::Each(check) };
 
-fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
+fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let late = subject.late.as_ref().filter(|late| late.predicts == Prediction::Nothing)?;
-    let lead = describe_lateness(subject, late);
+    let lead = describe_lateness(subject, late, peers.context);
     let rest = match subject.cause() {
         Some(rows) => {
             format!("The later values say nothing beyond the existence of later rows, so the leak is {rows}.")
@@ -21,17 +21,18 @@ fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
 }
 
 /// Which rows are late, and by how much.
-pub fn describe_lateness(subject: &Subject, late: &LateRows) -> String {
+pub fn describe_lateness(subject: &Subject, late: &LateRows, context: &Context) -> String {
     if let Some(future) = subject.replay.as_ref().and_then(|replay| replay.future.as_ref()) {
         return describe_future(future, late.evidence.share_after_cutoff);
     }
     let lead = match &subject.proof.matching {
         Some((matching, _)) => {
             let [at_best, at_close] = [matching.share_at_best, matching.share_at_cutoff].map(text::percent);
+            let close = context.cutoff_name();
             match matching.partial {
-                true => format!("In {at_best} of rows it matches the exports {}, and not at close.", matching.best),
+                true => format!("In {at_best} of rows it matches the exports {}, and not at {close}.", matching.best),
                 false => {
-                    format!("Matches the exports {} on {at_best} of rows, and at close on {at_close}.", matching.best)
+                    format!("Matches the exports {} on {at_best} of rows, and at {close} on {at_close}.", matching.best)
                 }
             }
         }

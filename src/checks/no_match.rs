@@ -7,9 +7,12 @@ use crate::values::text;
 
 pub const CHECK: Check = Check { id: "no-match", test: Test::Each(check) };
 
-fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
+fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let Some(Mismatch::Whole { share_at_cutoff }) = subject.mismatch else { return None };
-    let (source, share) = (subject.source.as_ref()?.describe(), text::percent(share_at_cutoff));
-    let message = format!("It is declared as {source}, and matches that at no instant: at close, on {share} of rows.");
+    let (source, share) = (peers.context.describe(subject.source.as_ref()?), text::percent(share_at_cutoff));
+    let message = format!(
+        "It is declared as {source}, and matches that at no instant: at {}, on {share} of rows.",
+        peers.context.cutoff_name()
+    );
     Some(CHECK.flag(Verdict::Unverifiable, message))
 }

@@ -6,11 +6,11 @@ use crate::report::Verdict;
 
 pub const CHECK: Check = Check { id: "outscores-rebuild", test: Test::Each(check) };
 
-fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
+fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let Some(Mismatch::Outscores { given, source }) = subject.mismatch else { return None };
     let message = format!(
         "It follows {} at the cutoff, yet has an AUC of {given:.2} where that has {source:.2}: doubt that the mapping between them was fitted without the outcomes.",
-        subject.source.as_ref()?.describe()
+        peers.context.describe(subject.source.as_ref()?)
     );
     Some(CHECK.flag(Verdict::Suspect, message))
 }

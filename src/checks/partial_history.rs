@@ -18,7 +18,7 @@ fn check(run: &Run) -> Vec<Flag> {
     }
     let describe = |(hidden, names): (&[bool], Vec<&str>)| {
         let editions =
-            if hidden.contains(&false) { text::list(&cohort.period_names(hidden), 8) } else { "any edition".into() };
+            if hidden.contains(&false) { text::list(&cohort.period_names(hidden), 8) } else { "any cutoff".into() };
         format!("Cannot be rebuilt for {editions}, and so left out there: {}.", text::list(&names, 40))
     };
     let messages = uncovered.into_iter().map(describe).chain(stale_snapshots(exports, cohort));

@@ -24,10 +24,11 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let least = WORTH_QUOTING * peers.context.base_rate();
     let contrast = match evidence.churn_without_late_write {
         Some(without) if (without - with).abs() >= least && evidence.share_after_cutoff < MOST_LATE_SHARE => {
-            format!(": churn is {} with a late write and {} without", text::percent(with), text::percent(without))
+            let rate = if peers.context.outcome.is_churn { "churn" } else { "its rate" };
+            format!(": {rate} is {} with a late write and {} without", text::percent(with), text::percent(without))
         }
         _ => String::new(),
     };
-    let lead = describe_lateness(subject, late);
+    let lead = describe_lateness(subject, late, peers.context);
     Some(CHECK.flag(Verdict::Leak, format!("{lead} The later values predict the outcome{place}{contrast}.")))
 }

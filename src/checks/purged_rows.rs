@@ -11,10 +11,11 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let purge = subject.purge.as_ref()?;
     let place = purge.period.map_or(String::new(), |period| format!("In {}, ", peers.context.period_names[period]));
     let message = format!(
-        "{place}{} had no rows in {} at the cutoff, and {} of them churned, against {} of the rest: rows may have been purged, which no timestamp would show.",
+        "{place}{} had no rows in {} at the cutoff, and {} of them {}, against {} of the rest: rows may have been purged, which no timestamp would show.",
         text::counted(purge.accounts, "account"),
         purge.table,
         text::percent(purge.churn_rate),
+        peers.context.outcome_verb,
         text::percent(purge.churn_rate_of_rest)
     );
     Some(CHECK.flag(if purge.is_certain { Verdict::Leak } else { Verdict::Suspect }, message))

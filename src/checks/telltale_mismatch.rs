@@ -7,11 +7,15 @@ use crate::values::text;
 
 pub const CHECK: Check = Check { id: "telltale-mismatch", test: Test::Each(check) };
 
-fn check(subject: &Subject, _: &Peers) -> Option<Flag> {
+fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let Some(Mismatch::Strays { rows, churn_rate, is_certain }) = subject.mismatch else { return None };
     let (rows, churned) = (text::counted(rows, "row"), text::percent(churn_rate));
     Some(CHECK.flag(
         if is_certain { Verdict::Leak } else { Verdict::Unverifiable },
-        format!("It matches the exports at close except on {rows}, of which {churned} churned."),
+        format!(
+            "It matches the exports at {} except on {rows}, of which {churned} {}.",
+            peers.context.cutoff_name(),
+            peers.context.outcome_verb
+        ),
     ))
 }

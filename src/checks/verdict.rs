@@ -72,11 +72,9 @@ pub fn rule_on(assessed: &Assessment, context: &Context) -> Ruling {
         (None, Support::Vouched) => {
             (Verdict::Clean, Basis::Rule, "A rule vouches for it, and the data does not contradict the rule.".into())
         }
-        (None, Support::Partial) => (
-            Verdict::Unverifiable,
-            Basis::None,
-            "Known at the cutoff in some editions; the others cannot be checked.".into(),
-        ),
+        (None, Support::Partial) => {
+            (Verdict::Unverifiable, Basis::None, "Known at some cutoffs; the others cannot be checked.".into())
+        }
         (None, Support::Unproved) => {
             let lack = match (&subject.source, has_exports) {
                 (Some(_), _) => "No history shows what it held at the cutoff",
@@ -130,6 +128,9 @@ fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_expo
     let is_worth_having = proof.at_cutoff.is_some_and(|auc| {
         is_rows || proof.has_signal_at_cutoff || auc.low > 0.5 || subject.profile.auc - auc.value < ALL_LEAK
     });
+    // A snapshot helps only a column that is known to come from the exports.
+    let has_known_source = subject.source.is_some()
+        || subject.replay.as_ref().is_some_and(|replay| matches!(replay.doubt, Some(Doubt::RestsOnUnknown)));
     match verdict {
         Verdict::Clean => Remedy::Keep,
         Verdict::Leak if is_worth_having && !leaks_anyway => recover,
@@ -141,6 +142,7 @@ fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_expo
         Verdict::Unverifiable if !has_exports => Remedy::Keep,
         Verdict::Unverifiable if recoverable && flags.iter().any(|flag| flag.verdict.is_some()) => Remedy::Rebuild,
         Verdict::Suspect if matches!(subject.mismatch, Some(Mismatch::Outscores { .. })) => Remedy::Rebuild,
-        Verdict::Suspect | Verdict::Unverifiable => Remedy::Snapshot,
+        Verdict::Unverifiable if has_known_source => Remedy::Snapshot,
+        Verdict::Suspect | Verdict::Unverifiable => Remedy::Investigate,
     }
 }

@@ -159,6 +159,9 @@ pub struct Outputs {
     /// A comment for a pull request
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
+    /// The verdicts as a spreadsheet, with a row for each feature and field
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
     /// List every field, feature, finding and note in the terminal
     #[arg(long)]
     pub all: bool,
@@ -169,8 +172,9 @@ type Renderer = fn(&Report) -> String;
 impl Outputs {
     /// Each path that was given, with what renders it.
     pub fn formats(&self) -> Vec<(&Path, Renderer)> {
-        let renderers: [Renderer; 5] = [render::html, render::json, render::sarif, render::junit, render::markdown];
-        let paths = [&self.html, &self.json, &self.sarif, &self.junit, &self.markdown];
+        let renderers: [Renderer; 6] =
+            [render::html, render::json, render::sarif, render::junit, render::markdown, render::csv];
+        let paths = [&self.html, &self.json, &self.sarif, &self.junit, &self.markdown, &self.csv];
         paths.into_iter().zip(renderers).filter_map(|(path, render)| Some((path.as_deref()?, render))).collect()
     }
 }

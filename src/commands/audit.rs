@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::assessed::{Assessed, load_dataset};
 use super::conclude::{self, Conclusion};
 use super::options::GateOptions;
+use super::provenance;
 use crate::cancel::Progress;
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -65,6 +66,10 @@ pub fn load_config(path: &Path, options: &AuditOptions) -> Result<Config> {
 }
 
 pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress) -> Result<Report> {
+    run_audit(config, options, progress).map_err(|error| options.gate.disclose(error))
+}
+
+fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Result<Report> {
     let offsets = offsets(&options.offsets)?;
     let (dataset, runner) = load_dataset(config, &options.replay, progress)?;
     let (cohort, mut ledger) = (&dataset.cohort, dataset.exports.ledger.clone());
@@ -82,7 +87,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
     let (own_scores, values) = (columns.own_scores(&mut ledger)?, columns.account_values(&mut ledger)?);
 
     progress("checking every field and feature");
-    let context = Context { redact: options.gate.redact, ..plan.context() };
+    let context = Context { redaction: options.gate.redaction(), ..plan.context() };
     let assessed = Assessed::new(&plan, &context, replay.as_mut(), &mut ledger)?;
     let (Assessed { fields, features, .. }, replayed) = (&assessed, replay.map(|replay| replay.found));
     let [mut field_items, mut feature_items] = [fields, features].map(|subjects| conclude::items(subjects, &context));
@@ -164,6 +169,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
         ..conclusion.report(&options.gate)?
     };
     report.gate.assumes.extend(assessed.replay_assumes.iter().cloned());
+    provenance::add(&mut report, config, &options.replay.command);
     conclude::keep_record(&mut report, &options.gate, &config.inputs(), config.folder())?;
     Ok(report)
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use super::options::GateOptions;
 use super::record;
 use crate::checks::{Assessment, Flag, Policy, Survival, report_item, summary};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::evaluate::{Comparison, Ranking, Validation};
 use crate::examine::Context;
-use crate::report::{Aucs, Headline, Item, Money, Report, SCHEMA, Verdict};
+use crate::report::{Aucs, Headline, Item, Money, Redaction, Report, SCHEMA, Verdict, redact_message, redact_note};
 use crate::source::{Ledger, Note, NoteKind, output};
 use crate::stats::{Estimate, rate};
-use crate::values::{pick, text, today};
+use crate::values::{names, pick, text, today};
 
 /// Each subject as it will be reported.
 pub fn items(assessed: &[Assessment], context: &Context) -> Vec<Item> {
@@ -79,6 +79,11 @@ impl Conclusion<'_> {
             version: env!("CARGO_PKG_VERSION").into(),
             command: if has_exports { "audit" } else { "scan" }.into(),
             subject: self.subject.to_string_lossy().into(),
+            table: (!has_exports).then(|| self.subject.to_string_lossy().into()),
+            pipeline: None,
+            outcome: self.context.outcome.clone(),
+            has_calendar: self.context.has_calendar,
+            redacted: options.redaction(),
             date: policy.today.to_string(),
             passed: gate.headline == Headline::Passed,
             summary: String::new(),
@@ -117,18 +122,46 @@ impl Conclusion<'_> {
             let why = match self.own_auc {
                 Some(_) => "Your scores rank renewers above churners; `model.score` should be higher for churn.",
                 None => {
-                    "As given, the features mean something else in the held-out editions than in earlier ones, so the stand-in does worse than chance."
+                    "As given, the features mean something else in the held-out rows than in the others, so the stand-in does worse than chance."
                 }
             };
             report.notes.push(Note { kind: NoteKind::Assumed, text: why.into() });
         }
+        if options.redact {
+            redact(&mut report, &options.show)?;
+        }
         Ok(report)
     }
+}
+
+/// Labels and findings were made without values. Notes were written before anyone asked, and lose theirs here.
+fn redact(report: &mut Report, shown: &[String]) -> Result<()> {
+    let items = report.features.iter().chain(report.fields.iter().flatten());
+    let columns: Vec<&str> = items.map(|item| item.name.as_str()).collect();
+    for pattern in shown {
+        let alone = Redaction { shown: vec![pattern.clone()] };
+        if !columns.iter().any(|column| alone.shows(column)) {
+            let problem = format!("there is no field or feature `{pattern}`");
+            return Err(Error::new("--show", problem, names::suggest(&columns, pattern)));
+        }
+    }
+    report.notes.iter_mut().for_each(|note| note.text = redact_note(&note.text, &columns));
+    let left_out = report.inputs.iter_mut().flat_map(|input| &mut input.left_out);
+    left_out.for_each(|rows| rows.reason = redact_message(&rows.reason));
+    Ok(())
 }
 
 /// Adds the run to the record, if one is kept.
 pub fn keep_record(report: &mut Report, options: &GateOptions, inputs: &[PathBuf], base: &Path) -> Result<()> {
     let Some(path) = &options.record else { return Ok(()) };
     output::check(&[path], inputs)?;
-    record::append(path, report, inputs, base)
+    // A replayed table is written in a copy of the folder. The file of that name here is stale, or absent.
+    let replayed = report.pipeline.as_ref().and(report.table.as_ref()).map(|table| base.join(table));
+    let read: Vec<PathBuf> = inputs.iter().filter(|&input| Some(input) != replayed.as_ref()).cloned().collect();
+    record::append(path, report, &read, base)?;
+    // Earlier runs may not have been redacted, and a command's arguments can hold anything.
+    if options.redact {
+        report.record.iter_mut().for_each(|entry| entry.pipeline = None);
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ mod build;
 mod conclude;
 mod mend;
 mod options;
+mod provenance;
 mod record;
 mod rewind;
 mod scan;

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::error::Error;
 use crate::model::Learner;
 use crate::replay::ReplayOptions;
-use crate::report::Verdict;
+use crate::report::{Redaction, Verdict, redact_error};
 
 /// The gate, the model and the record.
 #[derive(Debug, Clone, clap::Args)]
@@ -21,14 +22,35 @@ pub struct GateOptions {
     /// Append one dated line to this file, and show its earlier lines in the report
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-    /// Leave out account ids and example rows, for sharing
+    /// Leave values from the data out of every output and error, for sharing
     #[arg(long)]
     pub redact: bool,
+    /// Show this field's or feature's values despite --redact; * matches anything
+    #[arg(long, value_name = "COL", requires = "redact")]
+    pub show: Vec<String>,
+}
+
+impl GateOptions {
+    pub(crate) fn redaction(&self) -> Option<Redaction> {
+        self.redact.then(|| Redaction { shown: self.show.clone() })
+    }
+
+    /// An error as it may be shown.
+    pub(crate) fn disclose(&self, error: Error) -> Error {
+        if self.redact { redact_error(error) } else { error }
+    }
 }
 
 impl Default for GateOptions {
     fn default() -> Self {
-        Self { fail_on: Verdict::Suspect, model: Learner::default(), baseline: None, record: None, redact: false }
+        Self {
+            fail_on: Verdict::Suspect,
+            model: Learner::default(),
+            baseline: None,
+            record: None,
+            redact: false,
+            show: Vec::new(),
+        }
     }
 }
 

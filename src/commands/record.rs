@@ -25,6 +25,8 @@ pub fn append(path: &Path, report: &mut Report, inputs: &[PathBuf], base: &Path)
     let entry = RecordEntry {
         format: FORMAT,
         date: report.date.clone(),
+        table: report.table.clone(),
+        pipeline: report.pipeline.clone(),
         passed: report.passed,
         rows: report.rows,
         auc: Pair { as_given: report.auc.as_given, honest: report.auc.honest },

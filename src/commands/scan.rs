@@ -28,7 +28,11 @@ pub struct ScanOptions {
 
 /// Looks for leaks in one training table, by its values and names alone.
 pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
-    let (path, locale) = (path.as_ref(), options.table.locale());
+    scan_table(path.as_ref(), options).map_err(|error| options.gate.disclose(error))
+}
+
+fn scan_table(path: &Path, options: &ScanOptions) -> Result<Report> {
+    let locale = options.table.locale();
     let group: Vec<(&str, &str)> = options.group.iter().map(|group| (group.as_str(), "--group")).collect();
     let mut flat = Flat::read(path, &options.table, &locale, &group)?;
     if let Some(&slot) = flat.named.first() {
@@ -37,7 +41,7 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
     let repeated_rows = flat.group_copies()?;
     let study = flat.study(study_rows(flat.columns.len(), options.gate.model));
     let folds = study.folds();
-    let context = Context { redact: options.gate.redact, ..flat.context(&study, &folds) };
+    let context = Context { redaction: options.gate.redaction(), ..flat.context(&study, &folds) };
     let features = assess(flat.examine(&context)?, &context)?;
     let header: Vec<&str> = features.iter().map(|feature| feature.subject.name.as_str()).collect();
     let baseline = options.gate.baseline.as_ref().map(|name| match names::position(&header, name) {

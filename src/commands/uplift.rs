@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 use crate::examine::{Flat, FlatOptions};
 use crate::model::{EffectModel, Sample};
-use crate::report::{SCHEMA, UpliftReport};
+use crate::report::{Advice, Prices, SCHEMA, UpliftReport};
 use crate::source::{NoteKind, output};
 use crate::uplift::{
     HeldOut, Screened, assign_arms, hidden_confounder, predict_treatment, screen, write_held_out, write_scores,
@@ -39,6 +39,9 @@ pub struct UpliftOptions {
     /// The cost of treating one customer
     #[arg(long, requires = "value")]
     pub cost: Option<f64>,
+    /// The symbol or code to show before amounts
+    #[arg(long, value_name = "SYMBOL", requires = "value")]
+    pub currency: Option<String>,
     /// A population to score: its rows are written in order, with risk and effect added
     #[arg(long, value_name = "FILE", requires = "output")]
     pub score: Option<PathBuf>,
@@ -94,7 +97,20 @@ pub fn uplift(path: impl AsRef<Path>, options: &UpliftOptions) -> Result<UpliftR
         date: today().to_string(),
         verdict: String::new(),
         recommendation: None,
-        unit: if options.good_outcome { "good outcomes gained" } else { "churns prevented" }.into(),
+        advice: if telling.is_some() { Advice::Confounded } else { Advice::Unclear },
+        plan: None,
+        prices: options.value.zip(options.cost).map(|(value, cost)| Prices {
+            value,
+            cost,
+            currency: options.currency.clone(),
+        }),
+        outcome: flat.outcome.clone(),
+        unit: match (options.good_outcome, flat.outcome.is_churn) {
+            (true, _) => "good outcomes gained",
+            (false, true) => "churns prevented",
+            (false, false) => "bad outcomes prevented",
+        }
+        .into(),
         model: options.model.describe().into(),
         rows: treated.len(),
         arms,
@@ -111,7 +127,7 @@ pub fn uplift(path: impl AsRef<Path>, options: &UpliftOptions) -> Result<UpliftR
         notes: ledger.notes,
     };
     match telling {
-        None => held_out.evaluate(sample, options.value.zip(options.cost), &mut report),
+        None => held_out.evaluate(sample, &mut report),
         Some(feature) => {
             report.verdict = format!(
                 "The comparison is confounded: who was treated can be predicted from the features (AUC {:.2}, most of all from {feature}), so no effect is claimed; if that column was written after treatment, leave it out with --ignore.",

@@ -188,6 +188,8 @@ pub struct MoneySettings {
     pub save_rate: f64,
     #[serde(default = "top_decile")]
     pub contact_share: f64,
+    /// A symbol or a code, shown before every amount.
+    pub currency: Option<String>,
 }
 
 fn top_decile() -> f64 {

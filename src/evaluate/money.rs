@@ -32,6 +32,17 @@ struct Cycle {
     share: f64,
 }
 
+/// A mean is rounded before it is used, so that a sum can be redone from the figures shown.
+fn to_cents(amount: f64) -> f64 {
+    (amount * 100.0).round() / 100.0
+}
+
+impl Cycle {
+    fn cost(&self, assumptions: &Assumptions) -> i64 {
+        (self.contacted * assumptions.contact_cost).round() as i64
+    }
+}
+
 impl Pricing<'_> {
     /// What each of `rows` stands to lose: nothing if it renewed, else 1 or, `by_value`, its value.
     fn at_risk(&self, rows: &[u32], by_value: bool) -> Vec<f64> {
@@ -45,13 +56,14 @@ impl Pricing<'_> {
         let cycle = Cycle { accounts, churners, contacted: (accounts * share).round(), share };
         let assumptions = self.settings.map(|settings| Assumptions {
             value: match &self.values {
-                Some(values) if churners == 0.0 => mean(&pick(values, self.cycle)),
-                Some(_) => self.at_risk(self.cycle, true).iter().sum::<f64>() / churners,
+                Some(values) if churners == 0.0 => to_cents(mean(&pick(values, self.cycle))),
+                Some(_) => to_cents(self.at_risk(self.cycle, true).iter().sum::<f64>() / churners),
                 None => settings.value.0.parse().unwrap_or(0.0),
             },
             value_column: self.values.as_ref().map(|_| settings.value.0.clone()),
             contact_cost: settings.contact_cost,
             save_rate: settings.save_rate,
+            currency: settings.currency.clone(),
         });
         let [as_given, honest] = [given, honest].map(|ranking| self.programme(ranking, &cycle, assumptions.as_ref()));
         Money {
@@ -59,6 +71,7 @@ impl Pricing<'_> {
             churn_rate: churners / accounts,
             contact_share: share,
             contacted: cycle.contacted as usize,
+            cost: assumptions.as_ref().map(|assumptions| cycle.cost(assumptions)),
             gap: as_given.net.zip(honest.net).map(|(given, honest)| given - honest),
             assumptions,
             as_given,
@@ -74,6 +87,12 @@ impl Pricing<'_> {
         let saved = assumptions.map(|assumptions| (churners * assumptions.save_rate).round());
         // The churners that a ranking reaches may be worth more or less than the average one.
         let worth = if reached > 0.0 { by_value.at(cycle.share) / reached } else { 1.0 };
+        let value_each = assumptions.map(|assumptions| match assumptions.value_column {
+            Some(_) => to_cents(assumptions.value * worth),
+            None => assumptions.value,
+        });
+        let gross = saved.zip(value_each).map(|(saved, each)| (saved * each).round() as i64);
+        let tenths = (1..=1000).map(|tenth| f64::from(tenth) / 1000.0);
         let at_stake =
             |assumptions: &Assumptions| cycle.churners / cycle.accounts * assumptions.save_rate * assumptions.value;
         let point = |percent: i32| {
@@ -88,9 +107,9 @@ impl Pricing<'_> {
             top_decile_lift: by_count.at(TOP_DECILE) / TOP_DECILE,
             churners: churners as usize,
             saved: saved.map(|saved| saved as usize),
-            net: assumptions
-                .zip(saved)
-                .map(|(a, saved)| (saved * a.value * worth - cycle.contacted * a.contact_cost).round() as i64),
+            value_each,
+            gross,
+            net: assumptions.zip(gross).map(|(assumptions, gross)| gross - cycle.cost(assumptions)),
             max_profit: assumptions.map(|assumptions| {
                 let (contact_share, per_account) =
                     by_value.maximum_profit(at_stake(assumptions), assumptions.contact_cost);
@@ -98,6 +117,11 @@ impl Pricing<'_> {
             }),
             curve: (0..=100).map(point).collect(),
             frontier: by_value.frontier(),
+            gains: [cycle.share]
+                .into_iter()
+                .chain(tenths)
+                .map(|share| [share, by_count.at(share), by_value.at(share)])
+                .collect(),
         }
     }
 }
@@ -130,8 +154,13 @@ mod tests {
 
     #[test]
     fn prices_the_leak_of_a_typical_portfolio() {
-        let settings =
-            MoneySettings { value: Scalar("14500".into()), contact_cost: 1000.0, save_rate: 0.3, contact_share: 0.1 };
+        let settings = MoneySettings {
+            value: Scalar("14500".into()),
+            contact_cost: 1000.0,
+            save_rate: 0.3,
+            contact_share: 0.1,
+            currency: None,
+        };
         let churned: Vec<bool> = (0..2400).map(|row| row < 672).collect();
         let pricing = Pricing {
             churned: &churned,

@@ -2,8 +2,9 @@
 
 use super::supported::Supported;
 use crate::config::Rules;
+use crate::features::Feature;
 use crate::model::{Encoded, Learner, Split, Study};
-use crate::report::Judged;
+use crate::report::{Judged, Outcome, Redaction};
 use crate::stats::auc::{Auc, tally};
 use crate::stats::groups::Population;
 use crate::stats::tails::FAMILY_ERROR;
@@ -20,18 +21,21 @@ pub struct Context<'a> {
     pub study: &'a Study,
     pub folds: &'a Split,
     pub rules: &'a Rules,
-    /// Values that could name an account, a record or a person are left out of labels.
-    pub redact: bool,
+    /// With this, values from the data are left out of labels and messages.
+    pub redaction: Option<Redaction>,
     /// The error allowed to one family of tests of one subject.
     pub alpha: f64,
     /// The names of the target and of its positive value.
     pub outcome_names: Vec<String>,
     /// What rows with the outcome did, as in "9% of them churned".
-    pub outcome_verb: &'static str,
+    pub outcome_verb: String,
+    pub outcome: Outcome,
     /// The columns of the outcomes that are settled after the cutoff, each with the key that names it.
     pub settled_later: Vec<(&'static str, String)>,
     /// False for a flat table, which has no history to keep.
     pub has_exports: bool,
+    /// Whether cutoffs are the closes of editions.
+    pub has_calendar: bool,
     pub learner: Learner,
     /// Whether fields or features decide the gate.
     pub judged: Judged,
@@ -58,16 +62,38 @@ impl<'a> Context<'a> {
             study,
             folds,
             rules,
-            redact: false,
+            redaction: None,
             alpha,
             outcome_names: Vec::new(),
-            outcome_verb: "churned",
+            outcome_verb: "churned".into(),
+            outcome: Outcome::new("churned", "true"),
             settled_later: Vec::new(),
             has_exports: false,
+            has_calendar: false,
             learner: Learner::default(),
             judged: Judged::Features,
             supported: None,
         }
+    }
+
+    /// The same context, speaking of `outcome`.
+    pub fn predicting(self, outcome: Outcome) -> Self {
+        Self { outcome_verb: outcome.verb(), outcome, ..self }
+    }
+
+    /// Completes "at …".
+    pub fn cutoff_name(&self) -> &'static str {
+        if self.has_calendar { "close" } else { "the cutoff" }
+    }
+
+    /// Whether the values of a field or feature must not be shown.
+    pub fn hides(&self, column: &str) -> bool {
+        self.redaction.as_ref().is_some_and(|redaction| !redaction.shows(column))
+    }
+
+    /// How a feature is computed, as far as that may be shown.
+    pub fn describe(&self, feature: &Feature) -> String {
+        feature.describe_hiding(&|field| self.hides(field))
     }
 
     /// The renewers and churners among all rows.

@@ -14,6 +14,7 @@ use crate::cohort::{labels, require_features, require_two_classes};
 use crate::config::Rules;
 use crate::error::{Error, Result};
 use crate::model::{Split, Study};
+use crate::report::Outcome;
 use crate::source::{Frame, Input, Ledger, Location, NoteKind, Role, Slot, Source};
 use crate::stats::groups::Population;
 use crate::stats::scramble;
@@ -75,6 +76,7 @@ pub struct Flat<'a> {
     /// A hash of each row's features, but for ids and row numbers.
     contents: Vec<u64>,
     outcome_names: Vec<String>,
+    pub outcome: Outcome,
     pub ledger: Ledger,
 }
 
@@ -116,6 +118,8 @@ impl<'a> Flat<'a> {
         let churned: Vec<bool> = labels.into_iter().flatten().collect();
         require_two_classes(&churned, &format!("{}, column `{}`", frame.origin.name, frame.name(target)))?;
         let outcome_names = [frame.name(target).into()].into_iter().chain(options.positive.clone()).collect();
+        let counted = churned.iter().position(|&churned| churned).map_or(0, |place| rows[place] as usize);
+        let outcome = Outcome::new(frame.name(target), frame.text(target).get(counted));
         let (accounts, period_of) = ((0..rows.len() as u32).collect(), vec![0; rows.len()]);
         let keys = churned.iter().map(|&churned| churned.into()).collect();
         let contents = vec![0; rows.len()];
@@ -131,6 +135,7 @@ impl<'a> Flat<'a> {
             keys,
             contents,
             outcome_names,
+            outcome,
             ledger,
         };
         flat.key_rows(0..flat.columns.len().min(COLUMNS_KEYED))?;
@@ -227,7 +232,7 @@ impl<'a> Flat<'a> {
 
     pub fn context<'c>(&'c self, study: &'c Study, folds: &'c Split) -> Context<'c> {
         let context = Context::new(self.population(), study, folds, &self.rules, self.columns.len());
-        Context { outcome_names: self.outcome_names.clone(), ..context }
+        Context { outcome_names: self.outcome_names.clone(), ..context }.predicting(self.outcome.clone())
     }
 
     /// Every column.

@@ -16,9 +16,9 @@ use crate::error::Result;
 use crate::features::{self, Feature};
 use crate::model::{Learner, Split, Study};
 use crate::replay::{Doubt, Replayed, ReplayedColumn};
-use crate::report::Judged;
+use crate::report::{Judged, Outcome};
 use crate::source::{Ledger, NoteKind};
-use crate::values::{Values, in_order, map_all, names, text};
+use crate::values::{NONE, Values, in_order, map_all, names, text};
 
 /// What is to be examined, and the rows that models will see.
 pub struct Plan<'a> {
@@ -78,11 +78,24 @@ impl<'a> Plan<'a> {
             outcome_names: self.dataset.key_names[2].iter().cloned().collect(),
             settled_later: settled_later.filter_map(|(key, name)| Some((key, name.clone()?))).collect(),
             has_exports: true,
+            has_calendar: self.dataset.is_by_edition(),
             learner: self.learner,
             judged: self.judged(),
             supported: Some(&self.supported),
-            ..context
+            ..context.predicting(self.outcome())
         }
+    }
+
+    /// The editions of a calendar are renewed or not, whatever the target is called.
+    fn outcome(&self) -> Outcome {
+        let dataset = self.dataset;
+        let churner = dataset.cohort.churned.iter().position(|&churned| churned);
+        let value = dataset.training.iter().chain(&dataset.outcomes).find_map(|labelled| {
+            let row = Some(labelled.rows[churner?]).filter(|&row| row != NONE)?;
+            Some(labelled.table.frame.text(labelled.table.label?).get(row as usize))
+        });
+        let outcome = Outcome::new(dataset.key_names[2].as_deref().unwrap_or("churned"), value.unwrap_or("true"));
+        Outcome { is_churn: outcome.is_churn || self.dataset.is_by_edition(), ..outcome }
     }
 
     pub fn judged(&self) -> Judged {

@@ -9,16 +9,12 @@ use crate::stats::Standardised;
 use crate::stats::bins::{self, BLANK, Bins, UNKNOWN};
 use crate::stats::groups::{Group, compare};
 use crate::stats::tails::normal_above;
-use crate::values::{Cell, Kind, Values, mode, names, spread, text};
+use crate::values::{Cell, Kind, Values, mode, spread, text};
 
 /// A category shows this many levels; the rest share a row.
 const LEVELS_SHOWN: usize = 24;
 /// Deciles are cut on every row up to this many, and on the study's rows beyond.
 const EXACT_DECILE_ROWS: usize = 100_000;
-/// A level with fewer rows may name one account.
-const ANONYMOUS_ROWS: usize = 25;
-/// A category with more levels may be a list of accounts.
-const ANONYMOUS_LEVELS: usize = 12;
 
 /// How a group of rows was chosen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,7 +59,8 @@ impl Profile {
             spread(&context.folds.tested, 2000).iter().map(|&row| encoded.log_odds(0, row)).collect();
         let is_identifier = is_identifier(studied, &context.study.accounts);
         let unit = if kind == all.kind.name() { "" } else { " days from the cutoff" };
-        let hidden = context.redact && (is_identifier || may_hold_ids(name, &all.kind));
+        // True and false name no one.
+        let hidden = context.hides(name) && !matches!(all.kind, Kind::Boolean);
         let (mut slices, deciles) = quantiles(all, studied, unit, hidden, context);
         slices.extend(halves(all, studied, &slices, hidden, context));
         let scores = Arc::new(Standardised::new(&scores));
@@ -115,10 +112,10 @@ fn quantiles(all: &Values, studied: &Values, unit: &str, hidden: bool, context: 
         let (cut, label) = match (all.kind.describe(low), all.kind.describe(high)) {
             _ if group.id == BLANK => (Cut::Presence, "blank".into()),
             _ if bins.rest() == Some(group.id) => (Cut::Range, "(other levels)".into()),
-            _ if hidden || (context.redact && all.kind.is_text() && group.rows < ANONYMOUS_ROWS) => (
-                if all.kind.is_ordered() { Cut::Range } else { Cut::Level },
-                format!("group {}", usize::from(group.id) + 1),
-            ),
+            _ if hidden && !all.kind.is_ordered() => (Cut::Level, format!("level {}", usize::from(group.id) + 1)),
+            _ if hidden && !(low == high && is_zero(low, &all.kind)) => {
+                (Cut::Range, format!("in band {}", usize::from(group.id) + 1))
+            }
             (label, _) if !all.kind.is_ordered() => (Cut::Level, label),
             (from, to) if from == to => (Cut::Range, from + unit),
             (from, to) => (Cut::Range, format!("{from} to {to}{unit}")),
@@ -147,7 +144,9 @@ fn quantiles(all: &Values, studied: &Values, unit: &str, hidden: bool, context: 
 
 /// Filled against blank, and the default value against every other.
 fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, context: &Context) -> Vec<Slice> {
-    let show = |cell| if hidden { "one value".into() } else { all.kind.describe(cell) };
+    let show =
+        |cell, role: &str| if hidden && !is_zero(cell, &all.kind) { role.into() } else { all.kind.describe(cell) };
+    let has_blanks = slices.iter().any(|slice| slice.cut == Cut::Presence);
     let mut halves = Vec::new();
     let mut add = |cut, labels: [Option<String>; 2], half: &dyn Fn(Cell) -> u8| {
         let ids: Vec<u8> = all.cells.iter().map(|&cell| if cell.is_unknown() { UNKNOWN } else { half(cell) }).collect();
@@ -159,16 +158,17 @@ fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, contex
             }));
         }
     };
-    if slices.iter().any(|slice| slice.cut == Cut::Presence) {
+    if has_blanks {
         add(Cut::Presence, [None, Some("filled".into())], &|cell| u8::from(!cell.is_blank()));
     }
     let filled: Vec<Cell> = spread(&studied.cells, 5000).into_iter().filter(|cell| !cell.is_blank()).collect();
     let zero = Some(Cell::new(0.0)).filter(|zero| matches!(all.kind, Kind::Number) && filled.contains(zero));
     let usual = mode(filled.clone()).filter(|mode| mode.1 * 2 >= filled.len()).map(|mode| mode.0);
     for default in [usual, zero.filter(|&zero| Some(zero) != usual)].into_iter().flatten() {
-        let shown = show(default);
+        let shown = show(default, "its usual value");
+        let others = format!("{}other than {shown}", if has_blanks { "filled and " } else { "" });
         let half = |cell: Cell| if cell.is_blank() { BLANK } else { u8::from(cell != default) };
-        add(Cut::Default, [Some(shown.clone()), Some(format!("other than {shown}"))], &half);
+        add(Cut::Default, [Some(shown), Some(others)], &half);
     }
     // A code such as -1 or 999 lies at one end, and may share its decile with ordinary values.
     let ends = [filled.iter().min(), filled.iter().max()]
@@ -177,18 +177,12 @@ fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, contex
         all.kind.is_ordered() && slices.len() > 3 && filled.iter().filter(|&cell| cell == end).count() >= 10
     };
     for end in ends.into_iter().flatten().filter(is_repeated) {
-        add(Cut::Level, [None, Some(show(end))], &|cell| u8::from(cell == end));
+        add(Cut::Level, [None, Some(show(end, "at one end of its range"))], &|cell| u8::from(cell == end));
     }
     halves
 }
 
-/// Whether a column's values could name accounts, records or people.
-fn may_hold_ids(name: &str, kind: &Kind) -> bool {
-    const ID_WORDS: [&str; 12] =
-        ["id", "no", "number", "code", "key", "ref", "name", "owner", "account", "acct", "customer", "email"];
-    let is_named_so =
-        names::words(name.trim_end_matches("__c")).last().is_some_and(|word| ID_WORDS.contains(&word.as_str()));
-    let is_code = |label: &str| label.bytes().filter(u8::is_ascii_digit).count() >= 3 && !label.contains(' ');
-    is_named_so
-        || matches!(kind, Kind::Text(levels) if levels.labels.len() > ANONYMOUS_LEVELS || levels.labels.iter().any(is_code))
+/// The one number that is sure to name no one.
+fn is_zero(cell: Cell, kind: &Kind) -> bool {
+    matches!(kind, Kind::Number) && cell == Cell::new(0.0)
 }

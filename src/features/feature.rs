@@ -101,7 +101,12 @@ impl<'a> Feature<'a> {
 
     /// How it is computed, in a few words.
     pub fn describe(&self) -> String {
-        let parts: Vec<String> = self.recipe.measures().iter().map(|measure| measure.describe()).collect();
+        self.describe_hiding(&|_| false)
+    }
+
+    /// The same, without the values that a `where` asks of the fields that `hides` picks.
+    pub fn describe_hiding(&self, hides: &dyn Fn(&str) -> bool) -> String {
+        let parts: Vec<String> = self.recipe.measures().iter().map(|measure| measure.describe(hides)).collect();
         parts.join(", divided by ")
     }
 

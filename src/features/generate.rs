@@ -115,7 +115,7 @@ pub fn traceable(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
             measures.extend(counts.chain(sums).map(|measure| measure.filtered(vec![filter.clone()])));
         }
     }
-    measures.into_iter().map(|measure| Feature::of(measure.describe(), measure)).collect()
+    measures.into_iter().map(|measure| Feature::of(measure.describe(&|_| false), measure)).collect()
 }
 
 fn likely_filters(table: &Table) -> Vec<Filter> {

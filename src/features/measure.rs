@@ -107,7 +107,7 @@ impl<'a> Measure<'a> {
         }
     }
 
-    pub fn describe(&self) -> String {
+    pub fn describe(&self, hides: &dyn Fn(&str) -> bool) -> String {
         let subject = self.sources().swap_remove(0);
         let verb = match self.aggregate {
             Aggregate::Latest if self.table.own_rows => "",
@@ -129,7 +129,10 @@ impl<'a> Measure<'a> {
         };
         let condition = |filter: &Filter| {
             let field = &self.table.fields[filter.field];
-            let values: Vec<String> = filter.cells.iter().map(|&cell| field.kind.describe(cell)).collect();
+            let values: Vec<String> = match hides(&format!("{}.{}", self.table.name, field.name)) {
+                true => vec![crate::report::HIDDEN.into()],
+                false => filter.cells.iter().map(|&cell| field.kind.describe(cell)).collect(),
+            };
             format!(" where {} is {}{}", field.name, if filter.negated { "not " } else { "" }, values.join(" or "))
         };
         let conditions: String = self.filters[self.table.filters.len()..].iter().map(condition).collect();

@@ -36,6 +36,10 @@ fn case(report: &Report, item: &Item) -> TestCase {
 /// What fails the gate is a failure, and what is not proved is skipped.
 pub fn junit(report: &Report) -> String {
     let mut suite = TestSuite::new(format!("leakcheck {}", report.command));
+    suite.add_property(("judged", printable(&words::subject(report)).as_str()));
+    if let Some(notice) = words::redaction(report) {
+        suite.add_property(("redacted", printable(&notice).as_str()));
+    }
     suite.add_test_cases(report.judged().iter().map(|item| case(report, item)));
     for finding in words::gate_findings(report).filter(|finding| finding.subject.is_none()) {
         let mut status = if finding.fails_gate {

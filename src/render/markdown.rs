@@ -38,7 +38,9 @@ pub fn markdown(report: &Report) -> String {
         String::new(),
         format!("**{}**", plain(&report.summary)),
         String::new(),
-        format!("{} {}", words::auc(report), words::money(report)),
+        plain(&words::judged(report)),
+        String::new(),
+        format!("{} {}", words::auc(report), plain(&words::money(report))),
     ];
     let is_notable = |verdict| verdict < if report.fields.is_some() { Verdict::Clean } else { Verdict::Unverifiable };
     let mut items = words::by_severity(report.judged());
@@ -77,5 +79,6 @@ pub fn markdown(report: &Report) -> String {
             report.gate.assumes.iter().map(|clause| plain(clause)).collect::<Vec<_>>().join("; ")
         ));
     }
+    lines.extend(words::redaction(report).map(|notice| format!("\n{}", plain(&notice))));
     lines.join("\n").trim_end().to_string() + "\n"
 }

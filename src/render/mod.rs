@@ -1,5 +1,6 @@
 //! Formats a finished report. Nothing here decides anything, and users' text stays text in every format.
 
+mod csv;
 mod html;
 mod json;
 mod junit;
@@ -8,6 +9,7 @@ mod sarif;
 mod terminal;
 mod words;
 
+pub use csv::csv;
 pub use html::{html, uplift_html};
 pub use json::{json, schema};
 pub use junit::junit;

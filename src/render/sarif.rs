@@ -4,6 +4,7 @@ use std::path::{Component, Path};
 
 use serde_json::{Value, json};
 
+use super::words;
 use crate::checks::{Explanation, explanations};
 use crate::report::{Finding, Report, Verdict};
 
@@ -11,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// Results point at the config, or the scanned table: exports are seldom in the repository.
+/// Results point at the pipeline, the config or the scanned table: exports are seldom in the repository.
 fn uri(path: &str) -> String {
     let path = Path::new(path);
     let here = std::env::current_dir().unwrap_or_default();
@@ -45,29 +46,30 @@ fn result(report: &Report, finding: &Finding) -> Value {
     // Measured values stay out of the fingerprint, so that an alert is the same one from run to run.
     let about = subject.map_or_else(|| finding.message.replace(|c: char| c.is_ascii_digit(), ""), String::from);
     let fingerprint = blake3::hash(format!("{}\0{}\0{about}", finding.rule, uri(&report.subject)).as_bytes());
-    let mut result = json!({
+    let declared = report.judged().iter().find(|item| Some(item.name.as_str()) == subject);
+    let declared = declared.and_then(|item| item.declared_at.as_ref());
+    let (file, line) = declared.map_or((&report.subject, 1), |at| (&at.file, at.line));
+    json!({
         "ruleId": finding.rule,
         "level": level,
         "message": { "text": text },
         "locations": [{
             "physicalLocation": {
-                "artifactLocation": { "uri": uri(&report.subject) },
-                "region": { "startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 2 },
+                "artifactLocation": { "uri": uri(file) },
+                "region": { "startLine": line, "startColumn": 1, "endLine": line, "endColumn": 2 },
             },
             "logicalLocations": subject.iter().map(|name| json!({ "name": name, "kind": "variable" })).collect::<Vec<_>>(),
         }],
         "partialFingerprints": { "primaryLocationLineHash": fingerprint.to_hex()[..32] },
-    });
-    if let Some(reason) = &finding.waived {
-        result["suppressions"] = json!([{ "kind": "external", "justification": reason }]);
-    }
-    result
+    })
 }
 
 /// One result for each finding about what the gate judged, or about the whole run.
+/// Waived findings are left out, because GitHub ignores suppressions.
 pub fn sarif(report: &Report) -> String {
-    let findings: Vec<&Finding> =
-        report.findings.iter().filter(|f| f.among.is_none_or(|among| among == report.gate.judged)).collect();
+    let bears =
+        |finding: &&Finding| finding.waived.is_none() && finding.among.is_none_or(|among| among == report.gate.judged);
+    let findings: Vec<&Finding> = report.findings.iter().filter(bears).collect();
     let mut results: Vec<Value> = findings.iter().map(|finding| result(report, finding)).collect();
     // With --fail-on unverifiable, a feature fails for want of any finding at all.
     let is_told =
@@ -88,6 +90,7 @@ pub fn sarif(report: &Report) -> String {
             "tool": { "driver": { "name": "leakcheck", "version": report.version, "rules": rules } },
             "invocations": [{ "executionSuccessful": !report.gate.inconclusive }],
             "results": results,
+            "properties": { "judged": words::subject(report), "redacted": words::redaction(report) },
         }],
     }))
 }

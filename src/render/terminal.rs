@@ -6,7 +6,7 @@ use tabled::settings::{Padding, Style};
 
 use super::words;
 use crate::checks::explanation;
-use crate::report::{Basis, Finding, Item, Judged, Report, UpliftReport, Verdict, verdict_counts};
+use crate::report::{Basis, Finding, Item, Judged, Report, UpliftReport, Verdict, price};
 use crate::source::NoteKind;
 use crate::stats::Estimate;
 use crate::stats::uplift::Fifth;
@@ -70,7 +70,7 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
             item.remedy.name().into(),
             format!("{:.2}{at_cutoff}", item.auc),
             bars(item),
-            clip(&evidence, 36),
+            clip(&evidence, if item.reads.is_empty() { 36 } else { 72 }),
         ]
     };
     let auc = if items.iter().any(|item| item.auc_at_cutoff.is_some()) { "AUC → cutoff" } else { "AUC" };
@@ -78,8 +78,10 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
     // What bears on the gate is never cut to fit.
     let bears = |item: &&Item| among == report.gate.judged && item.verdict <= report.gate.fail_on;
     let most = most.max(sorted.iter().rposition(bears).map_or(0, |last| last + 1));
+    let deciles = if report.outcome.is_churn { "churn/decile" } else { "rate/decile" };
+    let verdict = if among == report.gate.judged { "verdict" } else { "as exported" };
     screen.table(
-        [strings([among.noun(), "verdict", "remedy", auc, "churn/decile", "evidence"])]
+        [strings([among.noun(), verdict, "remedy", auc, deciles, "evidence"])]
             .into_iter()
             .chain(sorted.iter().take(most).map(row)),
     );
@@ -125,21 +127,20 @@ pub fn terminal(report: &Report, all: bool) -> String {
     let mut screen = Screen::default();
     let most = |shown| if all { usize::MAX } else { shown };
     screen.line(format!("{}: {}", words::status(report), report.summary));
+    screen.line(words::judged(report));
     screen.line(format!(
-        "{} {}, {} churned.",
+        "{} {}, {} {}.",
         words::auc(report),
         text::counted(report.rows, "row"),
-        percent(report.churn_rate)
+        percent(report.churn_rate),
+        report.outcome.verb()
     ));
     screen.line(words::money(report));
     item_table(&mut screen, report, report.gate.judged, report.judged(), most(ITEMS_SHOWN));
-    if let Some(fields) = report.fields.as_ref().filter(|_| all) {
-        let (among, others) = if report.gate.judged == Judged::Fields {
-            (Judged::Features, &report.features)
-        } else {
-            (Judged::Fields, fields)
-        };
-        item_table(&mut screen, report, among, others, usize::MAX);
+    if all && !report.not_judged().is_empty() {
+        screen.line("");
+        screen.line(words::fields_apart(report).unwrap_or("The stand-in model's features are not judged.".into()));
+        item_table(&mut screen, report, report.gate.judged.other(), report.not_judged(), usize::MAX);
     }
     if let Some(drift) = &report.drift {
         let offsets = drift.iter().map(|point| format!("{:+}", point.offset));
@@ -154,15 +155,15 @@ pub fn terminal(report: &Report, all: bool) -> String {
         let row = |item: &&Item| {
             let importance =
                 format!("{:.3} ± {:.3}", item.importance.unwrap_or(0.0), item.importance_spread.unwrap_or(0.0));
-            vec![clip(&item.name, 32), importance, clip(&words::ownership(item), 60)]
+            vec![clip(&item.name, 32), importance, clip(&words::ownership(item).unwrap_or("not known".into()), 60)]
         };
         screen.table(
             [strings(["leaned on most", "AUC lost", "written by"])].into_iter().chain(important.iter().map(row)),
         );
     }
     screen.line("");
-    if let Some(fields) = report.fields.as_ref().filter(|_| report.gate.judged == Judged::Features && !all) {
-        screen.line(format!("Fields, as exported: {}.", verdict_counts(fields.iter())));
+    if !all && let Some(fields) = words::fields_apart(report) {
+        screen.line(fields);
     }
     let baselines =
         report.baselines.iter().map(|b| format!("{} {} ({:.2})", words::advantage(b), clip(&b.name, 32), b.auc));
@@ -190,11 +191,13 @@ pub fn terminal(report: &Report, all: bool) -> String {
         screen.line(format!("{} of the inputs took no part (--all says why).", text::counted(left_out, "row")));
     }
     if let Some(last) = report.record.last() {
+        let table = last.table.as_deref().map(|table| format!(", of {}", words::file(table))).unwrap_or_default();
         screen.line(format!(
-            "Last recorded, {}: AUC {:.2} as given, {:.2} after the audit.",
+            "Last recorded, {}{table}: AUC {:.2} as given, {:.2} after the audit.",
             last.date, last.auc.as_given, last.auc.honest
         ));
     }
+    words::redaction(report).iter().for_each(|notice| screen.line(notice));
     screen.0
 }
 
@@ -202,12 +205,21 @@ pub fn terminal(report: &Report, all: bool) -> String {
 pub fn uplift_terminal(report: &UpliftReport) -> String {
     let mut screen = Screen::default();
     screen.line(&report.verdict);
+    words::prices(report).iter().for_each(|prices| screen.line(prices));
+    for found in report.plan.iter().flat_map(|plan| &plan.traits) {
+        let [chosen, others] = [found.among_chosen, found.among_others].map(percent);
+        screen.line(format!(
+            "{} is {} for {chosen} of those chosen, and {others} of the others.",
+            found.feature, found.values
+        ));
+    }
+    words::how_to_list(report).iter().for_each(|how| screen.line(how));
     let arms: Vec<String> = report
         .arms
         .iter()
         .map(|arm| format!("{} {:.1}% of {}", arm.name, arm.rate * 100.0, text::count(arm.rows)))
         .collect();
-    screen.line(format!("Share with the target, by arm: {}.", arms.join(", ")));
+    screen.line(format!("Share with {}, by arm: {}.", report.outcome.condition(), arms.join(", ")));
     let shown = |e: Estimate| format!("{:.1} ({:.1} to {:.1})", e.value, e.low, e.high);
     if !report.budgets.is_empty() {
         let rows =
@@ -218,12 +230,12 @@ pub fn uplift_terminal(report: &UpliftReport) -> String {
                 .chain(rows),
         );
     }
-    if report.budgets.iter().any(|budget| budget.net.is_some()) {
+    if let Some(prices) = report.prices.as_ref().filter(|_| !report.budgets.is_empty()) {
         let nets = report.budgets.iter().filter_map(|budget| Some((budget.share, budget.net.as_ref()?)));
         let rows = nets.map(|(share, net)| {
             [percent(share)]
                 .into_iter()
-                .chain([net.effect, net.risk, net.random].map(|e| text::amount(e.value)))
+                .chain([net.effect, net.risk, net.random].map(|e| price(e.value.round(), prices.currency.as_deref())))
                 .collect()
         });
         screen.table(

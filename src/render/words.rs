@@ -1,7 +1,9 @@
 //! Sentences that several formats share.
 
-use crate::report::{Baseline, Finding, Item, Report, Treatment};
-use crate::values::text::{amount, counted, percent};
+use std::path::Path;
+
+use crate::report::{Baseline, Finding, Item, Judged, Report, Treatment, UpliftReport, Verdict, price};
+use crate::values::text::{count, counted, list, percent};
 
 pub fn status(report: &Report) -> &'static str {
     match (report.passed, report.gate.inconclusive) {
@@ -82,7 +84,8 @@ pub fn money(report: &Report) -> String {
     );
     match (money.as_given.net, money.honest.net, money.gap) {
         (Some(given), Some(honest), Some(gap)) => {
-            let [given, honest, gap] = [given, honest, gap].map(|net| amount(net as f64));
+            let currency = money.assumptions.as_ref().and_then(|assumed| assumed.currency.as_deref());
+            let [given, honest, gap] = [given, honest, gap].map(|net| price(net as f64, currency));
             format!("{lift} Net value {given} against {honest}: a gap of {gap}, at one assumed save rate.")
         }
         _ => lift,
@@ -119,13 +122,23 @@ pub fn treatment(treatment: &Treatment) -> String {
     )
 }
 
+/// How far past the cutoff replay found a column to read.
+pub fn reach(item: &Item) -> Option<String> {
+    let days = |days: i32| counted(days.unsigned_abs() as usize, "day");
+    match item.read_between.filter(|_| item.matching.is_none())? {
+        [Some(least), Some(most)] if least != most => Some(format!("{least} to {} late", days(most))),
+        [_, Some(most)] => Some(format!("up to {} late", days(most))),
+        [Some(least), None] => Some(format!("at least {} late", days(least))),
+        [None, None] => None,
+    }
+}
+
 /// When a training column was read, or how late an exported one is.
 pub fn lateness(item: &Item) -> String {
     if !item.reads.is_empty() {
-        let days = item
-            .read_between
-            .map(|[least, most]| format!("+{} d{} ", least.unwrap_or(0), if most.is_none() { " or more" } else { "" }));
-        return format!("{}{}", days.unwrap_or_default(), item.reads.join(", "));
+        let verb = if item.verdict <= Verdict::Late { "reads" } else { "rests on" };
+        let days = reach(item).map(|reach| format!(", {reach}")).unwrap_or_default();
+        return format!("{verb} {}{days}", list(&item.reads, 3));
     }
     let days = item.evidence.as_ref().and_then(|evidence| Some((evidence.share_after_cutoff, evidence.days_late?[0])));
     match (&item.matching, days, &item.evidence) {
@@ -137,8 +150,80 @@ pub fn lateness(item: &Item) -> String {
     }
 }
 
-/// Who writes it and when, as far as a rule says.
-pub fn ownership(item: &Item) -> String {
+/// Who writes it and when, as far as a rule says. A built-in rule knows only its name.
+pub fn ownership(item: &Item) -> Option<String> {
     let parts: Vec<&str> = item.writer.as_deref().into_iter().chain(item.phase.map(|phase| phase.phrase())).collect();
-    if parts.is_empty() { "writer not known".into() } else { parts.join(", ") }
+    let guess = if item.built_in_rule.is_some() { "guessed from its name: " } else { "" };
+    (!parts.is_empty()).then(|| format!("{guess}{}", parts.join(", ")))
+}
+
+/// A path without the folders that lead to it from the root, which mean nothing to another reader.
+pub fn file(path: &str) -> &str {
+    let name = Path::new(path).file_name().filter(|_| Path::new(path).is_absolute());
+    name.and_then(|name| name.to_str()).unwrap_or(path)
+}
+
+/// What the gate judged.
+pub fn subject(report: &Report) -> String {
+    match (report.table.as_deref().map(file), &report.pipeline) {
+        (Some(table), Some(pipeline)) => format!("{table}, as written by {pipeline}"),
+        (Some(table), None) => table.into(),
+        (None, _) if report.gate.judged == Judged::Features => "the declared features, as exported".into(),
+        (None, _) => "the fields of the exports".into(),
+    }
+}
+
+/// What the gate judged and, under replay, how thoroughly.
+pub fn judged(report: &Report) -> String {
+    let runs = report.replay.map(|replay| {
+        format!(" ({}, which tried {} of rows)", counted(replay.runs, "run"), percent(replay.rows_covered))
+    });
+    format!("Judged: {}{}.", subject(report), runs.unwrap_or_default())
+}
+
+/// That values were left out, and how to get them back.
+pub fn redaction(report: &Report) -> Option<String> {
+    let shown = &report.redacted.as_ref()?.shown;
+    let but = if shown.is_empty() { String::new() } else { format!(", except those of {}", list(shown, 8)) };
+    Some(format!("Redacted: values from the data are left out{but}. To show a column, add --show COLUMN."))
+}
+
+/// How the exports' fields bear on a model that was judged by its features.
+pub fn fields_apart(report: &Report) -> Option<String> {
+    let fields = report.fields.as_ref().filter(|_| report.gate.judged == Judged::Features)?;
+    let late = fields.iter().filter(|field| field.verdict <= Verdict::Late).count();
+    let bearing = if late == 0 {
+        ""
+    } else if report.gate.proved == report.gate.total {
+        " This model does not read their late values."
+    } else if report.features.iter().all(|feature| feature.verdict > Verdict::Late) {
+        " No feature of this model was found to read their late values."
+    } else {
+        " They matter only where a feature reads them late."
+    };
+    Some(format!(
+        "The exports' {} not judged; {} of them would be late or leak if read as exported.{bearing}",
+        counted(fields.len(), "field") + if fields.len() == 1 { " is" } else { " are" },
+        count(late)
+    ))
+}
+
+/// What a plan's net value rests on.
+pub fn prices(report: &UpliftReport) -> Option<String> {
+    let prices = report.prices.as_ref()?;
+    let [value, cost] = [prices.value, prices.cost].map(|amount| price(amount, prices.currency.as_deref()));
+    Some(format!(
+        "Net value assumes {value} for each of the {}, {cost} for each customer treated, and customers like the trial's.",
+        report.unit
+    ))
+}
+
+/// How to get the customers that a plan chooses.
+pub fn how_to_list(report: &UpliftReport) -> Option<String> {
+    let plan = report.plan.as_ref()?;
+    let column = plan.targeting?.name();
+    Some(format!(
+        "For the list, add `--score customers.csv -o scored.csv`, and take the {:.0}% of rows with the highest `{column}`.",
+        plan.share * 100.0
+    ))
 }

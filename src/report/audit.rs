@@ -6,7 +6,9 @@ use serde::Serialize;
 use super::drift::{DriftCause, DriftPoint};
 use super::item::{Finding, Item, Judged, Verdict};
 use super::money::Money;
+use super::outcome::Outcome;
 use super::record::RecordEntry;
+use super::redaction::Redaction;
 use crate::source::{Input, Note};
 use crate::stats::Estimate;
 use crate::stats::uplift::Fifth;
@@ -25,6 +27,16 @@ pub struct Report {
     pub command: String,
     /// The config or table that was audited.
     pub subject: String,
+    /// The training table that was judged, if one was.
+    pub table: Option<String>,
+    /// The command that was replayed, if one was.
+    pub pipeline: Option<String>,
+    /// What the model predicts.
+    pub outcome: Outcome,
+    /// Whether cutoffs are the closes of a calendar's editions.
+    pub has_calendar: bool,
+    /// Null unless values from the data were left out.
+    pub redacted: Option<Redaction>,
     /// The day of the run.
     pub date: String,
     /// Whether the gate passed.
@@ -192,6 +204,14 @@ impl Report {
         match (self.gate.judged, &self.fields) {
             (Judged::Fields, Some(fields)) => fields,
             _ => &self.features,
+        }
+    }
+
+    /// The fields if features were judged, and the features if fields were. A scan has none.
+    pub fn not_judged(&self) -> &[Item] {
+        match self.gate.judged {
+            Judged::Fields => &self.features,
+            Judged::Features => self.fields.as_deref().unwrap_or_default(),
         }
     }
 

@@ -46,12 +46,14 @@ pub enum Remedy {
     Drop,
     /// Start keeping its history.
     Snapshot,
+    /// Find out when it is written.
+    Investigate,
 }
 
 impl Remedy {
     /// Its name in every format.
     pub fn name(self) -> &'static str {
-        ["keep", "rebuild", "drop", "snapshot"][self as usize]
+        ["keep", "rebuild", "drop", "snapshot", "investigate"][self as usize]
     }
 }
 
@@ -120,6 +122,8 @@ pub struct Item {
     pub source: Option<String>,
     /// The file that it is in.
     pub file: String,
+    /// The line of the pipeline that names it or, failing that, of the config that declares it.
+    pub declared_at: Option<Line>,
     /// The person or process that writes it, as a rule says.
     pub writer: Option<String>,
     /// When it is written, as a rule says.
@@ -160,6 +164,15 @@ pub struct Item {
     pub evidence: Option<Evidence>,
     /// When in the cycle it is written.
     pub timing: Option<Timing>,
+}
+
+/// A line of a text file.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Line {
+    /// The file, as the command line gives it.
+    pub file: String,
+    /// Counted from 1.
+    pub line: usize,
 }
 
 /// One group of a feature's values.
@@ -256,6 +269,11 @@ pub enum Judged {
 }
 
 impl Judged {
+    /// The other kind.
+    pub fn other(self) -> Self {
+        if self == Self::Features { Self::Fields } else { Self::Features }
+    }
+
     /// `feature` or `field`.
     pub fn noun(self) -> &'static str {
         if self == Self::Features { "feature" } else { "field" }

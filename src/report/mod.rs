@@ -4,14 +4,20 @@ mod audit;
 mod drift;
 mod item;
 mod money;
+mod outcome;
+mod price;
 mod record;
+mod redaction;
 mod uplift;
 
 pub use audit::*;
 pub use drift::*;
 pub use item::*;
 pub use money::*;
+pub use outcome::*;
+pub(crate) use price::price;
 pub use record::*;
+pub use redaction::*;
 pub use uplift::*;
 
 pub use crate::config::Phase;

@@ -14,6 +14,8 @@ pub struct Money {
     pub contact_share: f64,
     /// How many that is.
     pub contacted: usize,
+    /// What contacting them costs.
+    pub cost: Option<i64>,
     /// The `[money]` section, if there is one.
     pub assumptions: Option<Assumptions>,
     /// What the model as given promises.
@@ -35,6 +37,8 @@ pub struct Assumptions {
     pub contact_cost: f64,
     /// The share of contacted churners who stay, taken to be the same for all.
     pub save_rate: f64,
+    /// The symbol or code that amounts are in.
+    pub currency: Option<String>,
 }
 
 /// The result of contacting accounts by one ranking.
@@ -48,7 +52,11 @@ pub struct Programme {
     pub churners: usize,
     /// How many of them stay.
     pub saved: Option<usize>,
-    /// The value of those, less the cost of every contact.
+    /// What each of those is worth: the value of an account or, from a column, the mean of the churners reached.
+    pub value_each: Option<f64>,
+    /// `saved` times `value_each`.
+    pub gross: Option<i64>,
+    /// That, less the cost of every contact.
     pub net: Option<i64>,
     /// The best point of the profit curve (Verbeke et al., 2012).
     pub max_profit: Option<MaxProfit>,
@@ -56,6 +64,10 @@ pub struct Programme {
     pub curve: Vec<CurvePoint>,
     /// Each share contacted that is best under some assumptions, with the share of churners' value in it.
     pub frontier: Vec<(f64, f64)>,
+    /// A share, and the shares of churners and of their value in it: at the share contacted, and at each tenth of a
+    /// percent. The page reprices from these, so that it never interpolates.
+    #[serde(skip)]
+    pub gains: Vec<[f64; 3]>,
 }
 
 /// The share to contact that earns most.

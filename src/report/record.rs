@@ -14,6 +14,12 @@ pub struct RecordEntry {
     pub format: u32,
     /// The day of the audit.
     pub date: String,
+    /// The training table that was judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<String>,
+    /// The command that was replayed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pipeline: Option<String>,
     /// Whether the gate passed.
     pub passed: bool,
     /// Rows under audit.

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::outcome::Outcome;
 use crate::source::{Input, Note};
 use crate::stats::Estimate;
 use crate::stats::uplift::Fifth;
@@ -22,9 +23,17 @@ pub struct UpliftReport {
     pub date: String,
     /// The verdict in one sentence.
     pub verdict: String,
-    /// Whom to target, or null where the trial does not show.
+    /// The ranking that beats random, or null if none is shown to. `advice` says whether to treat anyone.
     pub recommendation: Option<Targeting>,
-    /// What is counted per 1,000 customers: `churns prevented` or `good outcomes gained`.
+    /// What the trial comes to.
+    pub advice: Advice,
+    /// Whom to treat, if `advice` is `treat`.
+    pub plan: Option<TreatmentPlan>,
+    /// What net values rest on, if `--value` and `--cost` were given.
+    pub prices: Option<Prices>,
+    /// The target.
+    pub outcome: Outcome,
+    /// What is counted per 1,000 customers: `churns prevented`, `bad outcomes prevented` or `good outcomes gained`.
     pub unit: String,
     /// The model in each arm.
     pub model: String,
@@ -56,6 +65,61 @@ pub struct UpliftReport {
     pub notes: Vec<Note>,
 }
 
+/// What a trial comes to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Advice {
+    /// Follow the plan.
+    Treat,
+    /// Treatment helps, but no budget is shown to earn its cost.
+    DoesNotPay,
+    /// Treatment does harm, and no group is shown to gain.
+    Harmful,
+    /// The trial is too small to tell.
+    Unclear,
+    /// The arms were not randomised.
+    Confounded,
+}
+
+/// The budget that pays best or, with no prices, the one at which a ranking proved itself.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct TreatmentPlan {
+    /// How to choose, or null if everyone is treated.
+    pub targeting: Option<Targeting>,
+    /// The share to treat.
+    pub share: f64,
+    /// Its effect per 1,000 of all customers.
+    pub gain: Estimate,
+    /// Its net value per 1,000 of all customers.
+    pub net: Option<Estimate>,
+    /// What most sets those chosen apart from the others.
+    pub traits: Vec<Trait>,
+}
+
+/// Values of a feature that are commoner among those chosen. It describes them, and is no cause.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Trait {
+    /// The feature.
+    pub feature: String,
+    /// A level, or a range.
+    pub values: String,
+    /// The share of those chosen who have it.
+    pub among_chosen: f64,
+    /// The share of the others who do.
+    pub among_others: f64,
+}
+
+/// What a customer is worth, and what treatment costs.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Prices {
+    /// The value of one outcome changed.
+    pub value: f64,
+    /// The cost of treating one customer.
+    pub cost: f64,
+    /// The symbol or code that amounts are in.
+    pub currency: Option<String>,
+}
+
 /// A way to choose whom to treat.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -64,6 +128,13 @@ pub enum Targeting {
     Effect,
     /// Those most likely to churn untreated.
     Risk,
+}
+
+impl Targeting {
+    /// Its name in every format, and that of the scored column to sort by.
+    pub fn name(self) -> &'static str {
+        if self == Self::Effect { "effect" } else { "risk" }
+    }
 }
 
 /// One arm of the trial.

@@ -39,4 +39,4 @@ pub use memory::Table;
 pub use open::{Source, read_as_text, sheet_names};
 pub use origin::Origin;
 pub use rewrite::{copy_file, rewrite};
-pub use write::{NewColumn, NewTable};
+pub use write::{NewColumn, NewTable, guarded};

@@ -77,7 +77,7 @@ pub fn is_parquet(path: &Path) -> bool {
 }
 
 /// Text that a spreadsheet would run as a formula gets an apostrophe, which the reader takes off again.
-fn guarded(text: &str) -> std::borrow::Cow<'_, str> {
+pub fn guarded(text: &str) -> std::borrow::Cow<'_, str> {
     let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && plain_number(text).is_none();
     if is_formula { format!("'{text}").into() } else { text.into() }
 }

@@ -21,12 +21,18 @@ pub fn fifths(risk: &[f64], treated: &[bool], churned: &[bool]) -> Vec<Fifth> {
         let [untreated, treated] = [0, 1].map(|arm| (rows[arm] > 0.0).then(|| arms[arm][1] / rows[arm]));
         // One more row of each outcome keeps the interval honest in small or pure groups (Agresti and Caffo, 2000).
         let spread = |arm: usize| (arms[arm][1] + 1.0) * (arms[arm][0] + 1.0) / (rows[arm] + 2.0).powi(3);
+        let centre = |arm: usize| (arms[arm][1] + 1.0) / (rows[arm] + 2.0);
+        let adjusted = Estimate::normal(centre(0) - centre(1), (spread(0) + spread(1)).sqrt());
         Fifth {
             treated_rows: rows[1] as usize,
             untreated_rows: rows[0] as usize,
             treated_churn: treated,
             untreated_churn: untreated,
-            difference: untreated.zip(treated).map(|(a, b)| Estimate::normal(a - b, (spread(0) + spread(1)).sqrt())),
+            difference: untreated.zip(treated).map(|(a, b)| Estimate {
+                value: a - b,
+                low: adjusted.low.max(-1.0),
+                high: adjusted.high.min(1.0),
+            }),
         }
     };
     counts.iter().map(fifth).filter(|fifth| fifth.treated_rows + fifth.untreated_rows > 0).collect()
@@ -158,6 +164,16 @@ mod tests {
             curve.0.len() == theirs.len()
                 && curve.0.iter().zip(theirs).all(|(ours, theirs)| (ours.1 - theirs).abs() < 1e-9)
         );
+    }
+
+    #[test]
+    fn a_fifths_interval_is_centred_on_the_adjusted_rates() {
+        // 0 of 4 treated and 30 of 40 untreated churn: the centre is 31/42 - 1/6.
+        let treated: Vec<bool> = (0..44).map(|row| row < 4).collect();
+        let churned: Vec<bool> = (0..44).map(|row| row >= 14).collect();
+        let difference = fifths(&[0.5; 44], &treated, &churned)[0].difference.unwrap();
+        assert_eq!(difference.value, 0.75);
+        assert!((difference.low - 0.2449).abs() < 1e-3 && (difference.high - 0.8979).abs() < 1e-3, "{difference:?}");
     }
 
     #[test]

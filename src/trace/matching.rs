@@ -54,14 +54,19 @@ impl Comparison<'_> {
             [from, _] => format!("{} or more", show(from.unwrap_or(best))),
         };
         let day = |day| zone.show_day(zone.midnight(day));
+        let has_calendar =
+            self.cohort.cases.iter().all(|case| self.feature.exports.calendar.get(case.edition).is_some());
+        let close = if has_calendar { "close" } else { "the cutoff" };
         match peak.reading.when {
-            _ if peak.reading == Reading::REWRITTEN => "with today's values in the rows that existed at close".into(),
-            When::Offset(0) if peak.reading.is_honest() => "at close".into(),
+            _ if peak.reading == Reading::REWRITTEN => {
+                format!("with today's values in the rows that existed at {close}")
+            }
+            When::Offset(0) if peak.reading.is_honest() => format!("at {close}"),
             _ if as_exported && !peak.reading.is_honest() && whole => "as exported".into(),
-            When::Offset(0) => "at close with the renewal's own rows and writes".into(),
-            When::Offset(days @ ..0) => format!("at close − {}", text::counted(days.unsigned_abs() as usize, "day")),
+            When::Offset(0) => format!("at {close} with the renewal's own rows and writes"),
+            When::Offset(days @ ..0) => format!("at {close} − {}", text::counted(days.unsigned_abs() as usize, "day")),
             When::Offset(days) => {
-                format!("at close + {} days", range(&|days| days.to_string(), days)).replace("+ 1 days", "+ 1 day")
+                format!("at {close} + {} days", range(&|days| days.to_string(), days)).replace("+ 1 days", "+ 1 day")
             }
             When::Day(best) => format!("on {} for all rows", range(&day, best).replace("or more", "or later")),
         }

@@ -2,15 +2,16 @@
 
 use rayon::prelude::*;
 
+use super::advice::advise;
+use super::traits::traits;
 use crate::error::Result;
 use crate::model::{EffectFit, EffectModel, Sample};
 use crate::report::{Budget, BudgetValue, Harmed, Qini, QiniPoint, Targeting, UpliftReport};
 use crate::stats::auc::dense_ranks;
 use crate::stats::uplift::{
-    CONVINCING_Z, QiniCurve, chosen, does_harm, fifths, row_effects, row_variances, weighted_effect, z_score,
+    CONVINCING_Z, QiniCurve, chosen, fifths, row_effects, row_variances, weighted_effect, z_score,
 };
 use crate::stats::{Estimate, mean, rate, variance};
-use crate::values::text::percent;
 use crate::values::{rows_where, spread};
 
 const FOLDS: usize = 5;
@@ -60,8 +61,8 @@ impl HeldOut {
         })
     }
 
-    /// Fills in the report's effects and its verdict. `money` is the value of a customer and the cost of treating one.
-    pub fn evaluate(&self, sample: Sample, money: Option<(f64, f64)>, report: &mut UpliftReport) {
+    /// Fills in the report's effects and its verdict.
+    pub fn evaluate(&self, sample: Sample, report: &mut UpliftReport) {
         let if_treated: Vec<f64> = self.risk.iter().zip(&self.effect).map(|(risk, effect)| risk - effect).collect();
         let effects = row_effects(&self.risk, &if_treated, sample.treated, sample.churned);
         let expected = row_variances(&self.risk, &if_treated, sample.treated);
@@ -71,6 +72,7 @@ impl HeldOut {
         let estimate =
             |weights: &[f64], inflation| weighted_effect(&effects, &expected, weights, inflation).scaled(PER);
         let minus = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>();
+        let money = report.prices.as_ref().map(|prices| (prices.value, prices.cost));
         let mut advice = None;
         for share in BUDGETS {
             let (by_risk, by_effect, at_random) =
@@ -108,13 +110,12 @@ impl HeldOut {
             riskiest_fifth: harmed_among_riskiest / riskiest.iter().sum::<f64>(),
         });
         report.qini = Some(self.qini(sample));
-        report.recommendation = advice.map(|advice| advice.0);
-        report.verdict =
-            verdict(advice.map(|(targeting, budget)| (targeting, &report.budgets[budget])), average, &report.unit);
-        let mut nets = report.budgets.iter().filter_map(|budget| budget.net.as_ref());
-        if advice.is_some() && money.is_some() && nets.all(|net| net.effect.value.max(net.risk.value) <= 0.0) {
-            report.verdict =
-                format!("{}; but at this value and cost, no budget pays.", report.verdict.trim_end_matches('.'));
+        advise(report, advice, average);
+        if let Some(plan) = &mut report.plan
+            && let Some(targeting) = plan.targeting
+        {
+            let ranks = if targeting == Targeting::Effect { &effect_ranks } else { &risk_ranks };
+            plan.traits = traits(&report.features, sample.features, &chosen(ranks, plan.share));
         }
     }
 
@@ -138,33 +139,4 @@ fn winner(budget: &Budget, ahead: [f64; 2]) -> Option<Targeting> {
         false => (Targeting::Risk, budget.risk, ahead[0]),
     };
     (ahead > CONVINCING_Z && gain.low > 0.0).then_some(targeting)
-}
-
-/// `advice` is the winner at the first deciding budget that has one, and that budget.
-fn verdict(advice: Option<(Targeting, &Budget)>, average: Estimate, unit: &str) -> String {
-    if let Some((targeting, budget)) = advice {
-        let lead = budget.effect_over_risk;
-        let caveat =
-            if lead.low <= 0.0 && lead.high >= 0.0 { ", though the trial cannot tell the first two apart" } else { "" };
-        return format!(
-            "Target by {}: treating {} gives {:.1} {unit} per 1,000 customers by effect, {:.1} by risk and {:.1} at random{caveat}.",
-            if targeting == Targeting::Effect { "effect" } else { "risk" },
-            percent(budget.share),
-            budget.effect.value,
-            budget.risk.value,
-            budget.random.value
-        );
-    }
-    let overall = format!("{:.1} {unit} per 1,000, from {:.1} to {:.1}", average.value, average.low, average.high);
-    if z_score(average) > CONVINCING_Z {
-        format!("The treatment works ({overall}), but the trial is too small to tell whom to target.")
-    } else if does_harm(average) {
-        format!("The treatment does harm ({overall}), and no group is shown to gain from it.")
-    } else if average.low > 0.0 || average.high < 0.0 {
-        format!("The trial hints at an effect ({overall}) but is too small to be sure, so there is no recommendation.")
-    } else {
-        format!(
-            "The trial is too small to tell whether the treatment has any effect ({overall}), so there is no recommendation."
-        )
-    }
 }

@@ -1,10 +1,12 @@
 //! Whom a trial says to treat, by risk, by effect or at random.
 
+mod advice;
 mod arms;
 mod balance;
 mod evaluate;
 mod score;
 mod screen;
+mod traits;
 
 pub use arms::assign_arms;
 pub use balance::{hidden_confounder, predict_treatment};

@@ -2,7 +2,7 @@
 
 use crate::checks::{Survival, Waivers, assess};
 use crate::error::Result;
-use crate::examine::{Context, Flat, study_rows};
+use crate::examine::{Flat, study_rows};
 use crate::model::Learner;
 use crate::report::Excluded;
 use crate::values::{Values, today};
@@ -20,7 +20,7 @@ pub struct Screened {
 pub fn screen(flat: &Flat) -> Result<Screened> {
     let study = flat.study(study_rows(flat.columns.len(), Learner::Logistic));
     let folds = study.folds();
-    let context = Context { outcome_verb: "have the target", ..flat.context(&study, &folds) };
+    let context = flat.context(&study, &folds);
     let mut screened = Screened { features: Vec::new(), doubted: Vec::new(), left_out: Vec::new() };
     for (mut column, &slot) in assess(flat.examine(&context)?, &context)?.into_iter().zip(&flat.columns) {
         column.forgive_strength();

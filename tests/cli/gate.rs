@@ -199,7 +199,7 @@ fn a_column_that_cannot_be_traced_is_unverifiable_at_best_and_still_checked() {
         });
     }
     let report = gate(folder.write(HONEST, csv(&rows)), HONEST);
-    assert_eq!([ruling(&report, "noise"), ruling(&report, "memo")], ["unverifiable snapshot", "leak drop"]);
+    assert_eq!([ruling(&report, "noise"), ruling(&report, "memo")], ["unverifiable investigate", "leak drop"]);
 }
 
 #[test]

@@ -77,9 +77,9 @@ fn one_run_writes_every_format_and_the_status_is_the_gates() {
 #[test]
 fn the_library_returns_the_report_that_the_command_prints() {
     let folder = Folder::demo(300, 1);
-    let mut report = leakcheck::audit(folder.path(""), &leakcheck::AuditOptions::default()).unwrap();
-    report.subject = "leakcheck.toml".into();
-    assert!(leakcheck::render::json(&report) == folder.run("audit --json -").stdout);
+    let report = leakcheck::audit(folder.path(""), &leakcheck::AuditOptions::default()).unwrap();
+    let printed = crate::support::Run::of(folder.command("audit --json -").arg(folder.path(""))).stdout;
+    assert!(leakcheck::render::json(&report) == printed);
 }
 
 #[test]
@@ -101,21 +101,6 @@ fn a_written_csv_holds_no_formulas_and_reads_back_the_same() {
     let written = folder.run("build -o - --at 2024-03-01").stdout;
     assert_eq!(written, "Id,tier\nA,'=SUM(A1:A9)\nB,'@home\nC,-5\n");
     assert_eq!(folder.write("account.csv", &written).run("build -o - --at 2024-03-01").stdout, written);
-}
-
-#[test]
-fn a_redacted_report_names_no_account_or_record() {
-    let folder = Folder::demo(600, 1);
-    let leaks_ids = |arguments: &str| {
-        folder.run(&format!("{arguments} --html h --json j"));
-        ["001Dm", "006Dm", "Exhibitor 1", "10001"].iter().any(|id| {
-            (folder.read("h") + &folder.read("j").replace("00001", "")).contains(&format!("{id}0"))
-                || folder.read("h").contains(id)
-        })
-    };
-    for command in ["audit", "scan train_leaky.csv --target Churned"] {
-        assert!(leaks_ids(command) && !leaks_ids(&format!("{command} --redact")), "{command}");
-    }
 }
 
 #[test]

@@ -55,5 +55,5 @@ fn rows_purged_for_the_churners_of_one_edition_are_noticed() {
     let has_deal = |i: usize| if year(i) == 2024 { !churned(i) } else { i % 7 < 4 };
     let deal = |i| if has_deal(i) { format!("{i},A{i},2022-01-01") } else { String::new() };
     let report = folder.write("deal.csv", table("Id,Account,Created", 2000, deal)).report("audit");
-    assert!(!findings(&report, "purged-rows").is_empty() && ruling(&report, "deals") == "suspect snapshot");
+    assert!(!findings(&report, "purged-rows").is_empty() && ruling(&report, "deals") == "suspect investigate");
 }

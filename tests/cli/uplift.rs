@@ -154,7 +154,15 @@ fn a_confounder_is_not_lost_by_being_left_out_as_a_leak() {
 }
 
 #[test]
-fn says_when_no_budget_pays() {
-    let folder = simulate(20_000, 1, MIDDLING, |_| 0.5);
-    folder.run(&format!("{UPLIFT} --value 10 --cost 20")).says(&["Target by effect", "no budget pays"]);
+fn leads_with_the_budget_that_pays_best_or_with_none() {
+    let folder = simulate(6000, 1, MIDDLING, |_| 0.5);
+    folder.run(&format!("{UPLIFT} --value 10 --cost 20 --html r.html")).says(&["Treat no one", "no budget pays"]);
+    assert!(folder.read("r.html").contains("verdict bad"));
+
+    let report = folder.report(&format!("{UPLIFT} --value 500 --cost 60 --currency $ --html r.html"));
+    let nets = report["budgets"].as_array().unwrap().iter().map(|budget| number(&budget["net"]["effect"]["value"]));
+    let plan = &report["plan"];
+    assert_eq!(number(&plan["net"]["value"]), nets.fold(0.0, f64::max));
+    assert!(plan["share"] == 0.5 && plan["traits"].to_string().contains("x1"), "{plan}");
+    assert!(["The 50% whom it helps most", "$500", "--score"].iter().all(|part| folder.read("r.html").contains(part)));
 }

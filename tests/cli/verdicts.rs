@@ -94,7 +94,7 @@ fn names_give_suspect_and_the_users_rules_give_more() {
         .write("rules.toml", "");
     folder.edit(CONFIG, |config| format!("rules = 'rules.toml'\n{config}"));
     for (phase, expected) in
-        [("", "suspect snapshot"), ("written = 'renewal'", "leak drop"), ("written = 'before-cutoff'", "clean keep")]
+        [("", "suspect investigate"), ("written = 'renewal'", "leak drop"), ("written = 'before-cutoff'", "clean keep")]
     {
         folder.write("rules.toml", format!("[[field]]\nmatch = 'account.lost reason'\n{phase}"));
         assert_eq!(ruling(&folder.report("audit"), "account.Lost_Reason__c"), expected);

@@ -31,6 +31,8 @@ pub struct Chart {
     x_ticks: Vec<Tick>,
     y_ticks: Vec<Tick>,
     marks: Vec<Tick>,
+    /// The characters in the longest label of the y axis, which the margin must hold.
+    label_width: usize,
     #[serde(skip)]
     ranges: [(f64, f64); 2],
 }
@@ -60,6 +62,7 @@ impl Chart {
             x_ticks: Vec::new(),
             y_ticks: Vec::new(),
             marks: Vec::new(),
+            label_width: y_ticks.iter().map(|&y| y_label(y).chars().count()).max().unwrap_or(0),
             ranges,
         };
         chart.x_ticks = x_ticks.into_iter().map(|(x, label)| Tick { at: chart.place((x, 0.0)).0, label }).collect();
@@ -95,4 +98,9 @@ impl Chart {
         self.marks.push(Tick { at: self.place((x, 0.0)).0, label: label.into() });
         self
     }
+}
+
+/// From 0% to 100%, in fifths.
+pub fn share_ticks() -> Vec<(f64, String)> {
+    (0..=5).map(|fifth| (f64::from(fifth) / 5.0, format!("{}%", fifth * 20))).collect()
 }

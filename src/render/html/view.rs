@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use serde_json::json;
 
-use super::chart::{Chart, Series, round_ticks};
+use super::chart::{Chart, Series, round_ticks, share_ticks};
+use super::text::anchor;
 use crate::checks::{Explanation, explanations};
 use crate::render::words;
-use crate::report::{
-    CurvePoint, DriftPoint, Item, Judged, Programme, QiniPoint, Remedy, Report, UpliftReport, Verdict,
-};
-use crate::stats::uplift::does_harm;
+use crate::report::{CurvePoint, DriftPoint, Item, Judged, Programme, Remedy, Report, Verdict, price};
 use crate::values::text;
 
 const TIMED_FIELDS: usize = 14;
@@ -19,12 +18,20 @@ const IMPORTANT_FEATURES: usize = 8;
 #[derive(Serialize)]
 pub struct Page<'a> {
     report: &'a Report,
-    /// The last parts of the path: the page is mailed to people who have no use for the rest.
     subject: String,
+    judged: String,
+    redaction: Option<String>,
+    fields_apart: Option<String>,
+    terms: Terms,
+    /// The address of each feature and field, by name.
+    addresses: BTreeMap<&'a str, String>,
+    pricing: Option<String>,
     /// What to call the figures of the model that survives the audit, and that model.
     audited: &'static str,
     audited_model: &'static str,
+    /// What the gate judged, and the rest.
     rows: Vec<Row<'a>>,
+    rows_apart: Vec<Row<'a>>,
     steps: Vec<Step<'a>>,
     drift: Option<Chart>,
     renewal_start: Option<i32>,
@@ -43,6 +50,8 @@ struct Row<'a> {
     among: &'static str,
     severity: usize,
     drift: Option<Chart>,
+    ownership: Option<String>,
+    reach: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -57,15 +66,52 @@ struct Timed<'a> {
     peak: f64,
 }
 
-fn subject(path: &str) -> String {
-    let parts: Vec<_> = std::path::Path::new(path)
-        .iter()
-        .filter(|part| !["/", ".", ".."].contains(&&*part.to_string_lossy()))
-        .collect();
-    parts[parts.len().saturating_sub(2)..].iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+/// The words that depend on what is predicted, and on whether there is a calendar.
+#[derive(Serialize)]
+struct Terms {
+    /// Completes "9% of them …".
+    verb: String,
+    /// Heads a column of rates.
+    rate: String,
+    /// What rows with the outcome are called, and those without.
+    with: String,
+    without: &'static str,
+    /// What is ranked.
+    unit: &'static str,
+    period: &'static str,
 }
 
-fn drift_chart(curve: &[DriftPoint], renewal_start: Option<i32>, full: bool) -> Option<Chart> {
+impl Terms {
+    fn new(report: &Report) -> Self {
+        let (outcome, is_churn) = (&report.outcome, report.outcome.is_churn);
+        Self {
+            verb: outcome.verb(),
+            rate: if is_churn { "Churn".into() } else { outcome.condition() },
+            with: if is_churn { "Churners".into() } else { format!("Rows with {}", outcome.condition()) },
+            without: if is_churn { "Stayed" } else { "Others" },
+            unit: if report.fields.is_some() { "account" } else { "row" },
+            period: if report.has_calendar { "edition" } else { "cutoff" },
+        }
+    }
+}
+
+/// All that the page's script needs to price a programme as the command does.
+fn pricing(report: &Report) -> Option<String> {
+    let (money, assumed) = (&report.money, report.money.assumptions.as_ref()?);
+    let curves = |programme: &Programme| json!({ "gains": programme.gains, "frontier": programme.frontier });
+    let pricing = json!({
+        "accounts": money.accounts,
+        "churners": (money.accounts as f64 * money.churn_rate).round(),
+        "isMean": assumed.value_column.is_some(),
+        "prefix": price(0.0, assumed.currency.as_deref()).strip_suffix('0'),
+        "given": curves(&money.as_given),
+        "honest": curves(&money.honest),
+    });
+    Some(pricing.to_string())
+}
+
+/// `cutoff` labels the line at offset 0. A chart without it is a small one.
+fn drift_chart(curve: &[DriftPoint], renewal_start: Option<i32>, cutoff: Option<&str>) -> Option<Chart> {
     let (first, last) = (f64::from(curve.first()?.offset), f64::from(curve.last()?.offset));
     let start = renewal_start.map(f64::from);
     let (from, to) = (start.map_or(first, |start| first.min(start)), start.map_or(last, |start| last.max(start)));
@@ -77,7 +123,7 @@ fn drift_chart(curve: &[DriftPoint], renewal_start: Option<i32>, full: bool) -> 
         .step_by(every)
         .map(|point| (point.offset.into(), format!("{:+}", point.offset).replace("+0", "0")))
         .collect();
-    let y_ticks = if full { round_ticks(lowest, 1.0, 6.0) } else { vec![0.4, 0.6, 0.8, 1.0] };
+    let y_ticks = if cutoff.is_some() { round_ticks(lowest, 1.0, 6.0) } else { vec![0.4, 0.6, 0.8, 1.0] };
     let chart = Chart::new((from - margin, to + margin), x_ticks, &y_ticks, |y| format!("{y:.1}"))
         .band(&curve.iter().map(|point| (point.offset.into(), point.low, point.high)).collect::<Vec<_>>())
         .line(Series {
@@ -85,13 +131,8 @@ fn drift_chart(curve: &[DriftPoint], renewal_start: Option<i32>, full: bool) -> 
             points: curve.iter().map(|point| (point.offset.into(), point.auc)).collect(),
             labelled: every == 1,
         });
-    let chart =
-        if full { chart.mark(0.0, if start.is_some() { "cutoff" } else { "cutoff; renewal starts" }) } else { chart };
+    let chart = cutoff.into_iter().fold(chart, |chart, label| chart.mark(0.0, label));
     Some(start.into_iter().fold(chart, |chart, start| chart.mark(start, "renewal starts")))
-}
-
-fn share_ticks() -> Vec<(f64, String)> {
-    (0..=5).map(|fifth| (f64::from(fifth) / 5.0, format!("{}%", fifth * 20))).collect()
 }
 
 /// Net value against the share contacted or, with no money, the share of churners reached.
@@ -109,7 +150,7 @@ fn profit_chart(report: &Report) -> Chart {
     let chart = Chart::new((0.0, 1.0), share_ticks(), &ticks, label)
         .line(line("given", &money.as_given))
         .line(line("honest", &money.honest));
-    chart.mark(money.contact_share, "contacted")
+    chart.mark(money.contact_share, if money.assumptions.is_some() { "contacted" } else { "top tenth" })
 }
 
 impl<'a> Page<'a> {
@@ -121,12 +162,17 @@ impl<'a> Page<'a> {
                     .drift
                     .as_ref()
                     .filter(|curve| curve.len() > 1)
-                    .and_then(|curve| drift_chart(curve, None, false));
-                Row { item, among: among.noun(), severity: item.verdict as usize, drift }
+                    .and_then(|curve| drift_chart(curve, None, None));
+                Row {
+                    item,
+                    among: among.noun(),
+                    severity: item.verdict as usize,
+                    drift,
+                    ownership: words::ownership(item),
+                    reach: words::reach(item),
+                }
             })
         };
-        let mut rows: Vec<Row> = rows(&report.features, Judged::Features).chain(rows(fields, Judged::Fields)).collect();
-        rows.sort_by_key(|row| row.among != report.gate.judged.noun());
         let judged = words::by_severity(report.judged());
         let step = |remedy| {
             let names = judged
@@ -138,6 +184,7 @@ impl<'a> Page<'a> {
         let mut starts: Vec<i32> = report.editions.iter().map(|edition| edition.renewal_start).collect();
         starts.sort_unstable();
         let renewal_start = starts.get(starts.len() / 2).copied().filter(|&start| start != 0);
+        let cutoff = if report.has_calendar && renewal_start.is_none() { "cutoff; renewal starts" } else { "cutoff" };
         let top = |importance: fn(&Item) -> Option<f64>| {
             let mut ranked: Vec<_> = report
                 .features
@@ -148,19 +195,29 @@ impl<'a> Page<'a> {
             ranked.truncate(IMPORTANT_FEATURES);
             ranked
         };
+        let addressed = |items: &'a [Item], among: Judged| {
+            items.iter().map(move |item| (item.name.as_str(), anchor(&item.name, among.noun())))
+        };
         let is_used = |check: &Explanation| report.findings.iter().any(|finding| finding.rule == check.id);
         Self {
             report,
-            subject: subject(&report.subject),
+            subject: words::subject(report),
+            judged: words::judged(report),
+            redaction: words::redaction(report),
+            fields_apart: words::fields_apart(report),
+            terms: Terms::new(report),
+            addresses: addressed(fields, Judged::Fields).chain(addressed(&report.features, Judged::Features)).collect(),
+            pricing: pricing(report),
             audited: if report.auc.at_most { "At most" } else { "Honest" },
             audited_model: words::audited_model(report),
-            rows,
-            steps: [Remedy::Drop, Remedy::Rebuild, Remedy::Snapshot]
+            rows: rows(report.judged(), report.gate.judged).collect(),
+            rows_apart: rows(report.not_judged(), report.gate.judged.other()).collect(),
+            steps: [Remedy::Drop, Remedy::Rebuild, Remedy::Investigate, Remedy::Snapshot]
                 .map(step)
                 .into_iter()
                 .filter(|step| !step.names.is_empty())
                 .collect(),
-            drift: report.drift.as_ref().and_then(|curve| drift_chart(curve, renewal_start, true)),
+            drift: report.drift.as_ref().and_then(|curve| drift_chart(curve, renewal_start, Some(cutoff))),
             renewal_start,
             profit: profit_chart(report),
             timed: timed(fields),
@@ -187,31 +244,4 @@ fn timed(fields: &[Item]) -> Vec<Timed<'_>> {
     }
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     ranked.into_iter().take(TIMED_FIELDS).map(|(_, timed)| timed).collect()
-}
-
-#[derive(Serialize)]
-pub struct UpliftPage<'a> {
-    report: &'a UpliftReport,
-    subject: String,
-    qini: Option<Chart>,
-    harms: bool,
-}
-
-impl<'a> UpliftPage<'a> {
-    pub fn new(report: &'a UpliftReport) -> Self {
-        let qini = report.qini.as_ref().map(|qini| {
-            let heights = || qini.curve.iter().flat_map(|point| [point.effect, point.risk]);
-            let ticks = round_ticks(heights().fold(0.0, f64::min), heights().fold(5.0, f64::max), 5.0);
-            let line = |class, y: fn(&QiniPoint) -> f64| Series {
-                class,
-                points: qini.curve.iter().map(|p| (p.share, y(p))).collect(),
-                labelled: false,
-            };
-            Chart::new((0.0, 1.0), share_ticks(), &ticks, text::amount)
-                .line(line("random", |point| point.random))
-                .line(line("given", |point| point.risk))
-                .line(line("honest", |point| point.effect))
-        });
-        Self { report, subject: subject(&report.subject), qini, harms: report.average_effect.is_some_and(does_harm) }
-    }
 }
