@@ -93,6 +93,7 @@ impl Conclusion<'_> {
             churn_rate: rate(population.churned.iter().copied()),
             editions: Vec::new(),
             replay: None,
+            split: None,
             auc: Aucs {
                 as_given: given.value,
                 honest: honest.value,
@@ -113,8 +114,8 @@ impl Conclusion<'_> {
             money: self.money,
             baselines: Vec::new(),
             treatment: None,
+            notes: self.ledger.all_notes(),
             inputs: self.ledger.inputs,
-            notes: self.ledger.notes,
             record: Vec::new(),
         };
         report.summary = summary(&report.gate, report.judged(), has_exports);
@@ -154,7 +155,7 @@ fn redact(report: &mut Report, shown: &[String]) -> Result<()> {
 /// Adds the run to the record, if one is kept.
 pub fn keep_record(report: &mut Report, options: &GateOptions, inputs: &[PathBuf], base: &Path) -> Result<()> {
     let Some(path) = &options.record else { return Ok(()) };
-    output::check(&[path], inputs)?;
+    output::check_with_record(&[], Some(path), inputs)?;
     // A replayed table is written in a copy of the folder. The file of that name here is stale, or absent.
     let replayed = report.pipeline.as_ref().and(report.table.as_ref()).map(|table| base.join(table));
     let read: Vec<PathBuf> = inputs.iter().filter(|&input| Some(input) != replayed.as_ref()).cloned().collect();

@@ -1,11 +1,13 @@
 //! Options and results that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::config::Given;
 use crate::error::Error;
 use crate::model::Learner;
 use crate::replay::ReplayOptions;
 use crate::report::{Redaction, Verdict, redact_error};
+use crate::source::Table;
 
 /// The gate, the model and the record.
 #[derive(Debug, Clone, clap::Args)]
@@ -19,6 +21,9 @@ pub struct GateOptions {
     /// Your current risk list, as a column, to compare the honest model with
     #[arg(long, value_name = "COL")]
     pub baseline: Option<String>,
+    /// The column that says which rows are for training and which for testing
+    #[arg(long, value_name = "COL")]
+    pub split: Option<String>,
     /// Append one dated line to this file, and show its earlier lines in the report
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
@@ -47,6 +52,7 @@ impl Default for GateOptions {
             fail_on: Verdict::Suspect,
             model: Learner::default(),
             baseline: None,
+            split: None,
             record: None,
             redact: false,
             show: Vec::new(),
@@ -57,7 +63,7 @@ impl Default for GateOptions {
 /// How to run [`build`].
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct BuildOptions {
-    /// The table to write: Parquet if it ends in .parquet, else CSV (- is standard output)
+    /// The table to write: .csv, .tsv, .csv.gz, .parquet or .xlsx (- is standard output)
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     /// Move every cutoff by this many days
@@ -72,9 +78,19 @@ pub struct BuildOptions {
     /// The pipeline whose table is to be mended.
     #[command(flatten)]
     pub replay: ReplayOptions,
+    /// The config and tables, where they are in memory.
+    #[arg(skip)]
+    pub given: Given,
 }
 
-/// What [`build`] wrote.
+impl BuildOptions {
+    /// With an empty `output`, nothing is written and the table is returned.
+    pub(crate) fn output_file(&self) -> Option<&Path> {
+        Some(self.output.as_path()).filter(|path| !path.as_os_str().is_empty())
+    }
+}
+
+/// What [`build`](crate::build) made.
 #[derive(Debug, Clone)]
 pub struct Built {
     /// Its rows.
@@ -83,4 +99,6 @@ pub struct Built {
     pub features: Vec<String>,
     /// What was left out, and why.
     pub messages: Vec<String>,
+    /// The table, if `output` was empty.
+    pub table: Option<Table>,
 }

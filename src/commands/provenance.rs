@@ -6,7 +6,8 @@ use std::path::Path;
 use toml::de::DeTable;
 
 use crate::config::Config;
-use crate::report::{HIDDEN, Line, Report};
+use crate::report::{Line, Report};
+use crate::values::text::HIDDEN;
 
 /// A larger argument is data or a program, and no script.
 const MOST_SCRIPT_BYTES: u64 = 1 << 20;

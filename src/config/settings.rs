@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::value::{Condition, Link, OneOrMany, Scalar};
-use crate::values::{DateOrder, Decimal};
+use crate::values::{CodePage, DateOrder, Decimal};
 
 pub type Where = IndexMap<String, Condition>;
 
@@ -14,6 +14,7 @@ pub struct Settings {
     pub timezone: Option<chrono_tz::Tz>,
     pub date_order: Option<DateOrder>,
     pub decimal: Option<Decimal>,
+    pub encoding: Option<CodePage>,
     #[serde(default)]
     pub nulls: Vec<String>,
     pub exported_at: Option<Scalar>,
@@ -175,6 +176,8 @@ pub struct ModelSettings {
     #[serde(default)]
     pub ignore: Vec<String>,
     pub score: Option<String>,
+    /// The column that says which rows are for training and which for testing.
+    pub split: Option<String>,
     /// The team's current risk list: a column of the training table or outcomes, a feature or a field.
     pub baseline: Option<String>,
 }

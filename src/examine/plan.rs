@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::context::{Context, study_rows};
 use super::exported::examine_exported;
 use super::replayed::examine_replayed;
+use super::sides::UserSplit;
 use super::subject::{Prediction, Purge, Subject};
 use super::supported::Supported;
 use super::trained::{Examiner, TrainingColumn};
@@ -96,6 +97,10 @@ impl<'a> Plan<'a> {
         });
         let outcome = Outcome::new(dataset.key_names[2].as_deref().unwrap_or("churned"), value.unwrap_or("true"));
         Outcome { is_churn: outcome.is_churn || self.dataset.is_by_edition(), ..outcome }
+    }
+
+    pub fn user_split(&self) -> Result<Option<UserSplit>> {
+        UserSplit::of_training(self.config, self.dataset)
     }
 
     pub fn judged(&self) -> Judged {

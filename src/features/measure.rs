@@ -130,7 +130,7 @@ impl<'a> Measure<'a> {
         let condition = |filter: &Filter| {
             let field = &self.table.fields[filter.field];
             let values: Vec<String> = match hides(&format!("{}.{}", self.table.name, field.name)) {
-                true => vec![crate::report::HIDDEN.into()],
+                true => vec![crate::values::text::HIDDEN.into()],
                 false => filter.cells.iter().map(|&cell| field.kind.describe(cell)).collect(),
             };
             format!(" where {} is {}{}", field.name, if filter.negated { "not " } else { "" }, values.join(" or "))

@@ -64,7 +64,12 @@ impl Study {
     /// Keeps the rows of the population that `keep` accepts.
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         let kept = rows_where(self.len(), |row| keep(self.rows[row] as usize));
-        let [rows, accounts, period_of] = [&self.rows, &self.accounts, &self.period_of].map(|each| pick(each, &kept));
+        let [rows, period_of] = [&self.rows, &self.period_of].map(|each| pick(each, &kept));
+        let accounts = pick(&self.accounts, &kept);
+        let accounts = (0..)
+            .zip(accounts.chunk_by(|a, b| a == b))
+            .flat_map(|(account, run)| run.iter().map(move |_| account))
+            .collect();
         *self = Self { rows, accounts, period_of, churned: pick(&self.churned, &kept) };
     }
 
@@ -115,6 +120,15 @@ impl Study {
             .rev()
             .find(|&first| cutoffs[first] > cutoffs[first - 1] && is_enough(sum(&counts[first..])))
             .filter(|&first| is_enough(sum(&counts[..first])))
+    }
+
+    /// Folds of one's own choosing: each is its rows to train on, and its rows to test, which no other fold tests.
+    pub fn chosen(&self, folds: Vec<(Vec<u32>, Vec<u32>)>) -> Split {
+        let mut tested: Vec<u32> = folds.iter().flat_map(|fold| fold.1.clone()).collect();
+        tested.sort_unstable();
+        let places = |test: &[u32]| test.iter().map(|row| tested.partition_point(|other| other < row) as u32).collect();
+        let folds = folds.into_iter().map(|(train, test)| Fold { places: places(&test), train, test }).collect();
+        Split { folds, churned: pick(&self.churned, &tested), accounts: pick(&self.accounts, &tested), tested }
     }
 
     /// Trains on the periods before `first`, and tests on the rest.

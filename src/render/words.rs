@@ -126,9 +126,9 @@ pub fn treatment(treatment: &Treatment) -> String {
 pub fn reach(item: &Item) -> Option<String> {
     let days = |days: i32| counted(days.unsigned_abs() as usize, "day");
     match item.read_between.filter(|_| item.matching.is_none())? {
-        [Some(least), Some(most)] if least != most => Some(format!("{least} to {} late", days(most))),
+        [Some(least), Some(most)] if least != most => Some(format!("up to between {least} and {} late", days(most))),
         [_, Some(most)] => Some(format!("up to {} late", days(most))),
-        [Some(least), None] => Some(format!("at least {} late", days(least))),
+        [Some(_), None] => Some("however late".into()),
         [None, None] => None,
     }
 }

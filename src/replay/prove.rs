@@ -1,7 +1,6 @@
 //! The runs that give each column its verdict.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -16,12 +15,15 @@ use super::table::{GivenColumn, GivenTable, Output};
 use crate::cohort::{Case, Cohort};
 use crate::error::{Error, ErrorKind, Result};
 use crate::rewind::SourceState;
+use crate::source::Location;
 use crate::stats::seeded;
 use crate::stats::tails::{FAMILY_ERROR, binomial_at_least};
 use crate::values::{Cell, Instant, rows_where, text};
 
 /// Runs that are kept for saying what a failing or doubtful column reads, and how late.
 const RUNS_TO_EXPLAIN: usize = 4;
+/// So few codes may keep their order by chance, and their order can carry next to nothing.
+const FEW_CODES: usize = 7;
 
 /// A pipeline under replay, and what has been found so far.
 pub struct Replay<'a> {
@@ -32,6 +34,8 @@ pub struct Replay<'a> {
     pub(super) alpha: f64,
     /// For each column, whether some rows move for no reason.
     pub(super) is_noisy: Vec<bool>,
+    /// For each column, whether it holds codes that change places when account ids do.
+    is_coded: Vec<bool>,
     pub table: &'a GivenTable<'a>,
     pub found: Replayed,
 }
@@ -50,7 +54,7 @@ struct Seen {
 impl<'a> Replay<'a> {
     /// With `every_row`, no run limit keeps a row from being tried.
     pub fn prove(runner: Runner<'a>, table: &'a GivenTable<'a>, every_row: bool) -> Result<Self> {
-        let (copier, columns) = (Copier::new(table.config, table.dataset, &runner)?, table.columns.len());
+        let (copier, columns) = (Copier::new(table.config, table.dataset, runner.workspace())?, table.columns.len());
         let blank = |column: &GivenColumn| {
             ReplayedColumn::untried(&column.name, column.typed(vec![Cell::UNKNOWN; table.cases.len()]))
         };
@@ -60,15 +64,29 @@ impl<'a> Replay<'a> {
             runs: 0,
             is_tried: vec![false; table.cases.len()],
             other_files: copier.side_files.names.clone(),
-            left_out: runner.workspace.inventory.left_out.iter().map(|path| path.display().to_string()).collect(),
+            left_out: runner
+                .workspace()
+                .iter()
+                .flat_map(|workspace| &workspace.inventory.left_out)
+                .map(|path| path.display().to_string())
+                .collect(),
         };
         let schedule = Schedule::new(&table.cases, &table.dataset.exports);
         let sample = schedule.sample();
         let sources = copier.rewinder.sources(&sample.cases.iter().flatten().copied().collect::<Vec<_>>())?;
         let alpha = FAMILY_ERROR / (4 * columns) as f64;
-        let mut replay = Self { runner, copier, sources, alpha, is_noisy: vec![false; columns], table, found };
+        let mut replay = Self {
+            runner,
+            copier,
+            sources,
+            alpha,
+            is_noisy: vec![false; columns],
+            is_coded: vec![false; columns],
+            table,
+            found,
+        };
         replay.run_plan(&schedule, &sample, every_row)?;
-        replay.found.runs = replay.runner.runs;
+        replay.found.runs = replay.runner.pace.runs;
         Ok(replay)
     }
 
@@ -79,22 +97,30 @@ impl<'a> Replay<'a> {
     /// Runs each variant, and hands its table to `see` with the variant's position.
     pub(super) fn run(&mut self, variants: &[Variant], mut see: impl FnMut(usize, Output)) -> Result<()> {
         let (copier, table, mut position) = (&self.copier, self.table, 0..);
-        let read = |variant: &Variant, path: &Path| {
+        let read = |variant: &Variant, location: &Location| {
             let mut account_of = Vec::from_iter(0..variant.permutation.as_ref().map_or(0, |ids| ids.len() as u32));
             account_of.sort_by_key(|&account| variant.permutation.as_ref().map(|ids| ids[account as usize]));
-            let mut output = table.read(path, |id| account_of.get(id as usize).copied().unwrap_or(id))?;
-            let untouched = rows_where(table.cases.len(), |row| variant.of(table.cases[row].account).is_none());
-            output.columns.par_iter_mut().zip(&table.columns).for_each(|(cells, column)| {
-                let has_moved = untouched.iter().any(|&row| column.moved(row as usize, cells[row as usize]));
-                if let Some(renamed) = has_moved.then(|| column.renamed(cells, &untouched)).flatten() {
-                    *cells = renamed;
-                }
-            });
+            let mut output = table.read(location, |id| account_of.get(id as usize).copied().unwrap_or(id))?;
+            let mut untouched = rows_where(table.cases.len(), |row| variant.of(table.cases[row].account).is_none());
+            let has_controls = !untouched.is_empty();
+            if !has_controls {
+                untouched = rows_where(table.cases.len(), |_| true);
+            }
+            output.columns.par_iter_mut().zip(&table.columns).zip(&mut self.is_coded).for_each(
+                |((cells, column), is_coded)| {
+                    let has_moved = untouched.iter().any(|&row| column.moved(row as usize, cells[row as usize]));
+                    // With no controls, many codes that only now change places may be ordered by their outcomes.
+                    let most_codes = if has_controls || *is_coded { usize::MAX } else { FEW_CODES };
+                    if let Some(renamed) = has_moved.then(|| column.renamed(cells, &untouched, most_codes)).flatten() {
+                        (*cells, *is_coded) = (renamed, *is_coded || variant.permutation.is_some());
+                    }
+                },
+            );
             see(position.next().unwrap_or_default(), output);
             Ok(())
         };
-        self.runner.run_all(variants, |variant, out| copier.write(variant, out), read)?;
-        self.found.runs = self.runner.runs;
+        self.runner.run_all(variants, copier, read)?;
+        self.found.runs = self.runner.pace.runs;
         Ok(())
     }
 
@@ -108,10 +134,10 @@ impl<'a> Replay<'a> {
             || self.copier.outcomes.as_ref().is_some_and(OutcomesFile::has_unknowns)
             || self.copier.side_files.any_is_keyed();
         let pivot = self.copier.outcomes.as_ref().map(|_| middle_cutoff(self.cohort()));
-        let fixed = self.runner.runs + 1 + usize::from(has_unknowns) + usize::from(pivot.is_some());
-        let affordable = self.runner.most_runs.saturating_sub(fixed + RUNS_TO_EXPLAIN + 1).max(1);
+        let fixed = self.runner.pace.runs + 1 + usize::from(has_unknowns) + usize::from(pivot.is_some());
+        let affordable = self.runner.pace.most_runs.saturating_sub(fixed + RUNS_TO_EXPLAIN + 1).max(1);
         let rounds = schedule.rounds(schedule.most_cutoffs().min(if every_row { usize::MAX } else { affordable }));
-        self.runner.expect(fixed + rounds.len());
+        self.runner.pace.expect(fixed + rounds.len());
 
         self.follow_accounts(schedule.accounts())?;
         let mut variants: Vec<Variant> = rounds.iter().map(Variant::of_round).collect();
@@ -185,9 +211,13 @@ impl<'a> Replay<'a> {
             follow.extend(tells_accounts_apart(column, &table.cases).then_some(follows));
         }
         if !follow.is_empty() && !follow.contains(&true) {
-            let problem = "the command is not reading the copy of the exports: no column followed its account when the ids were permuted";
-            let fix =
-                "have it read the exports by relative paths, and not by absolute ones, from a database or from a cache";
+            let problem = "the pipeline is not reading the copy of the exports: no column followed its account when the ids were permuted";
+            let fix = match self.runner.workspace() {
+                Some(_) => {
+                    "have it read the exports by relative paths, and not by absolute ones, from a database or from a cache"
+                }
+                None => "have it read the tables that it is passed, and give every table that it needs in `tables`",
+            };
             return Err(Error::new("replay", problem, fix).of_kind(ErrorKind::Pipeline));
         }
         Ok(())

@@ -9,6 +9,7 @@ use super::money::Money;
 use super::outcome::Outcome;
 use super::record::RecordEntry;
 use super::redaction::Redaction;
+use super::split::SplitReport;
 use crate::source::{Input, Note};
 use crate::stats::Estimate;
 use crate::stats::uplift::Fifth;
@@ -56,6 +57,9 @@ pub struct Report {
     /// How the pipeline was replayed. Absent unless a command was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayRuns>,
+    /// The user's own split. Absent unless one was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<SplitReport>,
     /// The model's AUC, as given and honest.
     pub auc: Aucs,
     /// The stand-in model's AUC as the cutoff slips. Absent from a scan and from a replay.

@@ -8,6 +8,7 @@ mod outcome;
 mod price;
 mod record;
 mod redaction;
+mod split;
 mod uplift;
 
 pub use audit::*;
@@ -18,6 +19,7 @@ pub use outcome::*;
 pub(crate) use price::price;
 pub use record::*;
 pub use redaction::*;
+pub use split::*;
 pub use uplift::*;
 
 pub use crate::config::Phase;

@@ -7,13 +7,11 @@ use serde::Serialize;
 use wildmatch::WildMatch;
 
 use crate::error::{Error, ErrorKind};
-
-/// What stands in for a value.
-pub(crate) const HIDDEN: &str = "(redacted)";
+use crate::values::text::HIDDEN;
 
 /// The config's keys, which notes quote as they do values.
 const KEYS: &str = "where treated decided until since through modified created deleted ignore nulls via exported_at \
-                    model.score";
+                    encoding sheet model.score";
 
 /// The terms on which a report was redacted.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]

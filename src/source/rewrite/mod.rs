@@ -2,11 +2,13 @@
 
 mod delimited;
 mod files;
+mod memory;
 mod parquet;
+mod parquet_writer;
 mod row;
 mod sheet;
 mod workbook;
 mod xml;
 
 pub use files::{copy_file, rewrite};
-pub use parquet::load as load_parquet;
+pub use memory::edit_in_memory;
