@@ -33,6 +33,7 @@ def audit(
     baseline: str | None = None,
     record: FilePath | None = None,
     redact: bool = False,
+    show: Names = (),
 ) -> Report:
     """Audits exports, and the training table that is given as `train` or that `pipeline` makes.
 
@@ -44,7 +45,7 @@ def audit(
         raise ValueError("give `train` or the `pipeline` that makes it, and not both")
     path, frame = (train, None) if isinstance(train, str | PathLike) else (None, train)
     words = flags(train=path, offsets=list(offsets), split=split, fail_on=fail_on, model=model, baseline=baseline)
-    words += flags(record=record, redact=redact)
+    words += flags(record=record, redact=redact, show=show)
     return Report(_native.audit(exports(config, tables), frame, replay(pipeline, tables, runs), words))
 
 
@@ -67,6 +68,7 @@ def scan(
     baseline: str | None = None,
     record: FilePath | None = None,
     redact: bool = False,
+    show: Names = (),
 ) -> Report:
     """Looks for leaks in one training table, by its values and names alone."""
     options = dict(locals())
