@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::Given;
+use crate::error::Error;
 use crate::model::Learner;
 use crate::replay::ReplayOptions;
-use crate::report::Verdict;
+use crate::report::{Redaction, Verdict, redact_error};
 use crate::source::Table;
 
 /// The gate, the model and the record.
@@ -26,9 +27,23 @@ pub struct GateOptions {
     /// Append one dated line to this file, and show its earlier lines in the report
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-    /// Leave out account ids and example rows, for sharing
+    /// Leave values from the data out of every output and error, for sharing
     #[arg(long)]
     pub redact: bool,
+    /// Show this field's or feature's values despite --redact; * matches anything
+    #[arg(long, value_name = "COL", requires = "redact")]
+    pub show: Vec<String>,
+}
+
+impl GateOptions {
+    pub(crate) fn redaction(&self) -> Option<Redaction> {
+        self.redact.then(|| Redaction { shown: self.show.clone() })
+    }
+
+    /// An error as it may be shown.
+    pub(crate) fn disclose(&self, error: Error) -> Error {
+        if self.redact { redact_error(error) } else { error }
+    }
 }
 
 impl Default for GateOptions {
@@ -40,6 +55,7 @@ impl Default for GateOptions {
             split: None,
             record: None,
             redact: false,
+            show: Vec::new(),
         }
     }
 }

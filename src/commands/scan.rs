@@ -31,7 +31,11 @@ pub struct ScanOptions {
 
 /// Looks for leaks in one training table, by its values and names alone.
 pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
-    let (path, locale) = (path.as_ref(), options.table.locale());
+    scan_table(path.as_ref(), options).map_err(|error| options.gate.disclose(error))
+}
+
+fn scan_table(path: &Path, options: &ScanOptions) -> Result<Report> {
+    let locale = options.table.locale();
     let keys = [(&options.group, "--group"), (&options.gate.split, "--split"), (&options.time, "--time")];
     let named: Vec<(&str, &str)> = keys.iter().filter_map(|&(name, flag)| Some((name.as_deref()?, flag))).collect();
     let mut flat = Flat::read(path, &options.table, &locale, &named)?;
@@ -41,7 +45,7 @@ pub fn scan(path: impl AsRef<Path>, options: &ScanOptions) -> Result<Report> {
     let repeated_rows = flat.group_copies()?;
     let study = flat.study(study_rows(flat.columns.len(), options.gate.model));
     let folds = study.folds();
-    let context = Context { redact: options.gate.redact, ..flat.context(&study, &folds) };
+    let context = Context { redaction: options.gate.redaction(), ..flat.context(&study, &folds) };
     let subjects = flat.examine(&context)?;
     let split = split
         .map(|split| {

@@ -118,7 +118,7 @@ impl<'a> Measure<'a> {
         }
     }
 
-    pub fn describe(&self) -> String {
+    pub fn describe(&self, hides: &dyn Fn(&str) -> bool) -> String {
         let subject = self.sources().swap_remove(0);
         let verb = match self.aggregate {
             Aggregate::Latest if self.table.own_rows => "",
@@ -144,7 +144,12 @@ impl<'a> Measure<'a> {
         };
         let condition = |filter: &Filter| {
             let field = &self.table.fields[filter.field];
-            format!(" where {} is {}", field.name, filter.describe(&field.kind))
+            let is_hidden = hides(&format!("{}.{}", self.table.name, field.name));
+            format!(
+                " where {} is {}",
+                field.name,
+                if is_hidden { crate::values::text::HIDDEN.into() } else { filter.describe(&field.kind) }
+            )
         };
         let conditions: String = self.filters[self.table.filters.len()..].iter().map(condition).collect();
         format!("{verb}{subject}{window}{scope}{conditions}")

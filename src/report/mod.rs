@@ -4,7 +4,10 @@ mod audit;
 mod drift;
 mod item;
 mod money;
+mod outcome;
+mod price;
 mod record;
+mod redaction;
 mod split;
 mod uplift;
 
@@ -12,7 +15,10 @@ pub use audit::*;
 pub use drift::*;
 pub use item::*;
 pub use money::*;
+pub use outcome::*;
+pub(crate) use price::price;
 pub use record::*;
+pub use redaction::*;
 pub use split::*;
 pub use uplift::*;
 

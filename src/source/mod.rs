@@ -54,4 +54,4 @@ pub use open::{Source, read_as_text, sheet_names};
 pub use origin::Origin;
 pub use rewrite::{copy_file, edit_in_memory, rewrite};
 pub use stream::ArrowStream;
-pub use write::{NewColumn, NewTable};
+pub use write::{NewColumn, NewTable, guarded};

@@ -2,6 +2,9 @@
 
 use thousands::Separable;
 
+/// What stands in for a value that may not be shown.
+pub const HIDDEN: &str = "(redacted)";
+
 /// `12345` as `12,345`.
 pub fn count(number: usize) -> String {
     number.separate_with_commas()
