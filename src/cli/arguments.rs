@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{AuditOptions, BuildOptions, RewindOptions, ScanOptions, UpliftOptions};
+use crate::init::InitOptions;
 use crate::report::Report;
 use crate::{config, render};
 
@@ -69,9 +70,8 @@ pub enum Command {
         /// The folder of exports
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// Replace the two files if they exist
-        #[arg(long)]
-        force: bool,
+        #[command(flatten)]
+        options: InitOptions,
     },
     /// Keep today's state of the tables, so that later audits have history
     #[command(after_help = "Example, on the day that a show closes:\n  leakcheck snapshot exports")]

@@ -88,8 +88,8 @@ fn execute(command: Command) -> Result<u8> {
             warn(&format!("Wrote {} to {}.", text::counted(rewound.files.len(), "file"), options.output.display()));
             rewound.tables.iter().for_each(|(name, rows)| warn(&format!("  {name}: {}", text::counted(*rows, "row"))));
         }
-        Command::Init { folder, force } => {
-            say(Progress::during("reading the exports", |_| init::write(&folder, force))?)?
+        Command::Init { folder, options } => {
+            say(Progress::during("reading the exports", |_| init::write(&folder, &options))?)?
         }
         Command::Snapshot { config, at } => store_snapshot(&Config::load(&config)?, at.as_deref())?,
         Command::Uplift { file, options, json, html } => {

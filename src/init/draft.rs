@@ -2,6 +2,7 @@
 
 use super::roles::{History, Labelled, Link, Plan, Table};
 use super::survey::{Column, File};
+use super::training;
 use super::words::{self, Words};
 use crate::source::SOURCE_COLUMN;
 use crate::values::text::{self, printable};
@@ -66,11 +67,12 @@ pub fn config(plan: &Plan) -> Draft {
     draft.line(format!("rules = {}", quoted(RULES_FILE)));
     calendar(&mut draft, plan);
     outcomes(&mut draft, plan);
+    plan.model.iter().for_each(|each| model(&mut draft, plan, each));
     plan.tables.iter().for_each(|each| table(&mut draft, each));
     if !plan.training.is_empty() {
         draft.line("");
     }
-    for training in plan.training.iter().skip(usize::from(plan.outcomes.is_none())) {
+    for training in plan.training.iter().skip(usize::from(plan.outcomes.is_none() && plan.model.is_none())) {
         draft.line(format!(
             "# To gate a model on {0}, run: leakcheck audit --train {0}",
             printable(&training.file.location.file)
@@ -89,7 +91,7 @@ fn calendar(draft: &mut Draft, plan: &Plan) {
         draft.set("close", Some(calendar.close));
         return draft.set("renewal_start", calendar.file.find_time(words::RENEWAL_START));
     }
-    let labelled = plan.outcomes.iter().chain(&plan.training).map(|labelled| labelled.file);
+    let labelled = plan.outcomes.iter().chain(&plan.training).chain(&plan.model).map(|labelled| labelled.file);
     let named = plan
         .tables
         .iter()
@@ -119,9 +121,13 @@ fn calendar(draft: &mut Draft, plan: &Plan) {
 fn labelled(draft: &mut Draft, header: &str, role: &str, label_key: &str, labelled: &Labelled) {
     let file = labelled.file;
     draft.section(header, file, role);
-    draft.set("account", Some(labelled.account));
-    match (labelled.edition, file.find_time(words::CUTOFF), file.find(words::EDITION)) {
-        (Some(edition), ..) => draft.set("edition", Some(edition)),
+    draft.line(format!("account = {}", quoted(labelled.account.0)));
+    match (labelled.edition, training::cutoff(labelled), file.find(words::EDITION)) {
+        (Some(edition), cutoff, _) => {
+            draft.set("edition", Some(edition));
+            // Only a training table's own cutoffs are checked against the calendar.
+            draft.set("cutoff", cutoff.filter(|_| label_key == "target"));
+        }
         (None, Some(cutoff), _) => draft.set("cutoff", Some(cutoff)),
         (None, None, Some(edition)) => {
             draft.offer(&format!("edition = {}", quoted(&edition.name)), "once [editions] is filled in")
@@ -132,15 +138,27 @@ fn labelled(draft: &mut Draft, header: &str, role: &str, label_key: &str, labell
             draft.open.push(format!("When the accounts in {} were scored. Set `cutoff` under {header}.", file.label()));
         }
     }
-    draft.set(label_key, Some(labelled.label));
-    if labelled.label.is_among(words::RENEWED) {
+    draft.set(label_key, labelled.label);
+    if labelled.label.is_some_and(|label| label.is_among(words::RENEWED)) {
         draft.line("positive = false   # the column says who stayed");
+    }
+}
+
+fn model(draft: &mut Draft, plan: &Plan, model: &Labelled) {
+    labelled(draft, "[model]", "the training table", "target", model);
+    if model.label.is_none() {
+        draft.offer("target = \"COLUMN\"", "its label; without one, labels come from [outcomes]");
+        if plan.outcomes.is_none() {
+            draft
+                .open
+                .push(format!("Which column of {} is its label. Set `target` under [model].", model.file.label()));
+        }
     }
 }
 
 fn outcomes(draft: &mut Draft, plan: &Plan) {
     let floor_plan = plan.tables.iter().find(|table| table.file.find(words::OF_FLOOR_PLANS).is_some());
-    match (&plan.outcomes, plan.training.first(), floor_plan) {
+    match (&plan.outcomes, plan.training.first().filter(|_| plan.model.is_none()), floor_plan) {
         (Some(outcomes), ..) => {
             labelled(draft, "[outcomes]", "the outcomes", "churned", outcomes);
             draft.set("decided", outcomes.file.find_time(words::DECIDED));
@@ -154,6 +172,7 @@ fn outcomes(draft: &mut Draft, plan: &Plan) {
                 quoted(&table.name)
             ));
         }
+        (None, None, None) if plan.model.as_ref().is_some_and(|model| model.label.is_some()) => {}
         (None, None, None) => {
             let events = plan.tables.iter().rev().find(|table| created(table).is_some()).unwrap_or(&plan.tables[0]);
             draft.line(format!(

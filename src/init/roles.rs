@@ -38,8 +38,8 @@ pub struct History<'a> {
 /// A file with a label for each account: the outcomes, or a training table.
 pub struct Labelled<'a> {
     pub file: &'a File,
-    pub account: &'a Column,
-    pub label: &'a Column,
+    pub account: Link<'a>,
+    pub label: Option<&'a Column>,
     pub edition: Option<&'a Column>,
 }
 
@@ -48,6 +48,8 @@ pub struct Plan<'a> {
     pub calendar: Option<Calendar<'a>>,
     pub outcomes: Option<Labelled<'a>>,
     pub training: Vec<Labelled<'a>>,
+    /// The training table that the user named.
+    pub model: Option<Labelled<'a>>,
     pub tables: Vec<Table<'a>>,
     /// Files with no place, and why.
     pub unplaced: Vec<(&'a File, &'static str)>,
@@ -232,7 +234,7 @@ pub fn recognise(files: &[File]) -> Plan<'_> {
     plan
 }
 
-fn edition_column<'a>(plan: &Plan<'a>, file: &'a File) -> Option<&'a Column> {
+pub fn edition_column<'a>(plan: &Plan<'a>, file: &'a File) -> Option<&'a Column> {
     let calendar = plan.calendar.as_ref()?;
     let is_listed = |text: &&String| calendar.id.sample.iter().any(|id| id.eq_ignore_ascii_case(text));
     let lists = |column: &&Column| {
@@ -290,7 +292,7 @@ fn place_tables<'a>(plan: &mut Plan<'a>, mut waiting: Vec<&'a File>, everything:
     plan.unplaced.extend(waiting.into_iter().map(|file| (file, "none of its columns names an account")));
 }
 
-fn link_to_account<'a>(plan: &Plan<'a>, file: &'a File) -> Option<Link<'a>> {
+pub fn link_to_account<'a>(plan: &Plan<'a>, file: &'a File) -> Option<Link<'a>> {
     let is_account = |column: &Column| column.is_among(words::ACCOUNT);
     let own = |table: &Table<'a>| {
         table.file.columns.iter().find(|column| column.name == table.account.0 && table.account.1.is_none())
@@ -310,13 +312,11 @@ fn link_to_account<'a>(plan: &Plan<'a>, file: &'a File) -> Option<Link<'a>> {
 }
 
 fn place_labelled<'a>(plan: &mut Plan<'a>, file: &'a File) {
-    let link = link_to_account(plan, file).filter(|link| link.1.is_none());
-    let account =
-        link.and_then(|link| file.columns.iter().find(|column| column.name == link.0)).or(file.find(words::ACCOUNT));
-    let Some((account, label)) = account.zip(label(file)) else {
+    let by_name = || Some((file.find(words::ACCOUNT)?.name.as_str(), None, None));
+    let Some(account) = link_to_account(plan, file).filter(|link| link.1.is_none()).or_else(by_name) else {
         return plan.unplaced.push((file, "it has outcomes, and none of its columns names an account"));
     };
-    let labelled = Labelled { file, account, label, edition: edition_column(plan, file) };
+    let labelled = Labelled { file, account, label: label(file), edition: edition_column(plan, file) };
     match plan.outcomes {
         None if file.columns.len() <= MOST_OUTCOME_COLUMNS => plan.outcomes = Some(labelled),
         _ => plan.training.push(labelled),

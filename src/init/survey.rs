@@ -98,8 +98,9 @@ fn data_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Every table in the folder, and what to say about the files that could not be read.
-pub fn folder(folder: &Path) -> Result<(Vec<File>, Vec<String>)> {
+pub fn folder(folder: &Path, set_aside: &[&str]) -> Result<(Vec<File>, Vec<String>)> {
     let mut paths = data_files(folder)?;
+    paths.retain(|path| set_aside.iter().all(|other| path != Path::new(other)));
     paths.sort();
     let locale = Locale::default();
     let headers = |path: &PathBuf| -> Result<Vec<(Location, Vec<String>)>> {
@@ -137,6 +138,12 @@ pub fn folder(folder: &Path) -> Result<(Vec<File>, Vec<String>)> {
     let groups: Vec<Group> = alike.into_iter().flat_map(|(_, locations)| group(locations)).collect();
     let files: Vec<Result<File>> = groups.into_par_iter().map(|group| look_at(group, &locale)).collect();
     Ok((files.into_iter().filter_map(|file| file.map_err(&mut note).ok()).collect(), unread))
+}
+
+/// One file, named as the config in `folder` would name it.
+pub fn file(folder: &Path, name: &str) -> Result<File> {
+    let location = Location { base: folder.into(), file: name.into(), sheet: None };
+    look_at((location, vec![file_stem(Path::new(name))], None), &Locale::default())
 }
 
 /// A location, the names of its parts, and the pattern of its dated copies.

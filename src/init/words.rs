@@ -192,3 +192,4 @@ pub const RENEWED: Words = &["renewed", "isrenewed", "retained", "rebooked"];
 pub const CUTOFF: Words = &["cutoff", "cutoffdate", "asof", "asofdate", "scoredate", "snapshotdate"];
 pub const DECIDED: Words = &["noticegiven", "decided", "decidedat", "decisiondate", "noticedate"];
 pub const TREATED: Words = &["onrisklist", "treated", "treatment", "risklist", "intervention"];
+pub const TARGET: Words = &["target", "label", "y", "outcome"];

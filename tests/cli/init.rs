@@ -132,3 +132,15 @@ fn says_what_it_could_not_work_out_and_the_offered_calendar_works() {
     });
     assert!(folder.build("").starts_with("7,Expo 23,0,1"));
 }
+
+#[test]
+fn the_named_training_table_is_described_under_model() {
+    let train = "acct,as_of_day,churned_last_year,label
+        001Ab00000Xy1aBIAR,2025-03-01,0,1
+        001Ab00000Xy1abIAB,2025-03-01,1,0";
+    let folder = Folder::with(&[ACCOUNTS, OPPORTUNITIES, ("train.csv", train)]);
+    folder.run("init . --train missing.csv").refuses(&["run the pipeline once"]);
+    folder.run("init . --train train.csv").expect(0);
+    let model = "[model]\nfile = \"train.csv\"\naccount = \"acct\"\ncutoff = \"as_of_day\"\ntarget = \"label\"";
+    assert!(folder.read("leakcheck.toml").contains(model));
+}
