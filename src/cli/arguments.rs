@@ -65,7 +65,9 @@ pub enum Command {
         options: RewindOptions,
     },
     /// Read a folder of exports, and write leakcheck.toml and rules.toml in it
-    #[command(after_help = "Example:\n  leakcheck init exports && leakcheck audit exports")]
+    #[command(
+        after_help = "Examples:\n  leakcheck init exports && leakcheck audit exports\n  leakcheck init exports --close 2024=2024-03-14 --close 2025=2025-03-13\n  leakcheck init . --train train.csv"
+    )]
     Init {
         /// The folder of exports
         #[arg(value_name = "DIR")]

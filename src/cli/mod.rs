@@ -4,6 +4,7 @@ mod arguments;
 mod progress;
 mod signals;
 
+use std::io::{IsTerminal, stderr, stdin};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -88,9 +89,7 @@ fn execute(command: Command) -> Result<u8> {
             warn(&format!("Wrote {} to {}.", text::counted(rewound.files.len(), "file"), options.output.display()));
             rewound.tables.iter().for_each(|(name, rows)| warn(&format!("  {name}: {}", text::counted(*rows, "row"))));
         }
-        Command::Init { folder, options } => {
-            say(Progress::during("reading the exports", |_| init::write(&folder, &options))?)?
-        }
+        Command::Init { folder, options } => initialise(&folder, options)?,
         Command::Snapshot { config, at } => store_snapshot(&Config::load(&config)?, at.as_deref())?,
         Command::Uplift { file, options, json, html } => {
             let (inputs, mut outputs) = options.files(&file);
@@ -143,6 +142,19 @@ fn gate(
     Ok(if report.passed { PASSED } else { GATE_FAILED })
 }
 
+fn initialise(folder: &Path, mut options: init::InitOptions) -> Result<()> {
+    let mut can_ask = stdin().is_terminal() && stderr().is_terminal();
+    loop {
+        match Progress::during("reading the exports", |_| init::write(folder, &options, can_ask))? {
+            init::Outcome::Written(lines) => return say(lines),
+            init::Outcome::NeedsDates(editions) => {
+                let answers = init::ask(&editions, stdin().lock(), stderr());
+                (options.close, can_ask) = (answers.map_err(|e| Error::reading(Path::new("the terminal"), e))?, false);
+            }
+        }
+    }
+}
+
 fn store_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
     let at = at.map(|at| config.flag_time(at, "--at")).transpose()?;
 
@@ -154,7 +166,10 @@ fn store_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
             if *has_id { "" } else { " (it needs an `id` to be read as history)" }
         )
     };
-    say([format!("Stored {}.", stored.folder.display())].into_iter().chain(stored.tables.iter().map(line)))
+    say([format!("Stored {}.", stored.folder.display())]
+        .into_iter()
+        .chain(stored.tables.iter().map(line))
+        .chain(stored.messages))
 }
 
 fn explain(rule: Option<&str>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::spellings::Spellings;
 use crate::values::names::natural_order;
 use crate::values::{Dictionary, NONE, key};
 
@@ -12,13 +13,24 @@ pub struct Accounts {
     keys: Dictionary,
     /// For each account, the three letters that end its 18-character id, if any file has them.
     endings: Vec<Option<[u8; 3]>>,
+    /// Accounts have no ids, and are known by their names ...
+    pub are_names: bool,
+    /// ... which these are other ways to write.
+    spellings: Spellings,
 }
 
 impl Accounts {
-    /// `columns` holds the distinct ids of each column that names accounts.
-    pub fn new(columns: &[Vec<&str>]) -> Self {
+    /// `columns` holds the distinct ids of each column that names accounts. With `spellings`, they are names.
+    pub fn new(columns: Vec<Vec<&str>>, spellings: Option<Spellings>) -> Self {
+        let (are_names, spellings) = (spellings.is_some(), spellings.unwrap_or_default());
+        // Bound again, as it is to borrow from `spellings` too.
+        let mut columns: Vec<Vec<&str>> = columns;
+        if are_names {
+            columns.iter_mut().for_each(|names| names.retain(|name| !spellings.contains_key(&*key::canonical(name))));
+            columns.push(spellings.values().flatten().map(String::as_str).collect());
+        }
         let (mut found, mut endings) = (Dictionary::default(), Vec::<Option<[u8; 3]>>::new());
-        for ids in columns {
+        for ids in &columns {
             // Most columns name accounts that an earlier one has, which threads can find out together.
             let look_up = |ids: &[&str]| found.find_all(ids.iter().map(|id| key::canonical(id)));
             let known: Vec<Option<u32>> = ids.par_chunks(IDS_PER_TASK).flat_map_iter(look_up).collect();
@@ -33,6 +45,8 @@ impl Accounts {
         Self {
             keys: order.iter().map(|entry| entry.0).collect(),
             endings: order.iter().map(|entry| endings[entry.1 as usize]).collect(),
+            are_names,
+            spellings,
         }
     }
 
@@ -41,11 +55,15 @@ impl Accounts {
     }
 
     pub fn find(&self, id: &str) -> Option<u32> {
-        self.keys.find(&key::canonical(id))
+        let id = key::canonical(id);
+        self.keys.find(self.spellings.get(&*id).map_or(Some(&*id), Option::as_deref)?)
     }
 
     /// The account that each of `ids` names, or [`NONE`].
     pub fn find_all<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Vec<u32> {
+        if self.are_names {
+            return ids.map(|id| self.find(id).unwrap_or(NONE)).collect();
+        }
         self.keys.find_all(ids.map(key::canonical)).into_iter().map(|code| code.unwrap_or(NONE)).collect()
     }
 

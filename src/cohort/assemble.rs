@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::calendar::{Calendar, NO_EDITION};
-use super::links::{Links, Target};
+use super::links::Links;
+use super::lookup::Target;
 use super::oddities::note_oddities;
 use crate::config::Config;
 use crate::error::Result;

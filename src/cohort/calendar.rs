@@ -92,20 +92,65 @@ impl Calendar {
     pub fn find(&self, name: &str) -> u32 {
         match name {
             "" => NO_EDITION,
-            _ => self.by_name.get(&key::canonical(name).to_lowercase()).copied().unwrap_or(UNLISTED_EDITION),
+            _ => {
+                let is_year = name.len() == 4 && name.bytes().all(|byte| byte.is_ascii_digit());
+                let listed = self.by_name.get(&key::canonical(name).to_lowercase()).copied();
+                listed.unwrap_or_else(|| if is_year { self.find_in(name) } else { UNLISTED_EDITION })
+            }
         }
     }
 
-    /// The edition whose id is the longest found in the name of a file or sheet.
+    /// The edition that the name of a file or sheet stands for.
     pub fn find_in(&self, source: &str) -> u32 {
-        let source = names::fold(source);
-        let named = (0..).zip(&self.editions).filter(|(_, edition)| source.contains(&names::fold(&edition.name)));
-        named.max_by_key(|(_, edition)| edition.name.len()).map_or(UNLISTED_EDITION, |(number, _)| number)
+        edition_named_in(&self.names(), source).map_or(UNLISTED_EDITION, |number| number as u32)
     }
 
     pub fn names(&self) -> Vec<&str> {
         self.editions.iter().map(|edition| edition.name.as_str()).collect()
     }
+}
+
+/// Words in the name of a list that say nothing of which show it is for.
+const LIST_WORDS: [&str; 20] = [
+    "floor",
+    "plan",
+    "plans",
+    "floorplan",
+    "stand",
+    "stands",
+    "booth",
+    "booths",
+    "exhibitor",
+    "exhibitors",
+    "list",
+    "bookings",
+    "final",
+    "master",
+    "export",
+    "sheet",
+    "show",
+    "edition",
+    "year",
+    "fy",
+];
+
+/// The position of the longest id in `source` or else, as for a tab called `2023`, of the only id with its year and
+/// its other words.
+pub fn edition_named_in(ids: &[impl AsRef<str>], source: &str) -> Option<usize> {
+    let ids = || ids.iter().map(AsRef::as_ref).enumerate();
+    let folded = names::fold(source);
+    let whole = ids().filter(|(_, id)| folded.contains(&names::fold(id))).max_by_key(|(_, id)| id.len());
+    let years = |name: &str| -> Vec<String> {
+        let numbers = name.split(|c: char| !c.is_ascii_digit());
+        numbers.filter(|digits| matches!(digits.len(), 2 | 4)).map(|digits| digits[digits.len() - 2..].into()).collect()
+    };
+    let (own_years, words) = (years(source), names::words(&source.replace(|c: char| c.is_ascii_digit(), " ")));
+    let fits = |id: &str| {
+        let has = |word: &String| LIST_WORDS.contains(&word.as_str()) || names::fold(id).contains(word.as_str());
+        !own_years.is_empty() && years(id) == own_years && words.iter().all(has)
+    };
+    let by_year: Vec<_> = ids().filter(|(_, id)| fits(id)).collect();
+    whole.or(by_year.first().copied().filter(|_| by_year.len() == 1)).map(|found| found.0)
 }
 
 fn read_file(config: &Config, settings: &EditionSettings, ledger: &mut Ledger) -> Result<Vec<Line>> {

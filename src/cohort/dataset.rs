@@ -85,6 +85,7 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
             (entries, input)
         }
         (None, Some((table, outcomes))) => {
+            exports.require_matches(config, table)?;
             let entries = derive_outcomes(config, outcomes, table, &exports, &mut ledger)?;
             let input = Input {
                 file: table.origin.name.clone(),
@@ -123,7 +124,7 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
             reasons.iter().map(|(reason, &rows)| format!("; {}: {reason}", text::counted(rows, "row"))).collect();
         let fix = match reasons.contains_key(UNSETTLED) {
             true => {
-                "choose an earlier cutoff or, if the exports were taken after their newest write, set `exported_at`"
+                "choose an earlier cutoff, set `rebooking_days` under [outcomes] or, if the exports were taken after their newest write, set `exported_at`"
             }
             false => "check that the file has rows, and that its keys and editions match the outcomes",
         };

@@ -7,7 +7,7 @@ use super::exports::Exports;
 use super::labelled::{Label, LabelledRow};
 use crate::config::{Config, OutcomeSettings};
 use crate::error::Result;
-use crate::history::Table;
+use crate::history::{Filter, Table};
 use crate::source::{Ledger, NoteKind};
 use crate::values::{ALWAYS, Instant, NONE, Zone, as_cutoff, text};
 
@@ -18,13 +18,25 @@ fn settled_by(config: &Config, exports: &Exports) -> Result<Instant> {
     exports.exported_at.ok_or_else(|| config.error("exported_at", problem, "set it to the day of the export"))
 }
 
-fn counts_today(table: &Table, record: usize) -> bool {
-    table.is_alive(record) && table.passes(&table.filters, |field| field.today[record]) == Some(true)
+/// The table's `where` and that of the outcomes, which only they use.
+fn filters(config: &Config, settings: &OutcomeSettings, table: &Table) -> Result<Vec<Filter>> {
+    const KEY: &str = "outcomes.where";
+    let own = table.compile(&settings.filter, &config.locale, KEY)?;
+    if let Some(filter) = own.iter().find(|filter| !filter.negated && filter.cells.is_empty()) {
+        let problem = format!("`{}` never holds {}", table.fields[filter.field].name, text::list(&filter.absent, 3));
+        return Err(config.error(KEY, problem, "spell the value as the export does"));
+    }
+    Ok([table.filters.clone(), own].concat())
+}
+
+fn counts_today(table: &Table, filters: &[Filter], record: usize) -> bool {
+    table.is_alive(record) && table.passes(filters, |field| field.today[record]) == Some(true)
 }
 
 /// Churn as having no row in a table for so many days after the cutoff.
 pub struct LabelWindow<'a> {
     table: &'a Table,
+    filters: Vec<Filter>,
     zone: &'a Zone,
     days: i32,
     exported_at: Instant,
@@ -39,7 +51,8 @@ impl<'a> LabelWindow<'a> {
         exports: &'a Exports,
     ) -> Result<Option<Self>> {
         let exported_at = settled_by(config, exports)?;
-        Ok(settings.horizon_days.map(|days| Self { table, zone: &exports.zone, days, exported_at }))
+        let filters = filters(config, settings, table)?;
+        Ok(settings.horizon_days.map(|days| Self { table, filters, zone: &exports.zone, days, exported_at }))
     }
 
     /// `None` for an account with no row before the cutoff.
@@ -47,7 +60,9 @@ impl<'a> LabelWindow<'a> {
         let end = self.zone.shift(case.cutoff, self.days);
         let has_row = |from: Instant, to: Instant| {
             let mut records = self.table.records_between(case.account, from, to);
-            records.any(|record| (from..to).contains(&self.table.created(record)) && counts_today(self.table, record))
+            records.any(|record| {
+                (from..to).contains(&self.table.created(record)) && counts_today(self.table, &self.filters, record)
+            })
         };
         has_row(ALWAYS, case.cutoff)
             .then(|| if end <= self.exported_at { Ok(!has_row(case.cutoff, end)) } else { Err(UNSETTLED) })
@@ -64,7 +79,8 @@ pub fn derive_outcomes(
 ) -> Result<Vec<LabelledRow>> {
     let exported_at = settled_by(config, exports)?;
     let horizon = LabelWindow::new(config, settings, table, exports)?;
-    let counts = |record: &usize| counts_today(table, *record);
+    let filters = filters(config, settings, table)?;
+    let counts = |record: &usize| counts_today(table, &filters, *record);
     let cutoffs = settings
         .cutoff
         .iter()
@@ -90,9 +106,10 @@ pub fn derive_outcomes(
         attended.sort_unstable();
         attended.dedup();
         for (&number, edition) in attended.iter().filter_map(|number| Some((number, calendar.get(*number)?))) {
-            let next = edition
-                .next
-                .filter(|next| present.contains(next) && calendar.editions[*next as usize].close <= exported_at);
+            let is_over =
+                settings.rebooking_days.is_some_and(|days| exports.zone.shift(edition.close, days) <= exported_at);
+            let has_closed = |next: u32| calendar.editions[next as usize].close <= exported_at;
+            let next = edition.next.filter(|&next| present.contains(&next) && (is_over || has_closed(next)));
             let stayed = next.is_some_and(|next| attended.binary_search(&next).is_ok());
             let churned = if next.is_some() { Ok(!stayed) } else { Err(UNSETTLED) };
             entries.push(LabelledRow { case: Case::of_edition(account, number, calendar), row: NONE, churned });

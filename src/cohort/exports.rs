@@ -3,12 +3,16 @@
 use rayon::prelude::*;
 
 use super::accounts::Accounts;
+use super::aliases::Aliases;
 use super::calendar::Calendar;
-use super::{assemble, links};
+use super::lookup::Lookup;
+use super::unmatched::Unmatched;
+use super::{assemble, links, spellings};
 use crate::config::Config;
 use crate::error::Result;
 use crate::history::{Coverage, History, Needs, Table, TableHistory, read_table};
 use crate::source::{Ledger, NoteKind};
+use crate::values::company::are_names;
 use crate::values::{ALWAYS, Instant, Zone, as_cutoff, in_order, text};
 
 /// Everything that was exported.
@@ -20,9 +24,20 @@ pub struct Exports {
     /// The first instant that the exports know nothing of, if anything in them is dated.
     pub exported_at: Option<Instant>,
     pub ledger: Ledger,
+    /// The names in links that found no single account.
+    pub unmatched: Vec<Unmatched>,
+    aliases: Aliases,
+    /// The keys of the column that `model.via` names.
+    model_keys: Option<Lookup>,
 }
 
 impl Exports {
+    /// The account of each of the training table's keys, or `NONE`.
+    pub(super) fn accounts_of_model<'k>(&self, keys: impl Iterator<Item = &'k str>) -> Vec<u32> {
+        let Some(lookup) = &self.model_keys else { return self.accounts.find_all(keys) };
+        lookup.find_all(keys, &self.aliases).into_iter().map(|code| lookup.today(code)).collect()
+    }
+
     /// Records that the exports are no older than `instant`, so that a log which ends well before it is stale.
     pub fn were_taken_by(&mut self, instant: Instant) {
         self.tables.iter_mut().for_each(|table| table.exported_by = table.exported_by.max(instant));
@@ -53,12 +68,14 @@ impl<'a> Pending<'a> {
     /// Sorts the timelines. `more_accounts` are ids from outside the tables.
     pub fn assemble(self, more_accounts: Vec<Vec<&str>>) -> Result<Exports> {
         let Self { config, calendar, tables, mut ledger } = self;
-        let mut ids = more_accounts;
-        for table in &tables {
-            ids.push(links::account_ids(table)?.collect());
-        }
-        let accounts = Accounts::new(&ids);
-        let links = links::resolve(config, &tables, &accounts, &calendar)?;
+        let aliases = Aliases::load(config)?;
+        let accounts = accounts(&tables, more_accounts, &aliases)?;
+        let resolver =
+            links::Resolver { config, tables: &tables, accounts: &accounts, calendar: &calendar, aliases: &aliases };
+        let mut links = resolver.resolve()?;
+        let unmatched = links.iter_mut().flat_map(|links| std::mem::take(&mut links.unmatched)).collect();
+        let via = config.settings.model.as_ref().and_then(|model| model.via.as_ref());
+        let model_keys = via.map(|via| resolver.accounts_by(via)).transpose()?;
         let writes = Coverage::of(tables.iter().flat_map(write_times));
         let exported_at = match &config.settings.exported_at {
             Some(stated) => Some(as_cutoff(config.time(&stated.0, "exported_at")?)),
@@ -88,10 +105,31 @@ impl<'a> Pending<'a> {
         let (tables, ledgers): (_, Vec<_>) =
             in_order(tables.into_par_iter().zip(links).map(assemble))?.into_iter().unzip();
         ledgers.into_iter().for_each(|more| ledger.extend(more));
-        let mut exports = Exports { zone, calendar, accounts, tables, exported_at, ledger };
+        let mut exports =
+            Exports { zone, calendar, accounts, tables, exported_at, ledger, unmatched, aliases, model_keys };
         exports.were_taken_by(exported_at.unwrap_or(ALWAYS));
         Ok(exports)
     }
+}
+
+/// The accounts that the tables and `ids` name. They are known by name if a link says so, or if every column
+/// looks it.
+fn accounts<'a>(tables: &'a [TableHistory], mut ids: Vec<Vec<&'a str>>, aliases: &'a Aliases) -> Result<Accounts> {
+    let (mut registered, mut stated) = (Vec::new(), None);
+    for table in tables.iter().filter(|table| table.export.settings.account.via.is_none()) {
+        if table.export.slots.id == Some(table.export.slots.links.account) {
+            registered.push(ids.len());
+        }
+        ids.push(links::account_ids(table)?.collect());
+        stated = stated.or(table.export.settings.account.names);
+    }
+    let mut filled = ids.iter().filter(|column| column.iter().any(|id| !id.is_empty())).peekable();
+    let by_name = stated.unwrap_or_else(|| filled.peek().is_some() && filled.all(|ids| are_names(ids.iter().copied())));
+    let spellings = by_name.then(|| {
+        let registered: Vec<&str> = registered.iter().flat_map(|&column| ids[column].iter().copied()).collect();
+        spellings::settle(&registered, &ids.concat(), aliases)
+    });
+    Ok(Accounts::new(ids, spellings))
 }
 
 /// Snapshots are left out: they date the copy, not the export.

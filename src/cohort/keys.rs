@@ -19,6 +19,7 @@ pub fn read_outcomes<'a>(config: &'a Config, settings: &OutcomeSettings) -> Resu
     let keys = Keys {
         section: "outcomes",
         account: settings.account.as_deref().unwrap_or_default(),
+        is_linked: false,
         edition: settings.edition.as_ref(),
         cutoff: settings.cutoff.as_ref(),
         label: settings.churned.as_deref(),
@@ -75,7 +76,17 @@ fn read_model_table<'a>(
     };
     let positive = model.positive.as_ref().or(outcomes.positive.as_ref().filter(|_| model.target.is_none()));
     let label = label.filter(|_| with_label);
-    let keys = Keys { section: "model", account, edition, cutoff, label, positive, decided: None, treated: None };
+    let keys = Keys {
+        section: "model",
+        account,
+        is_linked: model.via.is_some(),
+        edition,
+        cutoff,
+        label,
+        positive,
+        decided: None,
+        treated: None,
+    };
     model.score.iter().try_for_each(|score| source.resolve(score, "model.score").map(drop))?;
     model.ignore.iter().try_for_each(|name| source.resolve(name, "model.ignore").map(drop))?;
     LabelledTable::read(config, source, &keys, |_| true)

@@ -14,6 +14,8 @@ pub struct Keys<'a> {
     /// The section that they are in, for errors.
     pub section: &'static str,
     pub account: &'a str,
+    /// The account column holds the keys that `model.via` names.
+    pub is_linked: bool,
     pub edition: Option<&'a String>,
     pub cutoff: Option<&'a OneOrMany>,
     pub label: Option<&'a str>,
@@ -31,6 +33,7 @@ enum Timing {
 pub struct LabelledTable<'a> {
     pub frame: Frame<'a>,
     pub account: Slot,
+    is_linked: bool,
     timing: Timing,
     /// A column of cutoffs beside the edition's.
     own_cutoff: Option<Slot>,
@@ -99,11 +102,22 @@ impl<'a> LabelledTable<'a> {
         let frame = source.read()?;
         frame.keys(account)?;
         columns.retain(|&slot| !frame.is_spacer(slot));
-        Ok(Self { frame, account, timing, own_cutoff, label, positive, decided, treated, columns })
+        Ok(Self {
+            frame,
+            account,
+            is_linked: keys.is_linked,
+            timing,
+            own_cutoff,
+            label,
+            positive,
+            decided,
+            treated,
+            columns,
+        })
     }
 
     pub fn account_ids(&self) -> impl Iterator<Item = &str> {
-        self.frame.text(self.account).texts.iter()
+        self.frame.text(self.account).texts.iter().filter(|_| !self.is_linked)
     }
 
     /// The column that dates each row, if one does.
@@ -123,7 +137,10 @@ impl<'a> LabelledTable<'a> {
     pub fn entries(&self, exports: &Exports) -> Result<(Vec<LabelledRow>, usize)> {
         let frame = &self.frame;
         let ids = frame.text(self.account);
-        let accounts: Vec<u32> = exports.accounts.find_all(ids.texts.iter());
+        let accounts: Vec<u32> = match self.is_linked {
+            true => exports.accounts_of_model(ids.texts.iter()),
+            false => exports.accounts.find_all(ids.texts.iter()),
+        };
         let labels = self.label.map(|label| labels(frame, label, self.positive.as_deref())).transpose()?;
         let editions: Vec<u32> = match self.timing {
             Timing::Edition(slot) => frame.keys(slot)?.texts.iter().map(|name| exports.calendar.find(name)).collect(),

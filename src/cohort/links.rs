@@ -1,51 +1,25 @@
 //! Ties each row to its accounts and its edition, directly or by way of another table.
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 
 use super::accounts::Accounts;
+use super::aliases::Aliases;
 use super::calendar::{Calendar, UNLISTED_EDITION};
+use super::lookup::{Lookup, Target, Targets};
+use super::unmatched::Unmatched;
 use crate::config::{Config, Link};
 use crate::error::Result;
 use crate::history::TableHistory;
 use crate::source::{SOURCE_COLUMN, Slot};
-use crate::values::{ALWAYS, Dictionary, Instant, NEVER, NONE, group_by, in_order, key, names, text};
-
-/// An account or an edition that a key leads to, between two writes.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Target {
-    pub to: u32,
-    pub from: Instant,
-    pub until: Instant,
-}
-
-impl Target {
-    pub const fn always(to: u32) -> Self {
-        Self { to, from: ALWAYS, until: NEVER }
-    }
-
-    /// The part of it between two other writes, if there is one.
-    pub fn within(self, from: Instant, until: Instant) -> Option<Self> {
-        Some(Self { to: self.to, from: self.from.max(from), until: self.until.min(until) })
-            .filter(|part| part.from < part.until)
-    }
-}
-
-/// What each distinct text of a link column stands for.
-#[derive(Default)]
-pub struct Targets {
-    starts: Vec<u32>,
-    targets: Vec<Target>,
-}
-
-impl Targets {
-    pub fn of(&self, code: u32) -> &[Target] {
-        &self.targets[self.starts[code as usize] as usize..self.starts[code as usize + 1] as usize]
-    }
-}
+use crate::values::company::{Directory, Name, are_names};
+use crate::values::{ALWAYS, Dictionary, NEVER, NONE, group_by, in_order, key, names, text};
 
 pub struct Links {
     pub accounts: Targets,
     pub editions: Option<Targets>,
+    pub unmatched: Vec<Unmatched>,
 }
 
 fn keys_in<'a>(cell: &'a str, link: &'a Link) -> impl Iterator<Item = &'a str> {
@@ -66,35 +40,49 @@ enum Goal {
     Edition,
 }
 
-struct Resolver<'a> {
-    config: &'a Config,
-    tables: &'a [TableHistory<'a>],
-    accounts: &'a Accounts,
-    calendar: &'a Calendar,
-}
-
-pub fn resolve(
-    config: &Config,
-    tables: &[TableHistory],
-    accounts: &Accounts,
-    calendar: &Calendar,
-) -> Result<Vec<Links>> {
-    let resolver = Resolver { config, tables, accounts, calendar };
-    in_order(tables.par_iter().map(|table| {
-        Ok(Links {
-            accounts: resolver.targets(table, Goal::Account, 0)?,
-            editions: table
-                .export
-                .settings
-                .edition
-                .as_ref()
-                .map(|_| resolver.targets(table, Goal::Edition, 0))
-                .transpose()?,
-        })
-    }))
+pub struct Resolver<'a> {
+    pub config: &'a Config,
+    pub tables: &'a [TableHistory<'a>],
+    pub accounts: &'a Accounts,
+    pub calendar: &'a Calendar,
+    pub aliases: &'a Aliases,
 }
 
 impl Resolver<'_> {
+    /// The links of each table.
+    pub fn resolve(&self) -> Result<Vec<Links>> {
+        in_order(self.tables.par_iter().map(|table| {
+            let (accounts, lookup) = self.targets(table, Goal::Account, 0)?;
+            let editions = table.export.settings.edition.as_ref().map(|_| self.targets(table, Goal::Edition, 0));
+            let unmatched = lookup.map(|lookup| self.unmatched(table, &lookup)).unwrap_or_default();
+            Ok(Links { accounts, editions: editions.transpose()?.map(|found| found.0), unmatched })
+        }))
+    }
+
+    /// The accounts that the keys in the column `via` lead to.
+    pub fn accounts_by(&self, via: &str) -> Result<Lookup> {
+        self.lookup(via, None, Goal::Account, 0)
+    }
+
+    fn unmatched(&self, table: &TableHistory, lookup: &Lookup) -> Vec<Unmatched> {
+        if lookup.directory.is_none() {
+            return Vec::new();
+        }
+        let (export, column) = (&table.export, table.export.frame.text(table.export.slots.links.account));
+        let mut rows = vec![0; column.texts.len()];
+        column.codes.iter().for_each(|&code| rows[code as usize] += 1);
+        let cells = column.texts.iter().zip(rows).filter(|cell| cell.1 > 0);
+        let names: Vec<(&str, usize)> = cells
+            .flat_map(|(cell, rows)| keys_in(cell, &export.settings.account).map(move |name| (name, rows)))
+            .collect();
+        let codes = lookup.find_all(names.iter().map(|name| name.0), self.aliases);
+        let describe = |(&(name, rows), _): (&(&str, usize), u32)| {
+            let (doubt, likely) = lookup.doubt(name, self.aliases, self.accounts)?;
+            Some(Unmatched { table: export.name.into(), name: name.into(), rows, doubt, likely })
+        };
+        names.iter().zip(codes).filter(|found| found.1 == NONE).filter_map(describe).collect()
+    }
+
     fn link<'t>(&self, table: &'t TableHistory, goal: Goal) -> Result<(&'t Link, Slot)> {
         match goal {
             Goal::Account => Ok((&table.export.settings.account, table.export.slots.links.account)),
@@ -107,7 +95,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn targets(&self, table: &TableHistory, goal: Goal, depth: usize) -> Result<Targets> {
+    fn targets(&self, table: &TableHistory, goal: Goal, depth: usize) -> Result<(Targets, Option<Lookup>)> {
         let (link, slot) = self.link(table, goal)?;
         if depth > self.tables.len() {
             let key = format!("tables.{}", table.export.name);
@@ -118,13 +106,11 @@ impl Resolver<'_> {
             ));
         }
         let column = table.export.frame.keys(slot)?;
-        let lookup = link.via.as_ref().map(|via| self.lookup(via, goal, depth)).transpose()?;
+        let lookup = link.via.as_ref().map(|via| self.lookup(via, link.names, goal, depth)).transpose()?;
         let missing = if goal == Goal::Account { NONE } else { UNLISTED_EDITION };
         let keys = column.texts.iter().flat_map(|cell| keys_in(cell, link));
         let each: Vec<u32> = match (&lookup, goal) {
-            (Some((known, _)), _) => {
-                known.find_all(keys.map(key::canonical)).iter().map(|code| code.unwrap_or(NONE)).collect()
-            }
+            (Some(lookup), _) => lookup.find_all(keys, self.aliases),
             (None, Goal::Account) => self.accounts.find_all(keys),
             (None, Goal::Edition) if link.column == SOURCE_COLUMN => {
                 keys.map(|name| self.calendar.find_in(name)).collect()
@@ -138,7 +124,7 @@ impl Resolver<'_> {
             for code in each.by_ref().take(keys_in(cell, link).count()) {
                 let direct = [Target::always(if lookup.is_some() { missing } else { code })];
                 let targets = match &lookup {
-                    Some((_, linked)) if code != NONE => linked.of(code),
+                    Some(lookup) if code != NONE => lookup.linked.of(code),
                     _ => &direct,
                 };
                 for target in targets.iter().filter(|target| target.to != NONE) {
@@ -149,9 +135,11 @@ impl Resolver<'_> {
             }
             found.starts.push(found.targets.len() as u32);
         }
-        if column.texts.len() > 1 && found.targets.iter().all(|target| target.to == missing) {
+        // Names that all fail to join are listed for the alias file.
+        let is_by_name = goal == Goal::Account && lookup.as_ref().is_some_and(|lookup| lookup.directory.is_some());
+        if column.texts.len() > 1 && !is_by_name && found.targets.iter().all(|target| target.to == missing) {
             let (other, theirs): (String, Vec<&str>) = match &lookup {
-                Some((keys, _)) => {
+                Some(Lookup { keys, .. }) => {
                     (format!("`{}`", link.via.as_deref().unwrap_or_default()), keys.iter().take(3).collect())
                 }
                 None => ("the calendar".into(), self.calendar.names()),
@@ -169,18 +157,18 @@ impl Resolver<'_> {
                 "name the columns that hold the same ids",
             ));
         }
-        Ok(found)
+        Ok((found, lookup))
     }
 
     /// The keys in the column that `via` names, and what the rows that hold them are linked to.
-    fn lookup(&self, via: &str, goal: Goal, depth: usize) -> Result<(Dictionary, Targets)> {
+    fn lookup(&self, via: &str, by_name: Option<bool>, goal: Goal, depth: usize) -> Result<Lookup> {
         let holder =
             |table: &TableHistory| table.export.slots.links.targets.iter().find(|(name, _)| name == via).map(|t| t.1);
         let Some((table, slot)) = self.tables.iter().find_map(|table| Some((table, holder(table)?))) else {
             let known: Vec<&str> = self.tables.iter().map(|table| table.export.name).collect();
             return Err(self.config.error("via", format!("`{via}` names no table"), names::suggest(&known, via)));
         };
-        let linked = self.targets(table, goal, depth + 1)?;
+        let (linked, _) = self.targets(table, goal, depth + 1)?;
         let link_codes = &table.export.frame.text(self.link(table, goal)?.1).codes;
         let column = table.export.frame.keys(slot)?;
         let of_row = |row: u32| {
@@ -196,13 +184,17 @@ impl Resolver<'_> {
             })
         };
         let (mut keys, mut today, mut targets) = (Dictionary::default(), Vec::new(), Vec::new());
+        let (by_name, mut shared) = (by_name.unwrap_or_else(|| are_names(column.texts.iter())), HashSet::new());
         let is_current = |row: &usize| column.codes[*row] != 0 && table.status.current.get(*row) != Some(&false);
         for row in (0..table.export.frame.rows()).filter(is_current) {
             let code = keys.intern(&key::canonical(column.get(row)));
             today.resize(keys.len(), NONE);
             for target in of_row(row as u32) {
                 let held = &mut today[code as usize];
-                if target.until == NEVER && ![NONE, target.to].contains(held) {
+                let is_shared = target.until == NEVER && ![NONE, target.to].contains(held);
+                if is_shared && by_name {
+                    shared.insert(code);
+                } else if is_shared {
                     let what = if goal == Goal::Account { "account" } else { "edition" };
                     let problem = format!("the key `{}` leads to more than one {what}", column.get(row));
                     return Err(table.export.frame.error(
@@ -227,7 +219,18 @@ impl Resolver<'_> {
                 targets.extend(of_row(former.row).map(|target| (code, target)));
             }
         }
+        let mut directory = by_name.then(Directory::default);
+        if let Some(directory) = &mut directory {
+            (0..).zip(keys.iter()).for_each(|(code, name)| directory.add(Name::new(name), code));
+            // An alias may give an account's id, which is the only way to choose between namesakes.
+            for (_, answer) in self.aliases.answers.iter().filter(|_| goal == Goal::Account) {
+                let id = key::canonical(answer);
+                if let Some(account) = self.accounts.find(answer).filter(|_| keys.find(&id).is_none()) {
+                    targets.push((keys.intern(&id), Target::always(account)));
+                }
+            }
+        }
         let (starts, targets) = group_by(keys.len(), targets.iter().copied());
-        Ok((keys, Targets { starts, targets }))
+        Ok(Lookup { keys, linked: Targets { starts, targets }, directory, shared })
     }
 }

@@ -1,6 +1,7 @@
 //! Who is under audit: accounts, the links that lead to them, the calendar and the outcomes.
 
 mod accounts;
+pub mod aliases;
 mod assemble;
 mod calendar;
 mod cases;
@@ -12,16 +13,22 @@ mod joins;
 mod keys;
 mod labelled;
 mod links;
+mod lookup;
+mod near_misses;
 mod oddities;
 mod scoring;
+mod spellings;
 mod training;
+mod unmatched;
 
 pub use accounts::Accounts;
-pub use calendar::CalendarEntry;
+pub use calendar::{Calendar, CalendarEntry, edition_named_in};
 pub use cases::{Case, Cohort, Period};
 pub use dataset::{Dataset, Joined, load};
 pub use exports::{Exports, Pending};
 pub use keys::read_replayed;
 pub use labelled::{LabelledRow, LabelledTable, labels, require_features, require_two_classes};
+pub use near_misses::{NEAR_MISS, hours_late, missed_snapshots};
+pub use unmatched::Unmatched;
 
 pub use scoring::cohort_at;

@@ -18,6 +18,7 @@ pub fn load_dataset<'a>(
     progress: Progress<'a>,
 ) -> Result<(Dataset<'a>, Option<Runner<'a>>)> {
     let mut runner = (!options.command.is_empty()).then(|| Runner::new(config, options, progress)).transpose()?;
+    runner.iter().try_for_each(|_| config.require_model_by_id())?;
     runner.iter_mut().try_for_each(|runner| runner.first_run(config))?;
     progress("reading the exports");
     let dataset = cohort::load(config, if runner.is_some() { Needs::Replay } else { Needs::Everything }, true)?;

@@ -155,6 +155,7 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
     let (drift, drift_causes) = drift.map(|drift| (drift.curve, drift.causes)).unzip();
     let mut report = Report {
         editions,
+        sanity: Some(crate::report::Sanity::of(config, &dataset)),
         drift,
         drift_causes: drift_causes.unwrap_or_default(),
         replay: replayed.map(|replayed| ReplayRuns { runs: replayed.runs, rows_covered: rate(replayed.is_tried) }),

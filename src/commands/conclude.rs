@@ -111,6 +111,7 @@ impl Conclusion<'_> {
             inputs: self.ledger.inputs,
             notes: self.ledger.notes,
             record: Vec::new(),
+            sanity: None,
         };
         report.summary = summary(&report.gate, report.judged(), has_exports);
         if given.high < 0.5 {

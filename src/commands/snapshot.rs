@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::cohort::{Calendar, NEAR_MISS, hours_late};
 use crate::config::{Config, TableSettings};
 use crate::error::{Error, Result};
 use crate::history::CLOCK_SLACK;
 use crate::source::snapshot::{self, Manifest, StoredTable};
 use crate::source::{Frame, NewColumn, NewTable, Role, Slot, Source, output};
-use crate::values::{Instant, Kind, naive, names, now};
+use crate::values::{DAY, Instant, Kind, naive, names, now, text};
 
 /// What `snapshot` stored.
 #[derive(Debug)]
@@ -16,6 +17,34 @@ pub struct Stored {
     pub folder: PathBuf,
     /// Each table's name and rows, and whether it has the `id` that history needs.
     pub tables: Vec<(String, usize, bool)>,
+    /// Which cutoffs it will serve, and any that it has just missed.
+    pub messages: Vec<String>,
+}
+
+fn cutoffs_served(calendar: &Calendar, at: Instant) -> Vec<String> {
+    let mut messages = Vec::new();
+    for edition in &calendar.editions {
+        let is_next =
+            edition.previous.and_then(|previous| calendar.get(previous)).is_none_or(|previous| previous.close <= at);
+        match (edition.close - at, &edition.name) {
+            (1..=DAY, name) => messages.push(format!("It will serve the cutoff of {name}.")),
+            (ahead @ 1.., name) if is_next => messages.push(format!(
+                "It will serve the cutoff of {name}, {} later. Take another on that last day, so that no change between is missed.",
+                text::counted((ahead / DAY) as usize, "day")
+            )),
+            (ahead @ ..=0, name) if -ahead <= NEAR_MISS => messages.push(format!(
+                "It missed the cutoff of {name} by under {}. If the files were exported before that, run this again with --at and that time.",
+                hours_late(-ahead)
+            )),
+            _ => {}
+        }
+    }
+    if calendar.editions.iter().all(|edition| edition.close <= at) {
+        messages.push(
+            "It will serve only cutoffs that are later than it, and the config lists no such edition yet.".into(),
+        );
+    }
+    messages
 }
 
 /// Stores every table as it is exported now, dated `stated` or else now.
@@ -24,6 +53,11 @@ pub fn take_snapshot(config: &Config, stated: Option<Instant>) -> Result<Stored>
         return Err(Error::new("--at", "it is in the future", "give the time at which the files were exported"));
     }
     let at = stated.unwrap_or_else(now);
+    // A calendar that cannot be read must not cost the day's snapshot.
+    let messages = match Calendar::load(config) {
+        Ok((calendar, _)) => cutoffs_served(&calendar, at),
+        Err(error) => vec![format!("Which cutoff it serves is not known: {}: {}.", error.place, error.problem)],
+    };
     let root = config.folder().join(config.snapshot_folder());
     let target = root.join(naive(at).format("%Y-%m-%dT%H%M%SZ").to_string());
     if target.exists() {
@@ -51,7 +85,7 @@ pub fn take_snapshot(config: &Config, stated: Option<Instant>) -> Result<Stored>
     output::write_text(&draft.path().join(snapshot::MANIFEST), &manifest)?;
     // Renaming onto a folder that has appeared meanwhile fails, as it is not empty.
     std::fs::rename(draft.path(), &target).map_err(failed)?;
-    Ok(Stored { folder: target, tables: summary })
+    Ok(Stored { folder: target, tables: summary, messages })
 }
 
 fn store(

@@ -85,6 +85,15 @@ impl Config {
         Ok(())
     }
 
+    /// Replay permutes account ids to see that the command reads its copy, and other keys would not follow.
+    pub fn require_model_by_id(&self) -> Result<()> {
+        if self.settings.model.as_ref().is_none_or(|model| model.via.is_none()) {
+            return Ok(());
+        }
+        let fix = "have the pipeline write the account's id, name that column in `account`, and remove `via`";
+        Err(self.error("model.via", "replay needs a training table that is keyed by account id", fix))
+    }
+
     pub fn folder(&self) -> &Path {
         self.files.path()
     }
@@ -130,7 +139,7 @@ impl Config {
         let mut files = Vec::from_iter(
             self.path.file_name().map(|name| name.to_string_lossy().into_owned()).filter(|_| self.path.is_file()),
         );
-        files.extend(self.settings.rules.clone());
+        files.extend(self.settings.rules.iter().chain(&self.settings.aliases).cloned());
         for calendar in self.settings.editions.iter().flat_map(|editions| &editions.file) {
             files.extend(self.locate(calendar, &None).files()?);
         }
@@ -147,6 +156,7 @@ impl Config {
             .chain(settings.editions.iter().filter_map(|editions| editions.file.as_ref()))
             .chain(settings.outcomes.iter().filter_map(|outcomes| outcomes.file.as_ref()))
             .chain(settings.model.iter().filter_map(|model| model.file.as_ref()))
+            .chain(&settings.aliases)
             .chain(&settings.rules);
         let mut paths = vec![self.path.clone()];
         for path in files.flat_map(|file| self.locate(file, &None).paths()) {

@@ -18,6 +18,8 @@ pub struct Settings {
     pub nulls: Vec<String>,
     pub exported_at: Option<Scalar>,
     pub rules: Option<String>,
+    /// The file that says which account a name stands for.
+    pub aliases: Option<String>,
     /// The folder that `snapshot` writes to.
     pub snapshots: Option<String>,
     pub editions: Option<EditionSettings>,
@@ -69,6 +71,11 @@ pub struct OutcomeSettings {
     pub treated: Option<String>,
     pub from: Option<String>,
     pub horizon_days: Option<i32>,
+    /// The rows of `from` that mean an account took part, as exported.
+    #[serde(default, rename = "where")]
+    pub filter: Where,
+    /// Days after a close by which rebooking is over.
+    pub rebooking_days: Option<i32>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -110,6 +117,15 @@ pub struct HistorySettings {
     /// Several columns where a log keeps text, numbers and dates apart.
     pub old: Option<OneOrMany>,
     pub new: Option<OneOrMany>,
+    /// The one field of a wide history, which has a group of columns for each revision.
+    pub property: Option<String>,
+    /// The column of JSON in a Dataverse audit log.
+    pub changes: Option<String>,
+    /// For each logical name in that log, the label of each code.
+    #[serde(default)]
+    pub codes: IndexMap<String, IndexMap<String, String>>,
+    /// The table's column that `id` holds, where that is not the table's own id.
+    pub by: Option<String>,
     pub tracked: Option<Vec<String>>,
     pub since: Option<Scalar>,
     /// Up to when it is complete, where that is later than its newest row.
@@ -170,6 +186,8 @@ pub struct ModelSettings {
     pub account: Option<String>,
     pub edition: Option<String>,
     pub cutoff: Option<OneOrMany>,
+    /// `table.column`, where `account` holds that column's keys and not account ids.
+    pub via: Option<String>,
     pub target: Option<String>,
     pub positive: Option<Scalar>,
     #[serde(default)]

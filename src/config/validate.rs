@@ -37,6 +37,9 @@ pub fn check(settings: &Settings, path: &Path) -> Result<()> {
         section(format!("tables.{name}")).table(table)?;
         table.history.iter().try_for_each(|history| section(format!("tables.{name}.history")).history(history))?;
     }
+    if let Some(via) = settings.model.as_ref().and_then(|model| model.via.as_ref()) {
+        section("model".into()).via(via)?;
+    }
     for (name, feature) in &settings.features {
         section(format!("features.{name}")).feature(feature)?;
     }
@@ -82,6 +85,17 @@ impl Section<'_> {
 
     fn outcomes(&self, outcomes: &OutcomeSettings) -> Result<()> {
         self.days(outcomes.horizon_days)?;
+        self.days(outcomes.rebooking_days)?;
+        self.refuse(
+            outcomes.from.is_none() && !outcomes.filter.is_empty(),
+            "`where` chooses rows of the table that `from` names, and there is no `from`",
+            "remove `where`, or derive the outcomes with `from`",
+        )?;
+        self.refuse(
+            outcomes.rebooking_days.is_some() && (outcomes.from.is_none() || outcomes.cutoff.is_some()),
+            "`rebooking_days` is for outcomes that are derived from editions",
+            "remove it, or use `from` with no `cutoff`",
+        )?;
         self.needs_calendar(outcomes.edition.is_some())?;
         let Some(from) = &outcomes.from else {
             return self.refuse(
@@ -127,26 +141,42 @@ impl Section<'_> {
             "name the column that identifies each record",
         )?;
         self.needs_calendar(table.edition.is_some())?;
-        for via in [Some(&table.account), table.edition.as_ref()].into_iter().flatten().filter_map(|l| l.via.as_ref()) {
-            let target = via.split_once('.');
-            self.refuse(
-                target.is_none(),
-                &format!("`via = \"{via}\"` names no column"),
-                "write it as \"table.column\"",
-            )?;
-            self.table_named(target.unwrap_or_default().0)?;
-        }
-        Ok(())
+        let links = [Some(&table.account), table.edition.as_ref()].into_iter().flatten();
+        links.filter_map(|link| link.via.as_ref()).try_for_each(|via| self.via(via))
+    }
+
+    fn via(&self, via: &str) -> Result<()> {
+        let target = via.split_once('.');
+        self.refuse(target.is_none(), &format!("`via = \"{via}\"` names no column"), "write it as \"table.column\"")?;
+        self.table_named(target.unwrap_or_default().0).map(drop)
     }
 
     fn history(&self, history: &HistorySettings) -> Result<()> {
-        match history.field {
-            Some(_) => self.refuse(
+        let shapes = [&history.field, &history.property, &history.changes].into_iter().flatten().count();
+        self.refuse(shapes > 1, "`field`, `property` and `changes` each describe another kind of file", "keep one")?;
+        self.refuse(
+            history.by.is_some() && shapes == 0,
+            "`by` is for change logs, and whole versions need the record's id",
+            "export the history with the id, and remove `by`",
+        )?;
+        self.refuse(
+            !history.codes.is_empty() && history.changes.is_none(),
+            "`codes` needs `changes`",
+            "name the audit log's column of JSON, or remove `codes`",
+        )?;
+        self.refuse(
+            history.property.is_some()
+                && (history.old.is_some() || history.new.as_ref().is_none_or(|new| new.0.len() > 1)),
+            "a wide history needs one `new`, and no `old`",
+            "name the column of the current value in `new`",
+        )?;
+        match shapes {
+            1.. => self.refuse(
                 history.until.is_some() || history.snapshots,
                 "`until` and `snapshots` describe whole versions, and `field` a change log",
                 "remove one or the other",
             ),
-            None => self.refuse(
+            0 => self.refuse(
                 history.old.is_some() || history.new.is_some(),
                 "`old` and `new` need `field`",
                 "name the column that says which field changed",

@@ -73,6 +73,8 @@ pub struct Link {
     pub via: Option<String>,
     /// What separates several keys in one cell, as on a shared stand.
     pub split: Option<String>,
+    /// Whether the keys are names, which join however they are spelled. Unless stated, their look decides.
+    pub names: Option<bool>,
 }
 
 impl<'de> Deserialize<'de> for Link {
@@ -83,11 +85,14 @@ impl<'de> Deserialize<'de> for Link {
             column: String,
             via: Option<String>,
             split: Option<String>,
+            names: Option<bool>,
         }
         match toml::Value::deserialize(deserializer)? {
             toml::Value::String(column) => Ok(Self { column, ..Self::default() }),
             other => match Full::deserialize(other) {
-                Ok(Full { column, via, split }) => Ok(Self { column, via, split: split.filter(|s| !s.is_empty()) }),
+                Ok(Full { column, via, split, names }) => {
+                    Ok(Self { column, via, names, split: split.filter(|s| !s.is_empty()) })
+                }
                 Err(error) => Err(D::Error::custom(error.message())),
             },
         }

@@ -9,7 +9,7 @@ use super::subject::{Prediction, Proof, Subject, Support};
 use crate::cohort::{Case, Cohort};
 use crate::config::Aggregate;
 use crate::features::{Feature, Join, Measure, Recipe, When};
-use crate::history::Trust;
+use crate::history::{Field, Trust};
 use crate::report::Judged;
 use crate::values::{Cell, Values};
 
@@ -43,7 +43,10 @@ pub fn examine_exported<'a>(feature: &Feature<'a>, among: Judged, cohort: &Cohor
     let telling = predictions.find(|(_, predicts)| *predicts != Prediction::Nothing);
     let shown = telling.or(rewrites.first().map(|rewrite| (rewrite, Prediction::Nothing)));
     let mut late = shown.and_then(|(rewrite, predicts)| rewrite.late_rows(&feature, cohort, predicts));
-    if let Some((late, measure)) = late.as_mut().zip(in_many_rows.filter(|measure| !measure.renewal_by_user)) {
+    // A renewal field that is logged as it moves, such as a deal's stage, leaks in its own right.
+    let is_readout = |field: &Field| field.history.exists() && field.rule.as_ref().is_some_and(|rule| rule.accuses());
+    let may_be_due_to_rows = |measure: &&Measure| !measure.renewal_by_user && !measure.column.is_some_and(is_readout);
+    if let Some((late, measure)) = late.as_mut().zip(in_many_rows.filter(may_be_due_to_rows)) {
         let later_rows = later_rows(measure, cohort);
         let is_among_them =
             |rewrite: &Rewrite| rewrite.late.iter().zip(&later_rows).any(|(&late, &rows)| late && rows > 0);

@@ -2,6 +2,7 @@
 
 use super::field::{Change, ChangeKind};
 use super::file::{History, HistoryShape};
+use super::unfolded::UNKNOWN_VALUE;
 use crate::source::Slot;
 use crate::values::{Cell, Instant, NEVER, NONE, key};
 
@@ -54,7 +55,7 @@ impl<'a> Excerpt<'a> {
             let mut positions = vec![0; column.texts.len()];
             for &row in &self.rows {
                 let code = column.codes[row as usize];
-                if code != 0 && positions[code as usize] == 0 {
+                if code != 0 && positions[code as usize] == 0 && column.texts.get(code) != UNKNOWN_VALUE {
                     positions[code as usize] = self.texts.len() as u32;
                     self.texts.push(column.texts.get(code));
                     self.witnesses.push(row);
@@ -121,6 +122,11 @@ impl<'a> Excerpt<'a> {
             true => (Cell::UNKNOWN, Cell::UNKNOWN),
             false => (if has_old { cells[old] } else { Cell::UNKNOWN }, cells[new]),
         };
+        let shown = |cell: Cell, columns: &[Slot]| {
+            let is_hidden = |&slot: &Slot| self.history.frame.text(slot).get(row as usize) == UNKNOWN_VALUE;
+            if self.history.packing.is_some() && columns.iter().any(is_hidden) { Cell::UNKNOWN } else { cell }
+        };
+        let (old, new) = (shown(old, &self.old), shown(new, &self.new));
         let kind = if self.is_log() { ChangeKind::Write } else { ChangeKind::Sighting };
         Change { at: self.history.times()[row as usize], old, new, row, source: self.source, kind }
     }

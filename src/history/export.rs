@@ -80,11 +80,15 @@ impl Export<'_> {
     }
 }
 
-/// Each `via` that leads to the table, with the column that it names.
+/// Each `via` that leads to the table, and each `by` of its histories, with the column that it names.
 pub fn via_columns<'a>(config: &'a Config, table: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
     let links =
         config.settings.tables.values().flat_map(|table| [Some(&table.account), table.edition.as_ref()]).flatten();
+    let of_model = config.settings.model.iter().filter_map(|model| model.via.as_deref());
+    let of_histories = config.settings.tables[table].history.iter().filter_map(|history| history.by.as_deref());
     links
         .filter_map(|link| link.via.as_deref())
+        .chain(of_model)
         .filter_map(move |via| Some((via, via.split_once('.').filter(|named| named.0 == table)?.1)))
+        .chain(of_histories.map(|by| (by, by)))
 }

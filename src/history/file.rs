@@ -1,10 +1,13 @@
 //! One history file: which of its rows speak of which record and field.
 
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::coverage::Coverage;
 use super::field_names::{FieldNames, is_custom};
 use super::redate::redate_snapshots;
+use super::unfolded::Packing;
+use super::{dataverse, wide};
 use crate::config::{Config, HistorySettings, OneOrMany, Scalar};
 use crate::error::Result;
 use crate::source::{Frame, Input, Role, Slot, Source, TextColumn};
@@ -30,6 +33,10 @@ pub struct History<'a> {
     pub redated: Vec<Instant>,
     /// For each loaded field, whether `tracked` lists it.
     pub tracked: Option<Vec<bool>>,
+    /// Where each entry lies in the file, if `frame` is not the file but its changes laid out one to a row.
+    pub packing: Option<Packing>,
+    /// Where it is keyed by a name that several records have: the first one's row, and the others'.
+    pub namesakes: HashMap<u32, Vec<u32>>,
     /// It logs many objects in one file, so it may have no row for this table.
     is_shared: bool,
     /// The column of the history's own row ids, which orders ties and is read only if there are any.
@@ -77,7 +84,23 @@ impl<'a> History<'a> {
         let key = |setting: &str| format!("tables.{table}.history.{setting}");
         let own = &config.settings.tables[table];
         let locale = config.locale_in(settings.timezone.or(own.timezone));
-        let mut source = Source::open(&config.locate(&settings.file, &settings.sheet), locale)?;
+        let source = Source::open(&config.locate(&settings.file, &settings.sheet), locale)?;
+        let (mut source, settings, packing) = match (&settings.property, &settings.changes) {
+            (None, None) => (source, settings, None),
+            (property, changes) => {
+                let unfolded = match property {
+                    Some(property) if names::position(header, property).is_none() => {
+                        let problem = format!("the table has no column `{property}`");
+                        return Err(config.error(&key("property"), problem, names::suggest(header, property)));
+                    }
+                    Some(property) => wide::unfold(source, &settings, property, &format!("tables.{table}.history"))?,
+                    None => {
+                        dataverse::unfold(config, table, source, &settings, changes.as_deref().unwrap_or_default())?
+                    }
+                };
+                (Source::open(&unfolded.location, locale)?, unfolded.settings, Some(unfolded.packing))
+            }
+        };
         let loaded: Vec<Option<usize>> = header.iter().map(|name| fields.iter().position(|f| f == name)).collect();
         let index = names::Index::new(header);
         let mut field_names = FieldNames::new(table, header, &settings);
@@ -95,7 +118,8 @@ impl<'a> History<'a> {
             .map(|name| source.resolve(name, ""))
             .collect::<Result<_>>()?;
         let row_id = source.resolve("Id", "").ok().filter(|name| !own_columns.contains(name));
-        let is_shared = ["ParentSobjectType", "FieldHistoryType"].iter().any(|name| source.resolve(name, "").is_ok());
+        let is_shared = settings.changes.is_some()
+            || ["ParentSobjectType", "FieldHistoryType"].iter().any(|name| source.resolve(name, "").is_ok());
         let mut shape = match &settings.field {
             Some(field) => {
                 let mut want = |columns: &Option<OneOrMany>, setting| {
@@ -197,6 +221,8 @@ impl<'a> History<'a> {
             shape,
             since,
             tracked,
+            packing,
+            namesakes: HashMap::new(),
             is_shared,
             row_id,
             row_ids: None,

@@ -8,7 +8,7 @@ use super::export::Export;
 use super::field::Ending;
 use super::file::{History, HistoryShape, OPEN_FROM};
 use crate::error::Result;
-use crate::source::Source;
+use crate::source::{Source, TextColumn};
 use crate::values::{Dictionary, Instant, NONE, in_order, key, names};
 
 /// What became of each row's record. A vector is empty where it says nothing.
@@ -56,9 +56,28 @@ fn join_histories(export: &mut Export) -> Result<Vec<bool>> {
         }
     }
     let examples: Vec<&str> = column.texts.iter().skip(1).take(3).collect();
-    in_order(export.histories.par_iter_mut().map(|history| history.join(&ids, &rows, &examples)))?;
+    let targets = &export.slots.links.targets;
+    in_order(export.histories.par_iter_mut().map(|history| {
+        match targets.iter().find(|target| Some(&target.0) == history.settings.by.as_ref()) {
+            Some(&(_, by)) => join_by(history, frame.text(by)),
+            None => history.join(&ids, &rows, &examples),
+        }
+    }))?;
     let is_last = |(&code, row): (&u32, u32)| rows[codes[code as usize] as usize] == row;
     Ok(if span.is_some() { column.codes.iter().zip(0..).map(is_last).collect() } else { Vec::new() })
+}
+
+/// Joins a history that names its records by another column, in which a value may repeat.
+fn join_by(history: &mut History, column: &TextColumn) -> Result<()> {
+    let (mut keys, mut rows) = (Dictionary::default(), Vec::new());
+    history.namesakes.clear();
+    for row in (0..column.codes.len()).filter(|&row| column.codes[row] != 0) {
+        match rows.get(keys.intern(&key::canonical(column.get(row))) as usize) {
+            Some(&first) => history.namesakes.entry(first).or_default().push(row as u32),
+            None => rows.push(row as u32),
+        }
+    }
+    history.join(&keys, &rows, &keys.iter().take(3).collect::<Vec<_>>())
 }
 
 /// Adds a row for each record that has versions and is missing from the export, and gives when each

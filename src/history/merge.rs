@@ -100,9 +100,16 @@ fn merge(export: &Export, field: usize, records: &Records, as_text: bool) -> Res
     let values = all.pick(&pick(&column.codes, records.rows));
     let mut entries: Vec<(u32, Change)> = Vec::with_capacity(excerpts.iter().map(|excerpt| excerpt.rows.len()).sum());
     for (excerpt, cells) in excerpts.iter().zip(&cells[1..]) {
-        let entry =
-            |&row: &u32| (records.of_row[excerpt.history.table_row(row as usize) as usize], excerpt.change(row, cells));
-        entries.extend(excerpt.rows.iter().map(entry).filter(|entry| entry.0 != NONE));
+        for &row in &excerpt.rows {
+            let (own, mut change) = (excerpt.history.table_row(row as usize), excerpt.change(row, cells));
+            let namesakes = excerpt.history.namesakes.get(&own).map_or(&[][..], Vec::as_slice);
+            if !namesakes.is_empty() {
+                // Any of them may have been the one that changed.
+                (change.old, change.new) = (Cell::UNKNOWN, Cell::UNKNOWN);
+            }
+            let changed = [own].into_iter().chain(namesakes.iter().copied()).map(|row| records.of_row[row as usize]);
+            entries.extend(changed.filter(|&record| record != NONE).map(|record| (record, change)));
+        }
     }
     let (complete_from, coverage) = unbroken_coverage(&excerpts, field);
     let stated_from = excerpts.iter().filter_map(|excerpt| excerpt.history.since).find(|&since| since == complete_from);

@@ -4,6 +4,7 @@
 //! and field. It is sorted once, and every cutoff and offset is a binary search in it.
 
 mod coverage;
+mod dataverse;
 mod evidence;
 mod excerpt;
 mod export;
@@ -19,10 +20,13 @@ mod order;
 mod read;
 mod redate;
 mod table;
+mod unfolded;
 mod value;
+mod wide;
 mod written;
 
 pub use coverage::{CLOCK_SLACK, Coverage};
+pub use dataverse::{ATTRIBUTES, attributes, column_for};
 pub use evidence::{Assumption, AssumptionSet, Fact, Trust};
 pub use field::{Change, ChangeKind, Ending, Field, Purpose, Timeline};
 pub use file::{History, OPEN_FROM};
@@ -32,4 +36,6 @@ pub use moves::LinkInterval;
 pub use order::leaves_gap;
 pub use read::{Needs, TableHistory, read_table};
 pub use table::{HistorySource, Table};
+pub use unfolded::{Layout, Packing};
+pub use wide::revision_width;
 pub use written::{Content, WrittenHistory, WrittenTable};

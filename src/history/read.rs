@@ -116,6 +116,10 @@ fn wanted_columns(
     for column in settings.filter.keys() {
         used.insert(source.resolve(column, &format!("tables.{name}.where"))?);
     }
+    let outcomes = config.settings.outcomes.iter().filter(|outcomes| outcomes.from.as_deref() == Some(name));
+    for column in outcomes.flat_map(|outcomes| outcomes.filter.keys()) {
+        used.insert(source.resolve(column, "outcomes.where")?);
+    }
     let features = config.settings.features.iter().filter(|_| needs != Needs::Rewind);
     for (feature, recipe) in features.filter(|(_, f)| f.table.as_deref() == Some(name)) {
         for column in recipe.column.iter().chain(recipe.filter.keys()) {

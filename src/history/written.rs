@@ -5,6 +5,7 @@ use super::field::{Ending, Field};
 use super::file::{History, HistoryShape, Meaning};
 use super::moves::LinkInterval;
 use super::read::TableHistory;
+use super::unfolded::Packing;
 use crate::source::{Location, Slot, TextColumn};
 use crate::values::Instant;
 
@@ -45,6 +46,10 @@ pub struct WrittenHistory {
     pub is_table: bool,
     pub is_snapshots: bool,
     pub timezone: Option<chrono_tz::Tz>,
+    /// Only where a row of the file holds several entries.
+    pub packing: Option<Packing>,
+    /// `id` holds another column of the table than its id.
+    pub is_by_name: bool,
 }
 
 /// Columns of the table are given by their position in its header.
@@ -127,6 +132,8 @@ impl WrittenHistory {
             is_table: frame.location().is_same(export.frame.location()),
             is_snapshots: history.settings.snapshots,
             timezone: history.settings.timezone,
+            packing: history.packing.clone(),
+            is_by_name: history.settings.by.is_some(),
         }
     }
 }

@@ -1,14 +1,18 @@
 //! Writes a plan as a commented `leakcheck.toml`.
 
-use super::roles::{History, Labelled, Link, Plan, Table};
+use super::dates;
+use super::exhibiting::{self, Condition};
+use super::roles::{History, Labelled, Link, Plan, Shape, Table};
 use super::survey::{Column, File};
 use super::training;
 use super::words::{self, Words};
 use crate::source::SOURCE_COLUMN;
+use crate::values::company::are_names;
 use crate::values::text::{self, printable};
-use crate::values::{DAY, naive, names};
+use crate::values::{DAY, naive, names, today};
 
 pub const RULES_FILE: &str = "rules.toml";
+const ROWS_OF_A_LOAD: usize = 50;
 
 /// The config, and what to tell the user about it.
 #[derive(Default)]
@@ -47,11 +51,22 @@ impl Draft {
         self.found.push(format!("{}: {role}, {}", file.label(), text::counted(file.rows, "row")));
     }
 
-    fn link(&mut self, key: &str, (column, via, split): &Link) {
+    fn condition(&mut self, Condition { column, values, negated }: &Condition) {
+        let values = list(values.iter().copied());
+        let test = if *negated { format!("{{ not = {values} }}") } else { values };
+        self.line(format!("where = {{ {} = {test} }}", quoted(&column.name)));
+    }
+
+    fn link(&mut self, key: &str, file: &File, (column, via, split): &Link) {
+        // Names of one word look like ids.
+        let are_short_names = |own: &Column| {
+            own.name == *column && own.names.is_some() && !are_names(own.sample.iter().map(String::as_str))
+        };
         let extras = via
             .iter()
             .map(|via| format!(", via = {}", quoted(via)))
-            .chain(split.map(|split| format!(", split = {}", quoted(split))));
+            .chain(split.map(|split| format!(", split = {}", quoted(split))))
+            .chain(file.columns.iter().any(are_short_names).then(|| ", names = true".into()));
         match extras.collect::<String>() {
             extras if extras.is_empty() => self.line(format!("{key} = {}", quoted(column))),
             extras => self.line(format!("{key} = {{ column = {}{extras} }}", quoted(column))),
@@ -59,16 +74,26 @@ impl Draft {
     }
 }
 
-pub fn config(plan: &Plan) -> Draft {
+pub fn config(plan: &Plan, aliases: Option<&str>) -> Draft {
     let mut draft = Draft::default();
     draft.line("# Written by `leakcheck init`. Check each guess; lines with a `#` are for you to confirm.\n");
     draft
         .offer("timezone = \"Europe/London\"", "for times with no offset, and for when a day ends; the default is UTC");
     draft.line(format!("rules = {}", quoted(RULES_FILE)));
+    aliases.iter().for_each(|file| draft.line(format!("aliases = {}", quoted(file))));
+    // Lists with no times say nothing of their own age, without which no outcome is settled.
+    if plan.outcomes.is_none()
+        && plan.tables.iter().all(|table| {
+            table.histories.is_empty() && created(table).or(table.file.find_time(words::MODIFIED)).is_none()
+        })
+    {
+        draft.line(format!("exported_at = {}   # nothing in the files is dated, so this is the day of init", today()));
+        draft.open.push("When the files were exported. Set `exported_at` if a show has closed since.".into());
+    }
     calendar(&mut draft, plan);
     outcomes(&mut draft, plan);
     plan.model.iter().for_each(|each| model(&mut draft, plan, each));
-    plan.tables.iter().for_each(|each| table(&mut draft, each));
+    plan.tables.iter().for_each(|each| table(&mut draft, plan, each));
     if !plan.training.is_empty() {
         draft.line("");
     }
@@ -91,27 +116,15 @@ fn calendar(draft: &mut Draft, plan: &Plan) {
         draft.set("close", Some(calendar.close));
         return draft.set("renewal_start", calendar.file.find_time(words::RENEWAL_START));
     }
-    let labelled = plan.outcomes.iter().chain(&plan.training).chain(&plan.model).map(|labelled| labelled.file);
-    let named = plan
-        .tables
-        .iter()
-        .map(|table| table.file)
-        .chain(labelled)
-        .filter_map(|file| file.find(words::EDITION))
-        .flat_map(|c| &c.sample);
-    let mut editions: Vec<&String> =
-        named.chain(plan.tables.iter().filter(|t| t.file.parts.len() > 1).flat_map(|t| &t.file.parts)).collect();
-    editions.sort();
-    editions.dedup();
+    let editions = dates::editions_named(plan);
     if !editions.is_empty() {
         draft.line("\n# [editions]\n# list = [");
         editions
             .iter()
-            .take(60)
             .for_each(|id| draft.line(format!("#   {{ id = {}, show = \"\", close = YYYY-MM-DD }},", quoted(id))));
         draft.line("# ]");
         draft.open.push(
-            "When each show closed. Fill in the dates under [editions] and uncomment it, with each `edition` line."
+            "When each show closed. Run init again with --force and, for each edition, --close \"EDITION=YYYY-MM-DD\"; or fill in [editions] and uncomment it, with each `edition` line."
                 .into(),
         );
     }
@@ -122,6 +135,9 @@ fn labelled(draft: &mut Draft, header: &str, role: &str, label_key: &str, labell
     let file = labelled.file;
     draft.section(header, file, role);
     draft.line(format!("account = {}", quoted(labelled.account.0)));
+    if let Some(via) = labelled.account.1.as_ref().filter(|_| label_key == "target") {
+        draft.line(format!("via = {}", quoted(via)));
+    }
     match (labelled.edition, training::cutoff(labelled), file.find(words::EDITION)) {
         (Some(edition), cutoff, _) => {
             draft.set("edition", Some(edition));
@@ -157,20 +173,30 @@ fn model(draft: &mut Draft, plan: &Plan, model: &Labelled) {
 }
 
 fn outcomes(draft: &mut Draft, plan: &Plan) {
-    let floor_plan = plan.tables.iter().find(|table| table.file.find(words::OF_FLOOR_PLANS).is_some());
-    match (&plan.outcomes, plan.training.first().filter(|_| plan.model.is_none()), floor_plan) {
+    match (&plan.outcomes, plan.training.first().filter(|_| plan.model.is_none()), exhibiting::source(plan)) {
         (Some(outcomes), ..) => {
             labelled(draft, "[outcomes]", "the outcomes", "churned", outcomes);
             draft.set("decided", outcomes.file.find_time(words::DECIDED));
             draft.set("treated", outcomes.file.find(words::TREATED));
         }
         (None, Some(training), _) => labelled(draft, "[model]", "the training table", "target", training),
-        (None, None, Some(table)) => {
+        (None, None, Some((table, condition))) => {
             let comment = if table.edition.is_some() { "" } else { "# " };
             draft.line(format!(
-                "\n{comment}[outcomes]\n{comment}from = {}   # churned: no stand at the show's next edition",
+                "\n{comment}[outcomes]\n{comment}from = {}   # churned: no row at the show's next edition",
                 quoted(&table.name)
             ));
+            if let Some(condition) = &condition {
+                draft.text.push_str(comment);
+                draft.condition(condition);
+                let (column, values) = (&condition.column.name, condition.values.join(" or "));
+                let is = if condition.negated { "is not" } else { "is" };
+                draft.found.push(format!("Exhibiting means a row of {} whose {column} {is} {values}", table.name));
+            }
+            draft.offer(
+                "rebooking_days = 180",
+                "if rebooking is over so long after a close; the latest edition can then count",
+            );
         }
         (None, None, None) if plan.model.as_ref().is_some_and(|model| model.label.is_some()) => {}
         (None, None, None) => {
@@ -179,6 +205,11 @@ fn outcomes(draft: &mut Draft, plan: &Plan) {
                 "\n# [outcomes]\n# from = {}\n# cutoff = YYYY-MM-DD\n# horizon_days = 365",
                 quoted(&events.name)
             ));
+            let flagged =
+                plan.tables.iter().find_map(|table| Some((&table.name, &table.file.find(words::CHURNED)?.name)));
+            draft.open.extend(flagged.map(|(table, flag)| {
+                format!("When `{flag}` in {table} was decided. It has no cutoff, so it is not taken for the outcomes.")
+            }));
             draft.open.push("Who churned. Add a file with an account, an edition or cutoff, and a Churned column, and run init again; or fill in [outcomes].".into());
         }
     }
@@ -192,11 +223,16 @@ fn created<'a>(table: &Table<'a>) -> Option<&'a Column> {
         let is_other = [words::MODIFIED, words::SNAPSHOT_TIME, words::VERSION_START, words::VERSION_END]
             .iter()
             .any(|words| column.is_among(words));
-        column.is_time && !is_other && !words::NOT_WRITES.iter().any(|word| name.contains(word))
+        column.is_time && !is_other && !column.is_loaders() && !words::NOT_WRITES.iter().any(|word| name.contains(word))
     };
     let times: Vec<&Column> = file.columns.iter().filter(could_be).collect();
     let is_event = table.id.is_none_or(|id| id.name != table.account.0) && table.histories.is_empty();
-    file.find_time(words::CREATED).or(times.first().copied().filter(|_| times.len() == 1 && is_event))
+    // One stamp on every row of a long file is the time of a load, whatever it is called.
+    let is_own = |column: &&Column| !column.is_loaders() && (column.sample.len() > 1 || file.rows < ROWS_OF_A_LOAD);
+    let mut named = words::CREATED.iter().flat_map(|word| {
+        file.columns.iter().filter(|column| column.is_time && column.is_among(std::slice::from_ref(word)))
+    });
+    named.find(is_own).or(times.first().copied().filter(|_| times.len() == 1 && is_event).filter(is_own))
 }
 
 /// The columns that describe the export rather than the record.
@@ -205,21 +241,22 @@ pub fn ignored<'a>(table: &Table<'a>) -> impl Iterator<Item = &'a Column> + use<
     let is_versioning =
         |column: &Column| [words::VERSION_START, words::VERSION_END].iter().any(|words| column.is_among(words));
     file.columns.iter().filter(move |column| {
-        let is_loaders =
-            ["_fivetran", "dbt_", "_airbyte"].iter().any(|prefix| column.name.to_lowercase().starts_with(prefix));
+        let is_loaders = ["_fivetran", "dbt_", "_airbyte", "_sdc"]
+            .iter()
+            .any(|prefix| column.name.to_lowercase().starts_with(prefix));
         let is_spare =
             column.is_among(words::BOOKKEEPING) || (column.is_among(words::MODIFIED) && column.is_time) || is_loaders;
         is_spare && !is_versioning(column) && !used.iter().flatten().any(|used| used.name == column.name)
     })
 }
 
-fn table(draft: &mut Draft, table: &Table) {
+fn table(draft: &mut Draft, plan: &Plan, table: &Table) {
     let (file, name) = (table.file, &table.name);
     draft.section(&format!("[tables.{name}]"), file, &format!("table {name}"));
     draft.set("id", table.id);
-    draft.link("account", &table.account);
+    draft.link("account", file, &table.account);
     match (&table.edition, file.find(words::EDITION)) {
-        (Some(edition), _) => draft.link("edition", edition),
+        (Some(edition), _) => draft.link("edition", file, edition),
         (None, Some(edition)) => {
             draft.offer(&format!("edition = {}", quoted(&edition.name)), "once [editions] lists these")
         }
@@ -231,17 +268,11 @@ fn table(draft: &mut Draft, table: &Table) {
     draft.set("created", created);
     draft.set("modified", modified);
     draft.set("deleted", file.find(words::DELETED));
-    let status = file.find(words::STATUS).filter(|_| file.find(words::OF_FLOOR_PLANS).is_some());
-    if let Some(status) = status {
-        let cancelled: Vec<&str> = status
-            .sample
-            .iter()
-            .map(String::as_str)
-            .filter(|value| value.to_lowercase().starts_with("cancel"))
-            .collect();
-        if !cancelled.is_empty() {
-            draft.line(format!("where = {{ {} = {{ not = {} }} }}", quoted(&status.name), list(cancelled.into_iter())));
-        }
+    // Where outcomes come from this table, they leave out its cancelled stands themselves.
+    let gives_outcomes =
+        plan.outcomes.is_none() && exhibiting::source(plan).is_some_and(|source| source.0.name == *name);
+    if file.find(words::OF_FLOOR_PLANS).is_some() && !gives_outcomes {
+        exhibiting::not_cancelled(file).iter().for_each(|condition| draft.condition(condition));
     }
     if ignored(table).next().is_some() {
         draft.line(format!("ignore = {}", list(ignored(table).map(|column| column.name.as_str()))));
@@ -273,13 +304,18 @@ fn table(draft: &mut Draft, table: &Table) {
 
 fn history(draft: &mut Draft, table: &str, history: &History) {
     let file = history.file;
-    let shape = if history.field.is_some() { "change log" } else { "versions" };
+    let shape = match history.shape {
+        Shape::Versions => "versions".into(),
+        Shape::Log(_) => "change log".into(),
+        Shape::Wide { property, .. } => format!("{} history", property.name),
+        Shape::Audit(_) => "audit log".into(),
+    };
     draft.section(&format!("[[tables.{table}.history]]"), file, &format!("{shape} of {table}"));
     draft.set("id", Some(history.id));
+    draft.set("by", history.by);
     draft.set("at", Some(history.at));
-    draft.set("field", history.field);
     // The weekly export keeps text, numbers and dates in columns of their own.
-    let mut values = |key: &str, words: Words, typed: Words| match file.find(words) {
+    let values = |draft: &mut Draft, key: &str, words: Words, typed: Words| match file.find(words) {
         None if file.find(typed).is_some() => {
             draft.line(format!(
                 "{key} = {}",
@@ -288,13 +324,19 @@ fn history(draft: &mut Draft, table: &str, history: &History) {
         }
         column => draft.set(key, column),
     };
-    if history.field.is_some() {
-        values("old", words::LOG_OLD, &["oldvalstring", "oldvalnumber", "oldvaldate"]);
-        values("new", words::LOG_NEW, &["newvalstring", "newvalnumber", "newvaldate"]);
-    } else if history.at.is_among(words::SNAPSHOT_TIME) {
-        return draft.line("snapshots = true");
-    } else {
-        draft.set("until", file.find_time(words::VERSION_END));
+    match history.shape {
+        Shape::Log(field) => {
+            draft.set("field", Some(field));
+            values(draft, "old", words::LOG_OLD, &["oldvalstring", "oldvalnumber", "oldvaldate"]);
+            values(draft, "new", words::LOG_NEW, &["newvalstring", "newvalnumber", "newvaldate"]);
+        }
+        Shape::Wide { value, property } => {
+            draft.set("new", Some(value));
+            return draft.set("property", Some(property));
+        }
+        Shape::Audit(changes) => draft.set("changes", Some(changes)),
+        Shape::Versions if history.at.is_among(words::SNAPSHOT_TIME) => return draft.line("snapshots = true"),
+        Shape::Versions => draft.set("until", file.find_time(words::VERSION_END)),
     }
     if let Some(oldest) = history.at.oldest.and_then(|stamp| stamp.day(stamp.proves())) {
         let date = naive(i64::from(oldest) * DAY).date();

@@ -2,6 +2,7 @@
 
 use super::survey::{Column, File};
 use super::words;
+use crate::values::company::Name;
 use crate::values::{key, names, text};
 
 /// This share of a column's values must be found in another for it to refer to it.
@@ -22,12 +23,15 @@ pub struct Reference<'a> {
 pub fn overlap<'a>(from: &'a Column, to: &'a Column) -> Option<Reference<'a>> {
     let (ours, theirs) = (from.keys.as_ref()?, to.keys.as_ref()?);
     let tried = || ours.iter().step_by(ours.len().div_ceil(KEYS_TRIED).max(1));
-    let is_known = |id: &str| theirs.find(&key::canonical(id.trim())).is_some();
+    let is_named = |name: &str| to.names.as_ref().is_some_and(|names| !names.find(&Name::new(name)).is_empty());
+    let is_known = |id: &str| theirs.find(&key::canonical(id.trim())).is_some() || is_named(id);
     let lists_keys = |separator: &&str| {
         ours.iter().any(|cell| cell.contains(separator) && !is_known(cell) && cell.split(separator).all(is_known))
     };
     let found = tried().filter(|id| is_known(id)).count();
-    let split = SEPARATORS.into_iter().find(|separator| found > 0 && lists_keys(separator));
+    // Names hold commas of their own.
+    let separators = SEPARATORS.into_iter().filter(|&separator| to.names.is_none() || separator != ",");
+    let split = separators.into_iter().find(|separator| found > 0 && lists_keys(separator));
     let overlap = text::share(found, tried().count());
     // A column that is named as a key needs less: its other records may have been deleted.
     let least = if from.is_named_like_a_key() && !from.is_among(&["id"]) { LEAST_OVERLAP / 5.0 } else { LEAST_OVERLAP };
@@ -50,6 +54,7 @@ pub fn best<'a>(from: &'a File, targets: &[&'a Column], preferred: &dyn Fn(&Colu
             + f64::from(preferred(reference.from))
             + f64::from(same_name) / 2.0
             + f64::from(reference.to.is_among(words::ID)) / 4.0
+            - f64::from(reference.to.names.is_some()) / 4.0
     };
     references.reduce(|best, other| if score(&other) > score(&best) { other } else { best })
 }

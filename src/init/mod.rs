@@ -2,8 +2,13 @@
 //!
 //! A guess never vouches for a field: `append_only`, `since` and every phase are offered as comments.
 
+mod aliases;
+mod dates;
 mod draft;
+mod exhibiting;
 mod links;
+mod listing;
+mod packed;
 mod roles;
 mod rules;
 mod survey;
@@ -12,54 +17,92 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
+use crate::cohort::{self, Exports, Pending};
 use crate::config::{self, Config};
 use crate::error::{Error, Result};
+use crate::history::Needs;
+use crate::render::sanity_lines;
+use crate::report::Sanity;
 use crate::source::output;
+pub use dates::{Close, ask};
 use draft::RULES_FILE;
+use roles::Plan;
 
 /// How to run [`write`].
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct InitOptions {
-    /// Your training table, whose keys and label are written under [model]
+    /// An edition's last day, as "Expo 2025=2025-03-13"; repeat it for each. Written to editions.csv
+    #[arg(long, value_name = "EDITION=DATE", value_parser = dates::parse_close)]
+    pub close: Vec<Close>,
+    /// Your training table, whose keys and label are written in the config
     #[arg(long, value_name = "FILE")]
     pub train: Option<PathBuf>,
+    /// Only list the names in doubt in the alias file, keeping the config and your answers
+    #[arg(long, conflicts_with_all = ["close", "train", "force"])]
+    pub aliases: bool,
     /// Replace the files that init writes, if they exist
     #[arg(long)]
     pub force: bool,
 }
 
-/// Writes both files, and gives what to tell the user.
-pub fn write(folder: &Path, options: &InitOptions) -> Result<Vec<String>> {
+/// What came of a run.
+pub enum Outcome {
+    /// What to tell the user.
+    Written(Vec<String>),
+    /// Nothing was written, as these editions have no dates and the user can be asked.
+    NeedsDates(Vec<String>),
+}
+
+/// Writes the config, the rules and, where they are needed, the calendar and the alias file.
+pub fn write(folder: &Path, options: &InitOptions, can_ask: bool) -> Result<Outcome> {
     let [config_path, rules_path] = [config::FILE_NAME, RULES_FILE].map(|name| folder.join(name));
+    if options.aliases {
+        let config = Config::load(&config_path)?;
+        return aliases::refresh(&config, &read_exports(&config)?).map(Outcome::Written);
+    }
     if let Some(path) = [&config_path, &rules_path].into_iter().find(|path| path.exists() && !options.force) {
         return Err(Error::new(path.display(), "this file already exists", "keep it, or pass --force to replace it"));
     }
     let train = options.train.as_ref().map(|train| training::relative(folder, train)).transpose()?;
-    let (files, mut open) = survey::folder(folder, &Vec::from_iter(train.as_deref()))?;
-    let train = train.map(|train| survey::file(folder, &train)).transpose()?;
+    let mut set_aside = vec![config::FILE_NAME, RULES_FILE, aliases::FILE];
+    set_aside.extend(train.as_deref().into_iter().chain((!options.close.is_empty()).then_some(dates::FILE)));
+    let (mut files, mut open) = survey::folder(folder, &set_aside)?;
+    let train = train.as_ref().map(|train| survey::file(folder, train)).transpose()?;
+    if !options.close.is_empty() {
+        let editions = dates::editions_named(&roles::recognise(&files));
+        dates::write(folder, &dates::spelled_as(&editions, &options.close), options.force)?;
+        files.insert(0, survey::file(folder, dates::FILE)?);
+    }
     let mut plan = roles::recognise(&files);
     if plan.tables.is_empty() {
-        let why = open.first().map(|first| format!(" ({first})")).unwrap_or_default();
+        let unplaced = plan.unplaced.first().map(|(file, why)| format!("{}: {why}", file.label()));
+        let why = unplaced.or(open.first().cloned()).map(|first| format!(" ({first})")).unwrap_or_default();
         let fix = "put the CSV, Parquet or xlsx exports there; each table needs a column that names the account";
         return Err(Error::new(folder.display(), format!("it holds no table of accounts or their records{why}"), fix));
     }
     plan.model = train.as_ref().map(|train| training::recognise(&plan, train)).transpose()?;
-    let draft = draft::config(&plan);
-    open.extend(draft.open);
-    let (rules, problem) =
-        match Config::parse(&draft.text, &config_path).and_then(|config| rules::suggest(&config, &plan)) {
-            Ok(rules) => (rules, None),
-            Err(error) => (
-                rules::without_history(&plan),
-                Some(format!("The audit will stop at {}: {}; {}.", error.place, error.problem, error.fix)),
-            ),
-        };
-    open.extend(problem);
+    let editions = dates::editions_named(&plan);
+    if can_ask && plan.calendar.is_none() && !editions.is_empty() {
+        return Ok(Outcome::NeedsDates(editions));
+    }
+
+    let draft = || draft::config(&plan, folder.join(aliases::FILE).exists().then_some(aliases::FILE));
+    let trial = Config::parse(&draft().text, &config_path).and_then(|config| try_out(&config, &plan, &mut open));
+    let (rules, counts) = trial.unwrap_or_else(|error| {
+        open.push(format!("The audit will stop at {}: {}; {}.", error.place, error.problem, error.fix));
+        (rules::without_history(&plan), Vec::new())
+    });
+    let draft = draft();
     output::write_text(&rules_path, &rules)?;
     output::write_text(&config_path, &draft.text)?;
 
     let mut lines = vec![format!("Wrote {} and {}.", config_path.display(), rules_path.display())];
     lines.extend(draft.found.iter().map(|line| format!("  {line}")));
+    if !counts.is_empty() {
+        lines.extend(["".into(), "Check these against what you know:".into()]);
+        lines.extend(counts.iter().map(|line| format!("  {line}")));
+    }
+    open.extend(draft.open);
     if !open.is_empty() {
         lines.extend(["".into(), "Not worked out:".into()]);
         lines.extend(open.iter().map(|line| format!("  - {line}")));
@@ -68,5 +111,28 @@ pub fn write(folder: &Path, options: &InitOptions) -> Result<Vec<String>> {
         "".into(),
         format!("Confirm the commented lines that hold for you, then run: leakcheck audit {}", folder.display()),
     ]);
-    Ok(lines)
+    Ok(Outcome::Written(lines))
+}
+
+fn read_exports(config: &Config) -> Result<Exports> {
+    Pending::read(config, Needs::Everything)?.assemble(Vec::new())
+}
+
+/// Reads the exports as the audit will, lists the names in doubt, and gives the rule file and the sanity check.
+fn try_out(config: &Config, plan: &Plan, open: &mut Vec<String>) -> Result<(String, Vec<String>)> {
+    let has_outcomes = config.settings.outcomes.is_some() || config.settings.model.is_some();
+    match has_outcomes.then(|| cohort::load(config, Needs::Everything, false)) {
+        Some(Ok(dataset)) => {
+            open.extend(aliases::write(config, &dataset.exports, aliases::FILE)?);
+            let sanity = Sanity { doubtful_names: 0, ..Sanity::of(config, &dataset) };
+            Ok((rules::suggest(config, plan, &dataset.exports, Some(&dataset.cohort))?, sanity_lines(&sanity, true)))
+        }
+        unloaded => {
+            // Unmatched names may be just what stopped it.
+            let exports = read_exports(config)?;
+            open.extend(aliases::write(config, &exports, aliases::FILE)?);
+            unloaded.transpose()?;
+            Ok((rules::suggest(config, plan, &exports, None)?, Vec::new()))
+        }
+    }
 }

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::draft::{ignored, quoted};
-use super::roles::{Plan, Table};
+use super::roles::{Plan, Shape, Table};
 use super::words;
-use crate::cohort::{self, Cohort, Exports, Pending};
+use crate::cohort::{Cohort, Exports};
 use crate::config::{Config, Phase};
 use crate::error::Result;
 use crate::features::{self, Feature};
-use crate::history::Needs;
 use crate::source::{Role, Source};
 use crate::values::{ALWAYS, DAY, NEVER, names, text};
 
@@ -49,20 +48,13 @@ pub fn without_history(plan: &Plan) -> String {
     HEADER.to_string() + &plan.tables.iter().map(of_table).collect::<String>()
 }
 
-pub fn suggest(config: &Config, plan: &Plan) -> Result<String> {
-    let (exports, cohort): (Exports, Option<Cohort>) =
-        match config.settings.outcomes.is_some() || config.settings.model.is_some() {
-            true => {
-                cohort::load(config, Needs::Everything, false).map(|dataset| (dataset.exports, Some(dataset.cohort)))?
-            }
-            false => (Pending::read(config, Needs::Everything)?.assemble(Vec::new())?, None),
-        };
+pub fn suggest(config: &Config, plan: &Plan, exports: &Exports, cohort: Option<&Cohort>) -> Result<String> {
     let authors = authors(config, plan)?;
     let describe = |field: &Feature| {
         let measure = field.recipe.measures()[0];
         let column = measure.column?;
         let by_name = column.rule.as_ref();
-        let (remark, phase) = match cohort.as_ref().filter(|_| column.history.exists()) {
+        let (remark, phase) = match cohort.filter(|_| column.history.exists()) {
             Some(cohort) => by_history(field, cohort),
             None if column.history.exists() => {
                 (format!("{} logged.", text::counted(column.history.changes.len(), "change")), None)
@@ -80,7 +72,7 @@ pub fn suggest(config: &Config, plan: &Plan) -> Result<String> {
         let writer = author.or(by_name.and_then(|rule| rule.writer.as_ref()));
         Some(entry(&field.name, &remark, writer.map(String::as_str), phase.or(named_phase)))
     };
-    Ok(HEADER.to_string() + &features::fields(&exports).iter().filter_map(describe).collect::<String>())
+    Ok(HEADER.to_string() + &features::fields(exports).iter().filter_map(describe).collect::<String>())
 }
 
 fn by_history(field: &Feature, cohort: &Cohort) -> (String, Option<Phase>) {
@@ -116,7 +108,7 @@ fn authors(config: &Config, plan: &Plan) -> Result<BTreeMap<(String, String), St
     for (table, history) in
         plan.tables.iter().flat_map(|table| table.histories.iter().map(move |history| (table, history)))
     {
-        let Some((field, author)) = history.field.zip(history.file.find(words::LOG_AUTHOR)) else { continue };
+        let (Shape::Log(field), Some(author)) = (history.shape, history.file.find(words::LOG_AUTHOR)) else { continue };
         let mut source = Source::open(&history.file.location, &config.locale)?.sample();
         let slots = [field, author].map(|column| source.want_exactly(&column.name, Role::Text));
         let frame = source.read()?;

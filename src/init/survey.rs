@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::listing::{self, Listing};
 use super::words::{self, Words};
 use crate::error::{Error, Result};
-use crate::source::{Location, Role, Source, TextColumn, file_stem, is_table_file, sheet_names, snapshot};
+use crate::history::revision_width;
+use crate::source::{Location, Role, Source, TextColumn, file_stem, sheet_names};
+use crate::values::company::{Directory, Name, are_names};
 use crate::values::{Dictionary, Locale, Stamp, key, names, plain_number};
 
-const DEEPEST_FOLDER: usize = 2;
 /// Columns are typed from this many of their distinct values.
 const TEXTS_TYPED: usize = 200;
 /// A wide file's keys are looked for among this many columns.
@@ -27,6 +29,10 @@ pub struct Column {
     pub keys: Option<Dictionary>,
     /// No two rows share a value, and most have one.
     pub is_unique: bool,
+    /// Its keys, if they are names.
+    pub names: Option<Directory>,
+    /// It holds names, and few of them twice, as duplicate accounts do.
+    pub names_records: bool,
 }
 
 /// A file or sheet, or several with one header that a pattern names.
@@ -45,6 +51,11 @@ impl Column {
         words.contains(&self.folded.as_str())
     }
 
+    /// Whether it is a loader's stamp, which says when the row was copied.
+    pub fn is_loaders(&self) -> bool {
+        self.name.starts_with('_') || names::words(&self.name).iter().any(|word| words::LOADED.contains(&word.as_str()))
+    }
+
     pub fn is_named_like_a_key(&self) -> bool {
         names::words(self.name.trim_end_matches("__c"))
             .last()
@@ -52,6 +63,7 @@ impl Column {
             || self.is_among(words::ACCOUNT)
             || self.is_among(words::ID)
             || self.is_among(words::EDITION)
+            || self.is_among(words::COMPANY_NAME)
             || self.folded.ends_with("id")
     }
 }
@@ -67,6 +79,10 @@ impl File {
         words.iter().find_map(|word| self.columns.iter().find(|column| column.folded == *word && column.is_time))
     }
 
+    pub fn header(&self) -> Vec<&str> {
+        self.columns.iter().map(|column| column.name.as_str()).collect()
+    }
+
     pub fn label(&self) -> String {
         self.location
             .sheet
@@ -75,33 +91,9 @@ impl File {
     }
 }
 
-/// The data files in `folder`, relative to it.
-fn data_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    // `snapshot`'s own folders are picked up without being listed.
-    let is_listed = |entry: &walkdir::DirEntry| {
-        !entry.file_name().to_string_lossy().starts_with(['.', '~']) && !entry.path().join(snapshot::MANIFEST).exists()
-    };
-    let is_data = |path: &Path| path.is_file() && is_table_file(path);
-    let walk = walkdir::WalkDir::new(folder).min_depth(1).max_depth(DEEPEST_FOLDER + 1).follow_links(true);
-    let mut found = Vec::new();
-    for entry in walk.into_iter().filter_entry(is_listed) {
-        match entry {
-            Ok(entry) if is_data(entry.path()) => {
-                found.extend(entry.path().strip_prefix(folder).map(Path::to_path_buf))
-            }
-            // A link that leads nowhere, or round in a circle, holds no table.
-            Err(error) if !error.path().is_some_and(Path::is_symlink) => return Err(Error::reading(folder, error)),
-            _ => {}
-        }
-    }
-    Ok(found)
-}
-
 /// Every table in the folder, and what to say about the files that could not be read.
 pub fn folder(folder: &Path, set_aside: &[&str]) -> Result<(Vec<File>, Vec<String>)> {
-    let mut paths = data_files(folder)?;
-    paths.retain(|path| set_aside.iter().all(|other| path != Path::new(other)));
-    paths.sort();
+    let Listing { tables: paths, remarks } = listing::list(folder, set_aside)?;
     let locale = Locale::default();
     let headers = |path: &PathBuf| -> Result<Vec<(Location, Vec<String>)>> {
         let whole = Location {
@@ -129,15 +121,44 @@ pub fn folder(folder: &Path, set_aside: &[&str]) -> Result<(Vec<File>, Vec<Strin
         .filter_map(|found| found.map_err(&mut note).ok())
         .flatten()
     {
+        // Wide histories of different properties may have one header.
+        let is_wide = revision_width(&header).is_some() || header.iter().any(|name| name.contains("currentvalue"));
         header.sort();
-        match alike.iter_mut().find(|(other, _)| *other == header) {
+        let fits = |(other, locations): &&mut (Vec<String>, Vec<Location>)| {
+            let shared = header.iter().filter(|name| other.contains(name)).count();
+            let is_sibling = series(&location) == series(&locations[0]);
+            match is_wide {
+                true => is_sibling && *other == header,
+                false => {
+                    *other == header
+                        || (is_sibling && is_yearly(&location) && shared * 3 >= header.len().max(other.len()) * 2)
+                }
+            }
+        };
+        match alike.iter_mut().find(fits) {
             Some((_, locations)) => locations.push(location),
             None => alike.push((header, vec![location])),
         }
     }
     let groups: Vec<Group> = alike.into_iter().flat_map(|(_, locations)| group(locations)).collect();
     let files: Vec<Result<File>> = groups.into_par_iter().map(|group| look_at(group, &locale)).collect();
-    Ok((files.into_iter().filter_map(|file| file.map_err(&mut note).ok()).collect(), unread))
+    let files = files.into_iter().filter_map(|file| file.map_err(&mut note).ok()).collect();
+    Ok((files, [unread, remarks].concat()))
+}
+
+/// A file's or a sheet's name without its numbers, which the members of a series share.
+fn series(location: &Location) -> (String, Option<String>) {
+    let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+    match &location.sheet {
+        Some(sheet) => (location.file.clone(), Some(letters(sheet))),
+        None => (letters(&location.file), None),
+    }
+}
+
+/// Whether its name holds a year, and no longer number such as the time of a report's export.
+fn is_yearly(location: &Location) -> bool {
+    let numbers = location.sheet.as_ref().unwrap_or(&location.file).split(|c: char| !c.is_ascii_digit());
+    matches!(numbers.map(str::len).max(), Some(2 | 4))
 }
 
 /// One file, named as the config in `folder` would name it.
@@ -166,22 +187,27 @@ fn group(locations: Vec<Location>) -> Vec<Group> {
         .into_iter()
         .rev()
         .collect();
-    let pattern = format!("{start}*{end}");
-    let whole = match in_one_book {
+    let located = |pattern: &String| match in_one_book {
         true => Location { sheet: Some(pattern.clone()), ..locations[0].clone() },
         false => Location { file: pattern.clone(), ..locations[0].clone() },
     };
-    let matched = if in_one_book { sheet_names(&whole) } else { whole.files() };
+    let is_exact = |pattern: &String| {
+        let matched = if in_one_book { sheet_names(&located(pattern)) } else { located(pattern).files() };
+        matched.is_ok_and(|matched| matched.len() == all.len())
+    };
+    // The century tells the years from a sheet of notes beside them.
+    let century = all.iter().all(|name| name[start.len()..].starts_with("20")).then(|| format!("{start}20*{end}"));
+    let exact =
+        [format!("{start}*{end}")].into_iter().chain(century).find(|pattern| locations.len() > 1 && is_exact(pattern));
     let is_series = locations.iter().all(|location| name(location).contains(|c: char| c.is_ascii_digit()));
-    let is_exact = matched.is_ok_and(|matched| matched.len() == all.len());
-    if locations.len() == 1 || !is_series || !is_exact {
+    let Some(pattern) = exact.filter(|_| is_series) else {
         return locations.iter().map(|location| (location.clone(), vec![stem(location)], None)).collect();
-    }
+    };
     let dates: Option<Vec<_>> = locations.iter().map(|location| Stamp::find_in(&stem(location))?.day(None)).collect();
     match dates.filter(|_| !in_one_book).and_then(|dates| dates.into_iter().zip(&locations).max_by_key(|dated| dated.0))
     {
         Some((_, latest)) => vec![(latest.clone(), vec![stem(latest)], Some(pattern))],
-        None => vec![(whole, locations.iter().map(stem).collect(), None)],
+        None => vec![(located(&pattern), locations.iter().map(stem).collect(), None)],
     }
 }
 
@@ -209,7 +235,17 @@ fn look_at((location, parts, dated_copies): Group, locale: &Locale) -> Result<Fi
         let stamps = texts.texts.iter().filter(|_| is_time).filter_map(parse);
         let oldest =
             stamps.filter(|stamp| stamp.day(stamp.proves()).is_some()).min_by_key(|stamp| stamp.day(stamp.proves()));
-        Column { name: name.clone(), folded, is_time, oldest, sample, keys: None, is_unique: false }
+        Column {
+            name: name.clone(),
+            folded,
+            is_time,
+            oldest,
+            sample,
+            keys: None,
+            is_unique: false,
+            names: None,
+            names_records: false,
+        }
     };
     let mut columns: Vec<Column> = header.iter().zip(read(true, &[])?).map(describe).collect();
     let may_be_key = |column: &Column| {
@@ -218,7 +254,8 @@ fn look_at((location, parts, dated_copies): Group, locale: &Locale) -> Result<Fi
         !column.is_time
             && !is_value
             && !column.sample.is_empty()
-            && (column.is_named_like_a_key() || column.sample.iter().all(is_code))
+            && (column.is_named_like_a_key()
+                || column.sample.iter().filter(|text| is_code(text)).count() * 10 >= column.sample.len() * 9)
     };
     let mut candidates: Vec<usize> = (0..columns.len()).filter(|&index| may_be_key(&columns[index])).collect();
     candidates.sort_by_key(|&index| !columns[index].is_named_like_a_key());
@@ -230,6 +267,14 @@ fn look_at((location, parts, dated_copies): Group, locale: &Locale) -> Result<Fi
         let keys: Dictionary = texts.texts.iter().skip(1).map(key::canonical).collect();
         let filled = texts.codes.iter().filter(|&&code| code != 0).count();
         columns[index].is_unique = keys.len() == filled && filled * 2 > rows;
+        let is_named_so = columns[index].is_among(words::COMPANY_NAME)
+            && !keys.iter().any(|key| key.contains(|c: char| c.is_ascii_digit()));
+        if is_named_so || are_names(keys.iter()) {
+            let mut directory = Directory::default();
+            (0..).zip(keys.iter()).for_each(|(code, name)| directory.add(Name::new(name), code));
+            columns[index].names = Some(directory);
+            columns[index].names_records = (keys.len() + 1) * 10 >= filled * 8 && filled * 2 > rows;
+        }
         columns[index].keys = Some(keys);
     }
     Ok(File { location, rows, columns, parts, dated_copies })

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::roles::{Labelled, Plan, edition_column, link_to_account};
+use super::roles::{Labelled, Plan, edition_column, link_to_account, named_account};
 use super::survey::{Column, File};
 use super::words;
 use crate::error::{Error, Result};
@@ -32,8 +32,7 @@ fn target(file: &File) -> Option<&Column> {
 }
 
 pub fn recognise<'a>(plan: &Plan<'a>, file: &'a File) -> Result<Labelled<'a>> {
-    let by_name = || Some((file.find(words::ACCOUNT)?.name.as_str(), None, None));
-    let account = link_to_account(plan, file).or_else(by_name).ok_or_else(|| {
+    let account = link_to_account(plan, file).or_else(|| named_account(file)).ok_or_else(|| {
         let fix = "have the pipeline write each row's account id, as the exports spell it";
         Error::new(file.label(), "none of its columns names an account", fix)
     })?;

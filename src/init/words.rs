@@ -54,7 +54,71 @@ pub const KEY_ENDINGS: Words = &[
     "exhibitors",
     "company",
 ];
+/// Columns of company names, by which a list with no ids names its accounts.
+pub const COMPANY_NAME: Words = &[
+    "accountname",
+    "companyname",
+    "exhibitorname",
+    "exhibitor",
+    "exhibitingcompany",
+    "exhname",
+    "company",
+    "customername",
+    "organisationname",
+    "organizationname",
+    "organisation",
+    "organization",
+    "companyaccount",
+    "potentialcustomer",
+    "associatedcompany",
+    "client",
+    "firm",
+];
+pub const OF_ACTIVITIES: Words = &["activityid", "tasksubtype", "activitytype", "activitydate"];
+pub const OF_CAMPAIGNS: Words = &[
+    "campaign",
+    "campaignid",
+    "campaignname",
+    "campaigntype",
+    "budgetedcost",
+    "actualcost",
+    "expectedresponse",
+    "numberofleads",
+    "numberofresponses",
+    "numbersent",
+    "channel",
+    "budget",
+];
+/// Columns that may say that a deal was won, and the words that say so.
+pub const STAGE: Words =
+    &["stagename", "dealstage", "stage", "propertydealstage", "status", "statecode", "dealstatus", "statusreason"];
+pub const WON: Words = &["won", "closedwon"];
+pub const WON_FLAG: Words = &["iswon", "won", "isclosedwon", "hsisclosedwon"];
+/// How the status of a stand that was given up begins.
+pub const CANCELLED: Words = &["cancel", "withdr", "void", "released"];
+/// Parts of the names of the times at which a row was copied, and not written.
+pub const LOADED: Words = &[
+    "airbyte",
+    "fivetran",
+    "sdc",
+    "dbt",
+    "etl",
+    "load",
+    "loaded",
+    "sync",
+    "synced",
+    "extract",
+    "extracted",
+    "ingested",
+    "ingestion",
+    "exported",
+    "imported",
+    "batch",
+    "dw",
+    "dwh",
+];
 pub const OF_ACCOUNTS: Words = &[
+    "donotmodifyaccount",
     "industry",
     "annualrevenue",
     "numberofemployees",
@@ -73,6 +137,8 @@ pub const OF_OPPORTUNITIES: Words = &[
     "salesstage",
     "opportunityname",
     "dealname",
+    "donotmodifyopportunity",
+    "estrevenue",
 ];
 pub const OF_FLOOR_PLANS: Words = &[
     "stand",
@@ -168,8 +234,19 @@ pub const VERSION_END: Words =
     &["dbtvalidto", "fivetranend", "validto", "validuntil", "validthroughdate", "effectiveto"];
 pub const SNAPSHOT_TIME: Words = &["dateday", "snapshotdate", "snapshotat", "asofdate", "asof", "ds", "dt"];
 
-pub const EDITION: Words =
-    &["edition", "editionid", "editionname", "eventname", "event", "eventid", "showedition", "expoid"];
+pub const EDITION: Words = &[
+    "edition",
+    "editionid",
+    "editionname",
+    "eventname",
+    "event",
+    "eventid",
+    "showedition",
+    "expoid",
+    "showyear",
+    "eventedition",
+    "eventyear",
+];
 pub const SHOW: Words = &["show", "showname", "series", "brand"];
 pub const CLOSE: Words = &[
     "close",

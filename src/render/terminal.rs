@@ -131,6 +131,7 @@ pub fn terminal(report: &Report, all: bool) -> String {
         text::counted(report.rows, "row"),
         percent(report.churn_rate)
     ));
+    report.sanity.iter().flat_map(|sanity| super::sanity_lines(sanity, all)).for_each(|line| screen.line(line));
     screen.line(words::money(report));
     item_table(&mut screen, report, report.gate.judged, report.judged(), most(ITEMS_SHOWN));
     if let Some(fields) = report.fields.as_ref().filter(|_| all) {

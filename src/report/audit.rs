@@ -7,6 +7,7 @@ use super::drift::{DriftCause, DriftPoint};
 use super::item::{Finding, Item, Judged, Verdict};
 use super::money::Money;
 use super::record::RecordEntry;
+use super::sanity::Sanity;
 use crate::source::{Input, Note};
 use crate::stats::Estimate;
 use crate::stats::uplift::Fifth;
@@ -41,6 +42,9 @@ pub struct Report {
     pub churn_rate: f64,
     /// The editions, or runs of cutoffs, in order.
     pub editions: Vec<Edition>,
+    /// The counts to check before believing any verdict. Absent from a scan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sanity: Option<Sanity>,
     /// How the pipeline was replayed. Absent unless a command was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayRuns>,

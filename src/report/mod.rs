@@ -5,6 +5,7 @@ mod drift;
 mod item;
 mod money;
 mod record;
+mod sanity;
 mod uplift;
 
 pub use audit::*;
@@ -12,6 +13,7 @@ pub use drift::*;
 pub use item::*;
 pub use money::*;
 pub use record::*;
+pub use sanity::*;
 pub use uplift::*;
 
 pub use crate::config::Phase;

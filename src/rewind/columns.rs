@@ -83,7 +83,12 @@ impl<'a> TableFiles<'a> {
     }
 }
 
-impl HistoryFiles<'_> {
+impl<'a> HistoryFiles<'a> {
+    /// The file itself, where `origin` is its changes laid out one to a row.
+    pub fn stored_origin(&self) -> &'a Origin {
+        self.written.packing.as_ref().map_or(self.origin, |packing| &packing.origin)
+    }
+
     pub fn is_table(&self) -> bool {
         self.written.is_table && matches!(self.written.content, Content::Versions(_))
     }

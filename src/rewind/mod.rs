@@ -8,6 +8,7 @@ mod entries;
 mod past;
 mod permute;
 mod plan;
+mod repack;
 mod rewinder;
 mod rows;
 mod snapshots;

@@ -43,7 +43,7 @@ impl Permutation<'_> {
         let is_by_account = own.iter().any(|own| files.past.written.id.as_deref() == Some(own.0));
         for (history, edits) in files.histories.iter().zip(histories).filter(|(history, _)| !history.is_table()) {
             let written = history.written;
-            if is_by_account {
+            if is_by_account && !written.is_by_name {
                 self.rewrite(&history.texts, &[(&written.id, None)], edits, |entry| written.rows[entry] != NONE)?;
             }
             match &written.content {

@@ -9,6 +9,7 @@ use super::columns::{HistoryFiles, Part, TableFiles};
 use super::past::{Past, Presence};
 use super::permute::Permutation;
 use super::plan::Plan;
+use super::repack::repack;
 use super::rows::RowStates;
 use super::snapshots::{self, StoredSnapshot};
 use super::sources::{self, SourceState};
@@ -59,7 +60,7 @@ impl<'a> Rewinder<'a> {
 
     /// Every file that [`Self::write`] may write, relative to the config.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
-        let histories = self.tables.iter().flat_map(|files| &files.histories).map(|history| history.origin);
+        let histories = self.tables.iter().flat_map(|files| &files.histories).map(HistoryFiles::stored_origin);
         let origins = self.exports.tables.iter().map(|table| &table.origin).chain(histories);
         let stored = self.snapshots.iter().flat_map(|snapshot| &snapshot.files).map(String::as_str);
         let files = origins.flat_map(|origin| origin.files()).chain(stored);
@@ -152,7 +153,11 @@ impl<'a> Rewinder<'a> {
         if let Some(accounts) = &plan.permutation {
             Permutation { exports: self.exports, accounts }.apply(self.config, files, &mut table, &mut histories)?;
         }
-        Ok(TableEdits { table, histories, gaps })
+        let stored = |(history, edits): (&HistoryFiles<'a>, Edits<'a>)| match &history.written.packing {
+            Some(packing) => repack(packing, &history.written.id, edits),
+            None => edits,
+        };
+        Ok(TableEdits { table, histories: files.histories.iter().zip(histories).map(stored).collect(), gaps })
     }
 
     /// For each table that reads the same file as a history, its row for each entry.

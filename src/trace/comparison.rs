@@ -44,7 +44,7 @@ impl Comparison<'_> {
     }
 
     pub fn peaks(&self, rows: &[u32]) -> Vec<Peak> {
-        Scan::new(self.feature, self.horizon, self.cohort, self.column, rows).peaks(&self.mapping, None)
+        Scan::new(self.feature, self.horizon, self.cohort, self.column, rows).peaks(self.mapping, None)
     }
 
     /// Whether a row matches at some moment within two days of the honest reading, and by the cutoff.

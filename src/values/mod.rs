@@ -1,6 +1,7 @@
 //! What a cell's text means: numbers, times, ids, levels and names.
 
 mod cell;
+pub mod company;
 mod dictionary;
 mod instant;
 pub mod key;

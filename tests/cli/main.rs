@@ -1,6 +1,7 @@
 //! leakcheck as a user sees it. One binary, as each links polars.
 
 mod assumptions;
+mod crm;
 mod docs;
 mod errors;
 mod files;

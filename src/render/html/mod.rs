@@ -10,10 +10,11 @@ use serde::Serialize;
 use crate::report::{Report, UpliftReport};
 use crate::values::text;
 
-const TEMPLATES: [(&str, &str); 9] = [
+const TEMPLATES: [(&str, &str); 10] = [
     ("page.html", include_str!("page.html")),
     ("parts.html", include_str!("parts.html")),
     ("report.html", include_str!("report.html")),
+    ("sanity.html", include_str!("sanity.html")),
     ("money.html", include_str!("money.html")),
     ("items.html", include_str!("items.html")),
     ("method.html", include_str!("method.html")),

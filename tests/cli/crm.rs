@@ -1,0 +1,195 @@
+//! Exports as CRMs and organisers write them: names for ids, won deals for stands, and packed histories.
+
+use crate::support::{Folder, cells, table};
+
+const CALENDAR: (&str, &str) = ("editions.csv", "Edition,Close\nExpo 2023,2023-03-16\nExpo 2024,2024-03-14");
+const ACCOUNTS: (&str, &str) = (
+    "accounts.csv",
+    "Account ID,Account Name,Industry,Created Date
+     A1,Norvale Packaging Ltd,Print,2020-01-01
+     A2,Tessel Labs GmbH,Food,2020-01-01
+     A3,Twin Works,Food,2020-01-01
+     A4,Twin Works,Print,2020-01-01
+     A5,Müller & Söhne,Print,2024-06-01",
+);
+
+/// The values of one column that `build` writes.
+fn built(folder: &Folder, arguments: &str, name: &str) -> Vec<String> {
+    let run = folder.run(format!("build -o - {arguments}").trim_end()).expect(0);
+    let rows = cells(&run.stdout);
+    let column = rows[0].iter().position(|other| other == name).unwrap_or_else(|| panic!("{}", run.stderr));
+    rows[1..].iter().map(|row| row[column].clone()).collect()
+}
+
+fn initialised(files: &[(&str, &str)], features: &str) -> Folder {
+    let folder = Folder::with(files);
+    folder.run("init .").expect(0);
+    folder.append("leakcheck.toml", &format!("\n[features]\n{features}\n"));
+    folder
+}
+
+#[test]
+fn unmatched_names_stop_the_audit_until_the_alias_file_settles_them() {
+    let plans = [
+        ("2023.csv", "Stand,Company,Hall\n1,NORVALE PACKAGING LIMITED,1\n2,Tessel Labs,1\n3,Twin Works,2\n4,Cafe,2"),
+        ("2024.csv", "Stand,Company\n1,Norvale packaging\n2,Tesel Labs\n3,Muller and Sohne"),
+    ];
+    let folder = initialised(&[CALENDAR, ACCOUNTS, plans[0], plans[1]], "n = { table = 'floor_plan', agg = 'count' }");
+    folder.run("build -o -").refuses(&["3 names", "aliases.csv"]);
+    let listed = folder.read("aliases.csv");
+    assert!(
+        listed.contains("Tesel Labs,,Tessel Labs GmbH (A2)") && listed.contains("Twin Works (A3) | Twin Works (A4)")
+    );
+    folder.replace("aliases.csv", "Tesel Labs,,", "Tesel Labs,tessel labs,").replace(
+        "aliases.csv",
+        "Cafe,,",
+        "Cafe,ignore,",
+    );
+    folder.run("init . --aliases").expect(0).says(&["1 name."]);
+    folder.replace("aliases.csv", "Twin Works,,", "Twin Works,A4,");
+    assert_eq!(built(&folder, "", "Company"), ["A1", "A2", "A4"]);
+    assert_eq!(built(&folder, "", "churned"), ["0", "0", "1"]);
+}
+
+#[test]
+fn exhibitor_lists_and_dates_as_flags_are_enough() {
+    let folder = Folder::with(&[
+        ("Expo 2023.csv", "Exhibitor,Country\nAcme Ltd,GB\nAcme GmbH,DE\nBolt Bros Inc,US\nNorvale Packaging,GB"),
+        ("Expo 2024.csv", "Exhibitor,Country\nACME LIMITED,GB\nBolt Bros.,US\nNorvale Pakaging,GB"),
+    ]);
+    folder.run("init . --close 2023=2023-03-16 --close 2024=2024-03-14").expect(0).says(&["Expo 2023 4 = 2 + 2"]);
+    assert!(folder.read("aliases.csv").contains("Norvale Pakaging,,Norvale Packaging"));
+    folder.replace("aliases.csv", "Pakaging,,", "Pakaging,Norvale Packaging,");
+    folder.run("init . --force").expect(0).says(&["Expo 2023 4 = 3 + 1"]);
+}
+
+#[test]
+fn only_won_deals_are_stands_and_the_end_of_rebooking_settles_an_edition() {
+    let deals = "Deal ID,Account ID,Stage,Edition,Created Date
+        D1,A1,Closed Won,Expo 2023,2022-05-01
+        D2,A2,Closed Won,Expo 2023,2022-05-01
+        D3,A3,Closed Lost,Expo 2023,2022-05-01
+        D4,A1,Closed Won,Expo 2024,2023-05-01
+        D5,A2,Closed Lost,Expo 2024,2023-11-01";
+    let accounts = ACCOUNTS.1.replace("2024-06-01", "2020-01-01");
+    let files = [CALENDAR, ("accounts.csv", &accounts), ("deals.csv", deals)];
+    let folder = initialised(&files, "n = { table = 'opportunity', agg = 'count' }");
+    folder.run("build -o -").refuses(&["rebooking_days"]);
+    folder.replace("leakcheck.toml", "# rebooking_days", "rebooking_days");
+    assert_eq!(built(&folder, "", "churned"), ["0", "1"]);
+    // A3's lost deal is still a row for features.
+    assert_eq!(built(&folder, "--at 2023-12-01", "n"), ["1", "1", "1", "0", "0"]);
+    folder.replace("leakcheck.toml", "[\"Closed Won\"]", "\"Signed\"");
+    folder.run("build -o -").refuses(&["never holds Signed"]);
+}
+
+const COMPANIES: (&str, &str) = (
+    "c.csv",
+    "Record ID,Company name,Industry,Score,Create Date\n91,One,Print,9,2020-01-01 09:00\n92,Two,Food,5,2020-01-01 09:00",
+);
+
+#[test]
+fn a_wide_history_is_read_and_rewound() {
+    let wide = "Record ID,Company name,Aktuell,Datum,Wert 1,Datum 1,Wert 2,Datum 2
+        91,One,9,2025-05-02 11:30,7,2025-02-01 10:00,3,2020-01-01 09:00
+        92,Two,5,2025-04-01 10:00,,,,";
+    let folder = initialised(&[COMPANIES, ("score-history.csv", wide)], "s = { table = 'account', column = 'Score' }");
+    assert_eq!(built(&folder, "--at 2025-03-01", "s"), ["7", ""]);
+    folder.run("rewind . --at 2025-03-01 -o then").expect(0);
+    let rewound = folder.read("then/score-history.csv");
+    assert_eq!(Vec::from_iter(rewound.lines().skip(1)), ["91,One,7,2025-02-01 10:00,3,2020-01-01 09:00,,"]);
+}
+
+#[test]
+fn a_value_older_than_a_full_wide_history_is_unknown() {
+    let header: String = (1..20).map(|n| format!(",Value ({n}),Change Date ({n})")).collect();
+    let full: String = (1..20).map(|n| format!(",{n},2025-04-{:02} 10:00", 21 - n)).collect();
+    let wide = format!(
+        "Record ID,Score Current Value,Change Date{header}\n91,9,2025-05-02 11:30{full}\n92,5,2020-01-01 09:00{}",
+        ",,".repeat(19)
+    );
+    let folder = initialised(&[COMPANIES, ("h.csv", &wide)], "");
+    folder.run("rewind . --at 2025-03-01 -o then").expect(0).says(&["account.Score"]);
+    folder.append("leakcheck.toml", "s = { table = 'account', column = 'Score' }");
+    assert_eq!(built(&folder, "--at 2025-04-03", "s"), ["18", "5"]);
+}
+
+#[test]
+fn the_dataverse_log_is_read_in_labels_and_rewound() {
+    let id = |n: usize| format!("3f2a9c10-5b1e-ee11-8f6d-000d3a00000{n}");
+    let accounts = format!(
+        "(Do Not Modify) Account,Account Name,Relationship Type,Health Score,Created On\n{},One,Lapsed,1,2020-01-01\n{},Two,Customer,8,2020-01-01",
+        id(1),
+        id(2)
+    );
+    let save = |n: usize, at: &str, changes: &[(&str, u8, u8)]| {
+        let change = |(name, old, new): &(&str, u8, u8)| serde_json::json!({"logicalName": name, "oldValue": old.to_string(), "newValue": new.to_string()});
+        let json = serde_json::json!({"changedAttributes": Vec::from_iter(changes.iter().map(change))});
+        format!("{at}T10:00:00Z,{},\"{}\"\n", id(n), json.to_string().replace('"', "\"\""))
+    };
+    let log = [
+        "createdon,_objectid_value,changedata\n".into(),
+        save(2, "2024-01-05", &[("customertypecode", 8, 3), ("new_healthscore", 2, 8)]),
+        save(1, "2025-04-07", &[("customertypecode", 3, 12), ("new_healthscore", 6, 1)]),
+        format!("2025-04-09T10:00:00Z,{},\n", id(1)),
+    ];
+    let features =
+        "t = { table = 'account', column = 'Relationship Type' }\nh = { table = 'account', column = 'Health Score' }";
+    let folder = initialised(&[("a.csv", &accounts), ("log.csv", &log.concat())], features);
+    assert_eq!(built(&folder, "--at 2025-03-01", "t"), ["Customer", "Customer"]);
+    assert_eq!(built(&folder, "--at 2025-03-01", "h"), ["6", "8"]);
+    folder.run("rewind . --at 2025-03-01 -o then").expect(0);
+    assert_eq!(folder.read("then/log.csv"), log[..2].concat());
+    let stated = "since = 2020-01-01\nchanges = ";
+    folder.replace("leakcheck.toml", "changes = ", stated);
+    folder.run("rewind . --at 2023-03-01 -o early").expect(0).says(&["account.Relationship Type"]);
+    folder.replace("leakcheck.toml", "changes = ", "codes = { customertypecode = { 8 = 'Prospect' } }\nchanges = ");
+    assert_eq!(built(&folder, "--at 2023-03-01", "t"), ["Customer", "Prospect"]);
+}
+
+#[test]
+fn a_history_keyed_by_name_proves_nothing_of_namesakes() {
+    let log = "Account Name,Field / Event,Old Value,New Value,Edit Date
+        Tessel Labs GmbH,Industry,Toys,Food,2024-07-01 10:00
+        Norvale Packaging Ltd,Industry,Paper,Print,2025-04-07 10:15";
+    let folder = initialised(&[ACCOUNTS, ("h.csv", log)], "i = { table = 'account', column = 'Industry' }");
+    assert_eq!(built(&folder, "--at 2025-03-01", "i"), ["Paper", "Food", "Food", "Print", "Print"]);
+    folder.append("h.csv", "Twin Works,Industry,Toys,Print,2025-04-08 10:00\n");
+    folder.run("rewind . --at 2025-03-01 -o then").expect(0).says(&["account.Industry", "2 rows"]);
+    assert_eq!(folder.read("then/h.csv").matches("Industry").count(), 1);
+}
+
+#[test]
+fn look_alikes_of_outcomes_calendars_and_creation_times_are_not_taken() {
+    let folder = Folder::with(&[
+        ACCOUNTS,
+        ("s.csv", "subscription_id,account_id,churn_flag\nS1,A1,0\nS2,A2,1"),
+        ("report1798453206170.csv", "Ticket ID,subscription_id,_loaded_at\nT1,S1,2025-01-01\nT2,S1,2025-01-02"),
+        ("m.csv", "Name,End Date,Budgeted Cost\nSpring mail,2024-04-01,100"),
+        ("brief.pdf", "text"),
+    ]);
+    folder.run("init .").expect(0).says(&["m.csv is not used", "brief.pdf", "table ticket"]);
+    let config = folder.read("leakcheck.toml");
+    assert!(config.contains("via = \"s.subscription_id\""));
+    assert!(["\n[outcomes]", "\n[editions]", "created = \"_loaded_at\""].iter().all(|wrong| !config.contains(wrong)));
+}
+
+#[test]
+fn a_training_table_keyed_by_name_is_audited_with_a_sanity_check() {
+    let accounts = table("Id,Name,Industry,CreatedDate", 60, |n| {
+        format!("A{n},Firm No{n} Ltd,I{},2020-01-{:02}", n % 2, n % 9 + 1)
+    });
+    let train = table("company,edition,size,churned", 60, |n| {
+        format!("FIRM NO{n},Expo 2023,{},{}", n % 7, u8::from(n % 3 == 0))
+    });
+    let folder = Folder::with(&[CALENDAR, ("a.csv", &accounts), ("train.csv", &train)]);
+    folder.run("init . --train train.csv").expect(0).says(&["Expo 2023 60 = 40 + 20"]);
+    folder
+        .run("snapshot . --at 2023-03-17T01:30:00")
+        .expect(0)
+        .says(&["missed the cutoff of Expo 2023 by under 2 hours"]);
+    folder.run("audit . --html page.html").says(&["Expo 2023 60 = 40 + 20", "A snapshot missed the cutoff"]);
+    assert!(folder.read("page.html").contains("<td>60</td><td>40</td><td>20</td>"));
+    folder.run("snapshot . --at 2023-03-16").expect(0).says(&["It will serve the cutoff of Expo 2023."]);
+    folder.run("audit . -- true").refuses(&["keyed by account id"]);
+}
