@@ -164,7 +164,7 @@ fn model(draft: &mut Draft, plan: &Plan, model: &Labelled) {
     labelled(draft, "[model]", "the training table", "target", model);
     if model.label.is_none() {
         draft.offer("target = \"COLUMN\"", "its label; without one, labels come from [outcomes]");
-        if plan.outcomes.is_none() {
+        if plan.outcomes.is_none() && exhibiting::source(plan).is_none() {
             draft
                 .open
                 .push(format!("Which column of {} is its label. Set `target` under [model].", model.file.label()));
