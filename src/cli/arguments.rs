@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{AuditOptions, BuildOptions, RewindOptions, ScanOptions, UpliftOptions};
+use crate::init::InitOptions;
 use crate::report::Report;
 use crate::{config, render};
 
@@ -64,14 +65,15 @@ pub enum Command {
         options: RewindOptions,
     },
     /// Read a folder of exports, and write leakcheck.toml and rules.toml in it
-    #[command(after_help = "Example:\n  leakcheck init exports && leakcheck audit exports")]
+    #[command(
+        after_help = "Examples:\n  leakcheck init exports && leakcheck audit exports\n  leakcheck init exports --close 2024=2024-03-14 --close 2025=2025-03-13\n  leakcheck init . --train train.csv"
+    )]
     Init {
         /// The folder of exports
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// Replace the two files if they exist
-        #[arg(long)]
-        force: bool,
+        #[command(flatten)]
+        options: InitOptions,
     },
     /// Keep today's state of the tables, so that later audits have history
     #[command(after_help = "Example, on the day that a show closes:\n  leakcheck snapshot exports")]

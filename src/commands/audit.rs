@@ -173,6 +173,7 @@ fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Res
     let (drift, drift_causes) = drift.map(|drift| (drift.curve, drift.causes)).unzip();
     let mut report = Report {
         editions,
+        sanity: Some(crate::report::Sanity::of(config, &dataset)),
         drift,
         split: assessed.split.clone(),
         drift_causes: drift_causes.unwrap_or_default(),

@@ -117,6 +117,7 @@ impl Conclusion<'_> {
             notes: self.ledger.all_notes(),
             inputs: self.ledger.inputs,
             record: Vec::new(),
+            sanity: None,
         };
         report.summary = summary(&report.gate, report.judged(), has_exports);
         if given.high < 0.5 {

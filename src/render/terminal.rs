@@ -135,6 +135,7 @@ pub fn terminal(report: &Report, all: bool) -> String {
         percent(report.churn_rate),
         report.outcome.verb()
     ));
+    report.sanity.iter().flat_map(|sanity| super::sanity_lines(sanity, all)).for_each(|line| screen.line(line));
     screen.line(words::money(report));
     item_table(&mut screen, report, report.gate.judged, report.judged(), most(ITEMS_SHOWN));
     if all && !report.not_judged().is_empty() {

@@ -10,6 +10,7 @@ use super::outcome::Outcome;
 use super::record::RecordEntry;
 use super::redaction::Redaction;
 use super::split::SplitReport;
+use super::sanity::Sanity;
 use crate::source::{Input, Note};
 use crate::stats::Estimate;
 use crate::stats::uplift::Fifth;
@@ -54,6 +55,9 @@ pub struct Report {
     pub churn_rate: f64,
     /// The editions, or runs of cutoffs, in order.
     pub editions: Vec<Edition>,
+    /// The counts to check before believing any verdict. Absent from a scan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sanity: Option<Sanity>,
     /// How the pipeline was replayed. Absent unless a command was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayRuns>,

@@ -9,6 +9,7 @@ mod price;
 mod record;
 mod redaction;
 mod split;
+mod sanity;
 mod uplift;
 
 pub use audit::*;
@@ -20,6 +21,7 @@ pub(crate) use price::price;
 pub use record::*;
 pub use redaction::*;
 pub use split::*;
+pub use sanity::*;
 pub use uplift::*;
 
 pub use crate::config::Phase;

@@ -2,6 +2,7 @@
 
 mod cell;
 mod currency;
+pub mod company;
 mod dictionary;
 mod duration;
 mod encoding;

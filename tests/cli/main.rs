@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod assumptions;
+mod crm;
 mod docs;
 mod errors;
 mod files;

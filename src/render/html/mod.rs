@@ -12,12 +12,13 @@ use serde::Serialize;
 use crate::report::{Report, UpliftReport, price};
 use crate::values::text::{amount, counted, number, percent, significant};
 
-const TEMPLATES: [(&str, &str); 12] = [
+const TEMPLATES: [(&str, &str); 13] = [
     ("page.html", include_str!("page.html")),
     ("parts.html", include_str!("parts.html")),
     ("report.html", include_str!("report.html")),
     ("verdict.html", include_str!("verdict.html")),
     ("exports.html", include_str!("exports.html")),
+    ("sanity.html", include_str!("sanity.html")),
     ("money.html", include_str!("money.html")),
     ("items.html", include_str!("items.html")),
     ("method.html", include_str!("method.html")),
