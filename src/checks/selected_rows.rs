@@ -24,7 +24,10 @@ fn check(run: &Run) -> Vec<Flag> {
         let rows = text::counted(selection.rows, "row");
         CHECK.flag(
             Verdict::Leak,
-            format!("Being one of the {rows} {how} {effect}: {churned} of them churned, against {rest} of the rest."),
+            format!(
+                "Being one of the {rows} {how} {effect}: {churned} of them {}, against {rest} of the rest.",
+                run.context.outcome_verb
+            ),
         )
     };
     let Hindsight { vanished, appeared, on_unknown, .. } = run.hindsight;

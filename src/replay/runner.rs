@@ -27,7 +27,7 @@ impl<'a> Runner<'a> {
     /// Runs it on the exports as they are, and makes its table the config's training table.
     pub fn start(config: &'a Config, options: &'a ReplayOptions, progress: Progress<'a>) -> Result<Self> {
         config.require_model_by_id()?;
-let mut pace = Pace::new(options.runs, progress)?;
+        let mut pace = Pace::new(options.runs, progress)?;
         let pipeline = match &options.function {
             Some(function) => {
                 config.files.give(TRAINING, call(function, config.given.clone(), UNCHANGED, &mut pace)?);

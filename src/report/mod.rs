@@ -8,8 +8,8 @@ mod outcome;
 mod price;
 mod record;
 mod redaction;
-mod split;
 mod sanity;
+mod split;
 mod uplift;
 
 pub use audit::*;
@@ -20,8 +20,8 @@ pub use outcome::*;
 pub(crate) use price::price;
 pub use record::*;
 pub use redaction::*;
-pub use split::*;
 pub use sanity::*;
+pub use split::*;
 pub use uplift::*;
 
 pub use crate::config::Phase;

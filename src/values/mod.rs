@@ -1,8 +1,8 @@
 //! What a cell's text means: numbers, times, ids, levels and names.
 
 mod cell;
-mod currency;
 pub mod company;
+mod currency;
 mod dictionary;
 mod duration;
 mod encoding;
