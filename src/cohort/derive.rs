@@ -22,7 +22,7 @@ fn settled_by(config: &Config, exports: &Exports) -> Result<Instant> {
 fn filters(config: &Config, settings: &OutcomeSettings, table: &Table) -> Result<Vec<Filter>> {
     const KEY: &str = "outcomes.where";
     let own = table.compile(&settings.filter, &config.locale, KEY)?;
-    if let Some(filter) = own.iter().find(|filter| !filter.negated && filter.cells.is_empty()) {
+    if let Some(filter) = own.iter().find(|filter| filter.admits_nothing()) {
         let problem = format!("`{}` never holds {}", table.fields[filter.field].name, text::list(&filter.absent, 3));
         return Err(config.error(KEY, problem, "spell the value as the export does"));
     }

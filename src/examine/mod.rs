@@ -34,7 +34,7 @@ pub use plan::{Plan, purges};
 pub use profile::{Cut, Slice};
 pub use replayed::replay_assumptions;
 pub use selection::{Choice, Selection, selections};
-pub use sides::{Side, UserSplit};
+pub use sides::UserSplit;
 pub use split::examine_split;
 pub use subject::{ByReplay, LateRows, Mismatch, Prediction, Subject, Support, describe_assumptions};
 pub use supported::{NEAR_PERFECT, strongest_distinct};

@@ -53,6 +53,10 @@ impl Filter {
         (self.cells.contains(&cell) || self.ranges.iter().any(is_within)) != self.negated
     }
 
+    pub fn admits_nothing(&self) -> bool {
+        !self.negated && self.cells.is_empty() && self.ranges.is_empty()
+    }
+
     /// What it asks of a column of this `kind`, as in `not Lost or Open`.
     pub fn describe(&self, kind: &Kind) -> String {
         let range =
