@@ -298,6 +298,8 @@ fn table(draft: &mut Draft, plan: &Plan, table: &Table) {
             quoted(SOURCE_COLUMN)
         ));
         draft.found.push(format!("{pattern}: dated snapshots of {name}"));
+    } else if let Some(pattern) = &file.dated_copies {
+        draft.open.push(format!("Only the newest of {pattern} is used, as it has no ids. If they are parts of one table, set `file` to that pattern."));
     }
     table.histories.iter().for_each(|each| history(draft, name, each));
 }

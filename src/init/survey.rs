@@ -204,8 +204,19 @@ fn group(locations: Vec<Location>) -> Vec<Group> {
         return locations.iter().map(|location| (location.clone(), vec![stem(location)], None)).collect();
     };
     let dates: Option<Vec<_>> = locations.iter().map(|location| Stamp::find_in(&stem(location))?.day(None)).collect();
-    match dates.filter(|_| !in_one_book).and_then(|dates| dates.into_iter().zip(&locations).max_by_key(|dated| dated.0))
-    {
+    // Parts carry the date of their export too, but share it or are numbered after a loader's stamp.
+    let is_numbered = |location: &Location| {
+        stem(location)
+            .rsplit('_')
+            .nth(1)
+            .is_some_and(|stamp| stamp.len() > 9 && stamp.bytes().all(|b| b.is_ascii_digit()))
+    };
+    let are_copies = |dates: &Vec<_>| {
+        !in_one_book
+            && dates.iter().collect::<std::collections::BTreeSet<_>>().len() == dates.len()
+            && !locations.iter().any(is_numbered)
+    };
+    match dates.filter(are_copies).and_then(|dates| dates.into_iter().zip(&locations).max_by_key(|dated| dated.0)) {
         Some((_, latest)) => vec![(latest.clone(), vec![stem(latest)], Some(pattern))],
         None => vec![(located(&pattern), locations.iter().map(stem).collect(), None)],
     }

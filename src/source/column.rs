@@ -181,6 +181,18 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds numbers from a typed file.
+    /// As their digits would be read. A column of numbers takes them without that detour, unless a float would round one.
+    pub fn extend_integers(&mut self, integers: impl Iterator<Item = Option<i64>> + Clone) {
+        let is_exact = || integers.clone().flatten().all(|integer| integer.unsigned_abs() < 1_000_000_000_000_000);
+        if matches!(self.encoded, Decoded::Numbers(_)) && self.locale.nulls.is_empty() && is_exact() {
+            return self.extend_numbers(
+                integers.map(|integer| integer.map_or(Cell::BLANK, |integer| Cell::new(integer as f64))),
+            );
+        }
+        let mut digits = itoa::Buffer::new();
+        integers.for_each(|integer| self.extend(std::iter::once(integer.map_or("", |integer| digits.format(integer)))));
+    }
+
     pub fn extend_numbers(&mut self, numbers: impl Iterator<Item = Cell>) {
         match &mut self.encoded {
             Decoded::Numbers(Values { cells, .. }) => cells.extend(numbers),

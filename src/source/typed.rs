@@ -54,6 +54,11 @@ pub fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
             let cells = numbers.f64()?.iter().map(|number| number.map_or(Cell::BLANK, Cell::new));
             builder.extend_numbers(cells);
         }
+        DataType::Int32 | DataType::Int64 => {
+            for chunk in column.cast(&DataType::Int64)?.i64()?.downcast_iter() {
+                builder.extend_integers((0..chunk.len()).map(|row| polars_arrow::array::StaticArray::get(chunk, row)));
+            }
+        }
         DataType::Duration(unit) => {
             let days = |ticks: i64| Cell::new(ticks as f64 / ticks_per_day(*unit));
             builder

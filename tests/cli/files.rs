@@ -170,7 +170,7 @@ fn a_floor_plan_with_a_sheet_or_a_file_for_each_edition() {
         assert_eq!(folder.build(""), "A,Expo 2023,0,2 B,Expo 2023,1,1 C,Expo 2023,0,1");
         assert_eq!(
             folder.replace(CONFIG, "# where =", "where =").build(""),
-            "A,Expo 2023,0 B,Expo 2023,1 C,Expo 2023,1"
+            "A,Expo 2023,0,2 B,Expo 2023,1,1 C,Expo 2023,1,1"
         );
     }
 }

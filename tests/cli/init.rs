@@ -144,3 +144,19 @@ fn the_named_training_table_is_described_under_model() {
     let model = "[model]\nfile = \"train.csv\"\naccount = \"acct\"\ncutoff = \"as_of_day\"\ntarget = \"label\"";
     assert!(folder.read("leakcheck.toml").contains(model));
 }
+
+#[test]
+fn parts_that_carry_the_date_of_their_export_are_one_table() {
+    let account = |i: usize| format!("A{i},2024-03-14,{}", i % 2);
+    for dates in [["2024_10_01_1727740800000_0", "2024_10_02_1727827200000_0"], ["2024-10-01-1", "2024-10-01-2"]] {
+        let folder = Folder::with(&[("outcomes.csv", &crate::support::table("AccountId,Cutoff,Churned", 40, account))]);
+        for name in dates {
+            let invoice = |i: usize| format!("A{},2024-01-{:02},{i}", i % 40, 1 + i % 28);
+            folder.write(
+                &format!("invoice/{name}.csv"),
+                crate::support::table("AccountId,CreatedDate,Amount", 60, invoice),
+            );
+        }
+        folder.run("init .").expect(0).says(&["120 rows"]);
+    }
+}
