@@ -153,6 +153,16 @@ pub fn edition_named_in(ids: &[impl AsRef<str>], source: &str) -> Option<usize> 
     whole.or(by_year.first().copied().filter(|_| by_year.len() == 1)).map(|found| found.0)
 }
 
+/// The position of the one id whose words stand in `title`. A title that names two editions gives neither.
+pub fn edition_within(ids: &[impl AsRef<str>], title: &str) -> Option<usize> {
+    let spaced = |text: &str| format!(" {} ", names::words(text).join(" "));
+    let title = spaced(title);
+    let found: Vec<(usize, String)> =
+        ids.iter().map(|id| spaced(id.as_ref())).enumerate().filter(|(_, id)| title.contains(id)).collect();
+    let (position, longest) = found.iter().max_by_key(|(_, id)| id.len())?;
+    found.iter().all(|(_, id)| longest.contains(id)).then_some(*position)
+}
+
 fn read_file(config: &Config, settings: &EditionSettings, ledger: &mut Ledger) -> Result<Vec<Line>> {
     let location = config.locate(settings.file.as_deref().unwrap_or_default(), &settings.sheet);
     let mut source = Source::open(&location, &config.locale)?;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::accounts::Accounts;
 use super::aliases::Aliases;
-use super::calendar::{Calendar, UNLISTED_EDITION};
+use super::calendar::{Calendar, UNLISTED_EDITION, edition_within};
 use super::lookup::{Lookup, Target, Targets};
 use super::unmatched::Unmatched;
 use crate::config::{Config, Link};
@@ -114,6 +114,13 @@ impl Resolver<'_> {
             (None, Goal::Account) => self.accounts.find_all(keys),
             (None, Goal::Edition) if link.column == SOURCE_COLUMN => {
                 keys.map(|name| self.calendar.find_in(name)).collect()
+            }
+            (None, Goal::Edition) if link.within => {
+                let ids = self.calendar.names();
+                let find = |title: &str| {
+                    edition_within(&ids, title).map_or_else(|| self.calendar.find(title), |found| found as u32)
+                };
+                keys.map(find).collect()
             }
             (None, Goal::Edition) => keys.map(|name| self.calendar.find(name)).collect(),
         };

@@ -24,7 +24,7 @@ mod training;
 mod unmatched;
 
 pub use accounts::Accounts;
-pub use calendar::{Calendar, edition_named_in};
+pub use calendar::{Calendar, edition_named_in, edition_within};
 pub use cases::{Case, Cohort, Period};
 pub use dataset::{Dataset, Joined, load};
 pub use exports::{Exports, Pending};

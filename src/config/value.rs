@@ -119,6 +119,8 @@ pub struct Link {
     pub split: Option<String>,
     /// Whether the keys are names, which join however they are spelled. Unless stated, their look decides.
     pub names: Option<bool>,
+    /// The cell holds its edition among other words, as a deal's name does.
+    pub within: bool,
 }
 
 impl<'de> Deserialize<'de> for Link {
@@ -130,12 +132,14 @@ impl<'de> Deserialize<'de> for Link {
             via: Option<String>,
             split: Option<String>,
             names: Option<bool>,
+            #[serde(default)]
+            within: bool,
         }
         match toml::Value::deserialize(deserializer)? {
             toml::Value::String(column) => Ok(Self { column, ..Self::default() }),
             other => match Full::deserialize(other) {
-                Ok(Full { column, via, split, names }) => {
-                    Ok(Self { column, via, names, split: split.filter(|s| !s.is_empty()) })
+                Ok(Full { column, via, split, names, within }) => {
+                    Ok(Self { column, via, names, within, split: split.filter(|s| !s.is_empty()) })
                 }
                 Err(error) => Err(D::Error::custom(error.message())),
             },

@@ -181,6 +181,7 @@ impl<'a> Measure<'a> {
     }
 
     /// Whether a record counts; `None` if that cannot be known.
+    #[inline]
     fn counts(&self, case: &Case, record: usize, view: &View) -> Option<bool> {
         if !self.in_scope(case, record) {
             return Some(false);

@@ -62,6 +62,7 @@ fn time_of(times: &[Instant], record: usize) -> Instant {
 
 /// How many of some sorted times are before `limit`. Several are probed at once, as a binary search of a busy account
 /// spends its time waiting for memory, one probe after another.
+#[inline]
 fn count_before(mut times: &[Instant], limit: Instant) -> usize {
     const PARTS: usize = 8;
     let mut passed = 0;
@@ -85,6 +86,7 @@ impl Table {
     }
 
     /// Those of an account's records that may have been created in `from..to`.
+    #[inline]
     pub fn records_between(&self, account: u32, from: Instant, to: Instant) -> Range<usize> {
         let all = self.records(account);
         if !self.all_dated {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use chrono::NaiveDate;
 
-use super::roles::Plan;
+use super::plan::Plan;
 use super::words;
 use crate::cohort::edition_named_in;
 use crate::error::{Error, Result};

@@ -1,11 +1,10 @@
 //! Writes a plan as a commented `leakcheck.toml`.
 
-use super::dates;
 use super::exhibiting::{self, Condition};
-use super::roles::{History, Labelled, Link, Plan, Shape, Table};
+use super::plan::{History, Labelled, Link, Plan, Shape, Table};
 use super::survey::{Column, File};
-use super::training;
 use super::words::{self, Words};
+use super::{dates, training};
 use crate::source::SOURCE_COLUMN;
 use crate::values::company::are_names;
 use crate::values::text::{self, printable};
@@ -193,10 +192,10 @@ fn outcomes(draft: &mut Draft, plan: &Plan) {
                 let is = if condition.negated { "is not" } else { "is" };
                 draft.found.push(format!("Exhibiting means a row of {} whose {column} {is} {values}", table.name));
             }
-            draft.offer(
-                "rebooking_days = 180",
-                "if rebooking is over so long after a close; the latest edition can then count",
-            );
+            draft.offer("rebooking_days = 180", "if rebooking is over so long after a close; the latest edition can then count, once the next is in the calendar");
+            if table.edition.is_none() {
+                draft.open.push(format!("Who churned, as no column of {} names an edition of the calendar. Give it an `edition`, and uncomment [outcomes].", table.name));
+            }
         }
         (None, None, None) if plan.model.as_ref().is_some_and(|model| model.label.is_some()) => {}
         (None, None, None) => {
@@ -205,6 +204,10 @@ fn outcomes(draft: &mut Draft, plan: &Plan) {
                 "\n# [outcomes]\n# from = {}\n# cutoff = YYYY-MM-DD\n# horizon_days = 365",
                 quoted(&events.name)
             ));
+            if let Some(condition) = exhibiting::won(events.file) {
+                draft.text.push_str("# ");
+                draft.condition(&condition);
+            }
             let flagged =
                 plan.tables.iter().find_map(|table| Some((&table.name, &table.file.find(words::CHURNED)?.name)));
             draft.open.extend(flagged.map(|(table, flag)| {
@@ -256,6 +259,9 @@ fn table(draft: &mut Draft, plan: &Plan, table: &Table) {
     draft.set("id", table.id);
     draft.link("account", file, &table.account);
     match (&table.edition, file.find(words::EDITION)) {
+        (Some((column, ..)), _) if table.is_edition_within => {
+            draft.line(format!("edition = {{ column = {}, within = true }}", quoted(column)))
+        }
         (Some(edition), _) => draft.link("edition", file, edition),
         (None, Some(edition)) => {
             draft.offer(&format!("edition = {}", quoted(&edition.name)), "once [editions] lists these")

@@ -1,6 +1,6 @@
 //! Which table shows who exhibited, and which of its rows count.
 
-use super::roles::{Plan, Table};
+use super::plan::{Plan, Table};
 use super::survey::{Column, File};
 use super::words;
 use crate::values::names;
@@ -17,7 +17,7 @@ fn values_with(column: &Column, test: impl Fn(&[String]) -> bool) -> Vec<&str> {
 }
 
 /// The deals that were won.
-fn won(file: &File) -> Option<Condition<'_>> {
+pub fn won(file: &File) -> Option<Condition<'_>> {
     let is_won = |words: &[String]| {
         words.iter().any(|word| words::WON.contains(&word.as_str())) && !words.iter().any(|word| word == "not")
     };

@@ -6,9 +6,11 @@ mod aliases;
 mod dates;
 mod draft;
 mod exhibiting;
+mod histories;
 mod links;
 mod listing;
 mod packed;
+mod plan;
 mod roles;
 mod rules;
 mod survey;
@@ -24,9 +26,10 @@ use crate::history::Needs;
 use crate::render::sanity_lines;
 use crate::report::Sanity;
 use crate::source::output;
-pub use dates::{Close, ask};
 use draft::RULES_FILE;
-use roles::Plan;
+use plan::Plan;
+
+pub use dates::{Close, ask};
 
 /// How to run [`write`].
 #[derive(Debug, Clone, Default, clap::Args)]

@@ -1,91 +1,16 @@
 //! Decides what each file is, by its header and its keys, and never by its name.
 
+use super::histories::{as_history, as_shared_log, is_log, logged_records, record_id, version_time};
 use super::links::{self, Reference};
-use super::packed;
+use super::plan::{Calendar, History, Labelled, Link, Plan, Shape, Table};
 use super::survey::{Column, File};
-use super::words;
-use crate::cohort::edition_named_in;
+use super::{packed, words};
+use crate::cohort::{edition_named_in, edition_within};
 use crate::source::SOURCE_COLUMN;
-use crate::values::{Stamp, names, text};
+use crate::values::{Stamp, names};
 
 /// Outcomes have few columns; with more, the file is a training table.
 const MOST_OUTCOME_COLUMNS: usize = 7;
-
-pub struct Calendar<'a> {
-    pub file: &'a File,
-    pub id: &'a Column,
-    pub close: &'a Column,
-}
-
-/// A column, with the `table.column` that it goes by way of and what separates its keys.
-pub type Link<'a> = (&'a str, Option<String>, Option<&'static str>);
-
-pub struct Table<'a> {
-    pub name: String,
-    pub file: &'a File,
-    pub id: Option<&'a Column>,
-    pub account: Link<'a>,
-    pub edition: Option<Link<'a>>,
-    pub histories: Vec<History<'a>>,
-}
-
-pub struct History<'a> {
-    pub file: &'a File,
-    pub id: &'a Column,
-    pub at: &'a Column,
-    pub shape: Shape<'a>,
-    /// The table's column that `id` holds, where that is not its id.
-    pub by: Option<&'a Column>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Shape<'a> {
-    Versions,
-    /// With the column that names the field.
-    Log(&'a Column),
-    /// With the column of the current value, and the table's column that it is of.
-    Wide {
-        value: &'a Column,
-        property: &'a Column,
-    },
-    /// A Dataverse audit log, with its column of JSON.
-    Audit(&'a Column),
-}
-
-/// A file with a label for each account: the outcomes, or a training table.
-pub struct Labelled<'a> {
-    pub file: &'a File,
-    pub account: Link<'a>,
-    pub label: Option<&'a Column>,
-    pub edition: Option<&'a Column>,
-}
-
-#[derive(Default)]
-pub struct Plan<'a> {
-    pub calendar: Option<Calendar<'a>>,
-    pub outcomes: Option<Labelled<'a>>,
-    pub training: Vec<Labelled<'a>>,
-    /// The training table that the user named.
-    pub model: Option<Labelled<'a>>,
-    pub tables: Vec<Table<'a>>,
-    /// Files with no place, and why.
-    pub unplaced: Vec<(&'a File, &'static str)>,
-}
-
-fn log_columns(file: &File) -> Option<(&Column, &Column)> {
-    let is_hubspot = file.find(&["value"]).is_some() && file.find(&["timestamp"]).is_some();
-    let field = file.find(words::LOG_FIELD).or(file.find(&["name"]).filter(|_| is_hubspot))?;
-    let has_values = file.find(words::LOG_NEW).or(file.find(words::LOG_OLD)).is_some();
-    (has_values || names::fold(&field.name).starts_with("field")).then_some((field, file.find_time(words::LOG_TIME)?))
-}
-
-fn is_log(file: &File) -> bool {
-    log_columns(file).is_some() || packed::changes(file).is_some() || packed::first_revision(file).is_some()
-}
-
-fn version_time(file: &File) -> Option<&Column> {
-    file.find_time(words::SNAPSHOT_TIME).or(file.find_time(words::VERSION_START))
-}
 
 fn label(file: &File) -> Option<&Column> {
     file.find(words::CHURNED).or(file.find(words::RENEWED)).filter(|label| label.sample.len() <= 4)
@@ -137,115 +62,6 @@ fn best_calendar(files: &[File]) -> Option<Calendar<'_>> {
         )
     };
     files.iter().filter(|file| file.rows > 0).filter_map(as_calendar).rev().max_by_key(score)
-}
-
-/// The column that identifies a record. In a file of versions it repeats.
-fn record_id(file: &File) -> Option<&Column> {
-    let fits = |column: &&Column| column.keys.is_some() && (column.is_unique || version_time(file).is_some());
-    let named = words::ID
-        .iter()
-        .filter_map(|word| file.columns.iter().find(|column| names::fold(&column.name) == *word))
-        .find(fits);
-    // Dynamics puts each record's id first, under the name of its table.
-    let hidden =
-        file.columns.first().filter(|column| names::fold(&column.name).starts_with("donotmodify")).filter(fits);
-    hidden.or(named).or_else(|| {
-        let is_id = |column: &&Column| column.is_unique && column.is_named_like_a_key() && file.rows > 1;
-        file.columns.iter().filter(is_id).min_by_key(|column| column.names.is_some())
-    })
-}
-
-/// The data columns that two files share, as a share of the first's.
-fn shared_columns(file: &File, table: &File) -> (usize, f64) {
-    let is_data = |column: &&Column| {
-        ![
-            words::ID,
-            words::CREATED,
-            words::MODIFIED,
-            words::DELETED,
-            words::BOOKKEEPING,
-            words::EDITION,
-            words::ACCOUNT,
-            words::VERSION_START,
-            words::VERSION_END,
-        ]
-        .iter()
-        .any(|words| column.is_among(words))
-            && !column.name.starts_with('_')
-            && !column.name.to_lowercase().starts_with("dbt_")
-    };
-    let header: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
-    let shared =
-        file.columns.iter().filter(is_data).filter(|column| names::position(&header, &column.name).is_some()).count();
-    (shared, text::share(shared, file.columns.iter().filter(is_data).count()))
-}
-
-/// The column of a log that names `table`'s records: by id, or else by a column of names.
-fn logged_records<'a>(file: &'a File, table: &'a File) -> Option<(Reference<'a>, Option<&'a Column>)> {
-    let id = record_id(table)?;
-    let by_id = links::best(file, &[id], &|column| column.is_named_like_a_key() && !column.is_among(&["id"]))
-        .or_else(|| links::overlap(file.find(&["recordid"])?, id));
-    let by_name = || {
-        let named = table.columns.iter().filter(|column| column.names_records);
-        named.filter_map(|to| links::overlap(&file.columns[names::position(&file.header(), &to.name)?], to)).next()
-    };
-    by_id.map(|found| (found, None)).or_else(|| by_name().map(|found| (found, Some(found.to))))
-}
-
-/// `file` as a log of `table`, with how well it fits.
-fn as_log<'a>(file: &'a File, table: &'a File) -> Option<(History<'a>, f64)> {
-    let (id, by) = logged_records(file, table)?;
-    let (at, shape, known) = if let Some(changes) = packed::changes(file) {
-        (file.find_time(words::LOG_TIME)?, Shape::Audit(changes), packed::share_known(changes, table))
-    } else if let Some((field, at)) = log_columns(file) {
-        let header = table.header();
-        let known = field.sample.iter().filter(|name| names::position(&header, name).is_some()).count();
-        (at, Shape::Log(field), text::share(known, field.sample.len()))
-    } else {
-        let revision = packed::first_revision(file)?;
-        (revision.at, Shape::Wide { value: revision.value, property: packed::property(file, revision, table)? }, 1.0)
-    };
-    Some((History { file, id: id.from, at, shape, by }, id.overlap + known - f64::from(by.is_some())))
-}
-
-/// A log of several objects holds the ids of each of `table`'s kind among many others. Only ids that cannot meet by
-/// chance show that.
-fn as_shared_log<'a>(file: &'a File, table: &'a File) -> Option<History<'a>> {
-    let (own, at) = (record_id(table)?, file.find_time(words::LOG_TIME)?);
-    let shape = packed::changes(file).map(Shape::Audit).or(log_columns(file).map(|columns| Shape::Log(columns.0)))?;
-    let id = file.find(&["objectidvalue", "objectid", "parentid"])?;
-    let (ours, theirs) = (id.keys.as_ref()?, own.keys.as_ref()?);
-    theirs.iter().any(|key| key.len() >= 15 && ours.find(key).is_some()).then_some(History {
-        file,
-        id,
-        at,
-        shape,
-        by: None,
-    })
-}
-
-/// `file` as a history of `table`, if it names that table's records and speaks of its fields.
-fn as_history<'a>(file: &'a File, table: &'a File) -> Option<(History<'a>, f64)> {
-    if is_log(file) {
-        return as_log(file, table);
-    }
-    let id =
-        links::best(file, &[record_id(table)?], &|column| column.is_named_like_a_key() && !column.is_among(&["id"]))
-            .or_else(|| links::overlap(record_id(file).filter(|_| version_time(file).is_some())?, record_id(table)?))?;
-    let (shared, share) = shared_columns(file, table);
-    let (at, is_convincing) = match version_time(file) {
-        Some(at) => (at, shared >= 1),
-        // Stage history has only a creation time to go by, and repeats much of its record.
-        None => (
-            file.find_time(words::LOG_TIME)?,
-            shared >= 1
-                && share >= 0.4
-                && file.find(words::ACCOUNT).is_none()
-                && !id.from.is_unique
-                && id.to.names.is_none(),
-        ),
-    };
-    is_convincing.then_some((History { file, id: id.from, at, shape: Shape::Versions, by: None }, id.overlap + share))
 }
 
 fn table_name(file: &File, is_root: bool, taken: &[Table]) -> String {
@@ -393,6 +209,18 @@ pub fn edition_column<'a>(plan: &Plan<'a>, file: &'a File) -> Option<&'a Column>
     file.columns.iter().filter(lists).max_by_key(|column| column.is_among(words::EDITION)).or(by_year)
 }
 
+/// A column of titles, most of which name an edition, as in `Acme - Expo 2025`.
+fn titles_with_editions<'a>(plan: &Plan<'a>, file: &'a File) -> Option<&'a Column> {
+    const TITLES: [&str; 6] = ["name", "title", "topic", "show", "event", "edition"];
+    let ids = &plan.calendar.as_ref()?.id.sample;
+    let names_editions = |column: &&Column| {
+        column.sample.iter().filter(|title| edition_within(ids, title).is_some()).count() * 2 > column.sample.len()
+    };
+    let is_title =
+        |column: &&Column| names::words(&column.name).last().is_some_and(|word| TITLES.contains(&word.as_str()));
+    file.columns.iter().filter(is_title).find(names_editions)
+}
+
 /// Links each file of records to the accounts: directly, or through a table that already is.
 fn place_tables<'a>(plan: &mut Plan<'a>, mut waiting: Vec<&'a File>, everything: &'a [File]) {
     let add = |plan: &mut Plan<'a>, file: &'a File, account: Link<'a>, is_root: bool| {
@@ -411,6 +239,8 @@ fn place_tables<'a>(plan: &mut Plan<'a>, mut waiting: Vec<&'a File>, everything:
         let by_parent = account.1.as_ref().filter(has_editions).map(|_| account.clone());
         let edition =
             edition_column(plan, file).map(|column| (column.name.as_str(), None, None)).or(by_source).or(by_parent);
+        let titled = titles_with_editions(plan, file).filter(|_| edition.is_none());
+        let edition = edition.or(titled.map(|column| (column.name.as_str(), None, None)));
         let id = record_id(file).filter(|id| is_root || id.name != account.0 || file.dated_copies.is_some());
         let name = table_name(file, is_root, &plan.tables);
         plan.tables.push(Table {
@@ -419,6 +249,7 @@ fn place_tables<'a>(plan: &mut Plan<'a>, mut waiting: Vec<&'a File>, everything:
             id,
             account,
             edition: edition.filter(|_| !is_root),
+            is_edition_within: titled.is_some(),
             histories: Vec::new(),
         });
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::draft::{ignored, quoted};
-use super::roles::{Plan, Shape, Table};
+use super::plan::{Plan, Shape, Table};
 use super::words;
 use crate::cohort::{Cohort, Exports};
 use crate::config::{Config, Phase};

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::roles::{Labelled, Plan, edition_column, link_to_account, named_account};
+use super::plan::{Labelled, Plan};
+use super::roles::{edition_column, link_to_account, named_account};
 use super::survey::{Column, File};
 use super::words;
 use crate::error::{Error, Result};

@@ -29,6 +29,7 @@ pub struct Batch {
 
 impl Batch {
     /// The trimmed text of a cell; empty past the end of the row.
+    #[inline]
     pub fn cell(&self, row: &Row, column: usize) -> &str {
         if column >= row.cells {
             return "";
@@ -66,6 +67,7 @@ impl Batch {
 }
 
 /// `str::trim`, without decoding characters in the usual case that there is nothing to trim.
+#[inline]
 pub fn trim(text: &str) -> &str {
     match text.as_bytes() {
         [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => text,

@@ -46,6 +46,7 @@ impl Dictionary {
         memchr::memchr3(a, b, c, self.text.as_bytes()).is_some()
     }
 
+    #[inline]
     pub fn get(&self, code: u32) -> &str {
         &self.text[self.bounds[code as usize] as usize..self.bounds[code as usize + 1] as usize]
     }

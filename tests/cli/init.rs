@@ -160,3 +160,21 @@ fn parts_that_carry_the_date_of_their_export_are_one_table() {
         folder.run("init .").expect(0).says(&["120 rows"]);
     }
 }
+
+#[test]
+fn an_edition_may_stand_only_in_the_names_of_deals() {
+    let deal = |i: usize| {
+        let (account, year) = (i % 40, 2023 + i / 40);
+        let stage = if year == 2024 && account < 10 { "Closed Lost" } else { "Closed Won" };
+        format!("D{i},A{account},Firm {account} - Expo {year},{stage},100,{}-06-01", year - 1)
+    };
+    for closes in
+        ["--close Expo-2023=2023-03-14 --close Expo-2024=2024-03-14", "--close 2023=2023-03-14 --close 2024=2024-03-14"]
+    {
+        let deals = crate::support::table("Id,AccountId,Deal Name,Deal Stage,Amount,CreatedDate", 80, deal);
+        let accounts =
+            crate::support::table("Id,Industry,CreatedDate", 40, |i| format!("A{i},x,202{}-01-01", 5 * (i / 39)));
+        let folder = Folder::with(&[("deals.csv", &deals), ("accounts.csv", &accounts)]);
+        folder.run(&format!("init . {closes}")).expect(0).says(&["40 = 30 + 10"]);
+    }
+}
