@@ -172,8 +172,9 @@ fn an_edition_may_stand_only_in_the_names_of_deals() {
         ["--close Expo-2023=2023-03-14 --close Expo-2024=2024-03-14", "--close 2023=2023-03-14 --close 2024=2024-03-14"]
     {
         let deals = crate::support::table("Id,AccountId,Deal Name,Deal Stage,Amount,CreatedDate", 80, deal);
-        let accounts =
-            crate::support::table("Id,Industry,CreatedDate", 40, |i| format!("A{i},x,202{}-01-01", 5 * (i / 39)));
+        let accounts = crate::support::table("Id,Industry,CreatedDate,LastModifiedDate", 40, |i| {
+            format!("A{i},x,2020-01-01,2024-06-01")
+        });
         let folder = Folder::with(&[("deals.csv", &deals), ("accounts.csv", &accounts)]);
         folder.run(&format!("init . {closes}")).expect(0).says(&["40 = 30 + 10"]);
     }
