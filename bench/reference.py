@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from empulse.metrics import mpc_score
 from MLstatkit import Delong_test
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklift.metrics import qini_auc_score, qini_curve
 
@@ -28,6 +29,10 @@ def main() -> None:
         terms: dict[str, Any] = {"clv": value, "incentive_cost": 0.0, "contact_cost": cost, "accept_rate": save_rate}
         best = {"profit": mpc_score(label, first, **terms), "share": mpc_score.optimal_rate(label, first, **terms)}
         profit.append({"value": value, "cost": cost, "save_rate": save_rate} | best)
+    logistic = {}
+    for name, third in {"plain": [], "copied": [first], "separating": [50.0 * label]}.items():
+        fit = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(np.column_stack([first, second, *third]), label)
+        logistic[name] = [*fit.coef_[0], *fit.intercept_]
     reference = {
         "auc": {
             "label": label.tolist(),
@@ -35,6 +40,7 @@ def main() -> None:
             "second": second.tolist(),
             "expected": [*aucs, *interval, abs(z)],
         },
+        "logistic": logistic,
         "profit": profit,
         "qini": {
             "treated": treated.tolist(),

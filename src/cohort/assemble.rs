@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::calendar::{Calendar, NO_EDITION};
 use super::links::Links;
-use super::lookup::Target;
+use super::lookup::{Target, Targets};
 use super::oddities::note_oddities;
 use crate::config::Config;
 use crate::error::Result;
@@ -133,7 +133,15 @@ fn group_members(raw: &TableHistory, links: &Links, accounts: usize, ledger: &mu
         .map(|slot| slot.map_or(&[][..], |slot| &frame.text(slot).codes));
     let mut owned: Vec<(u32, Member)> = Vec::with_capacity(frame.rows());
     let mut spans = Vec::new();
+    // Nearly every row has one account and edition for life, and these are small enough to stay in the cache.
+    let sole_accounts = links.accounts.sole();
+    let sole_editions = links.editions.as_ref().map_or(vec![Some(NO_EDITION)], Targets::sole);
     let mut add = |LinkInterval { row, from, until, codes: [account, edition] }| {
+        let sole = sole_accounts[account as usize].zip(sole_editions[edition as usize]);
+        if let Some((account, edition)) = sole.filter(|_| (from, until) == (ALWAYS, NEVER)) {
+            owned.push((account, Member { row, edition, span: NONE }));
+            return true;
+        }
         let before = owned.len();
         let editions = links.editions.as_ref().map_or(&[][..], |editions| editions.of(edition));
         // Of several editions in one cell, the first counts.

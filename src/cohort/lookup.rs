@@ -39,6 +39,15 @@ pub struct Targets {
 }
 
 impl Targets {
+    /// For each code, where it leads, if that is one place at all times.
+    pub fn sole(&self) -> Vec<Option<u32>> {
+        let sole = |code: usize| match self.of(code as u32) {
+            [target] if *target == Target::always(target.to) => Some(target.to),
+            _ => None,
+        };
+        (0..self.starts.len().saturating_sub(1)).map(sole).collect()
+    }
+
     pub fn of(&self, code: u32) -> &[Target] {
         &self.targets[self.starts[code as usize] as usize..self.starts[code as usize + 1] as usize]
     }

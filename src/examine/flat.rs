@@ -72,6 +72,8 @@ impl FlatOptions {
 
 /// Rows are told apart by this many columns, and by the rest only if some are alike in those.
 const COLUMNS_KEYED: usize = 64;
+/// The hashes of this many rows stay in the cache from one column to the next.
+const ROWS_KEYED: usize = 2048;
 
 pub struct Flat<'a> {
     pub frame: Frame<'a>,
@@ -162,16 +164,17 @@ impl<'a> Flat<'a> {
         let (mut keys, mut contents) = (std::mem::take(&mut self.keys), std::mem::take(&mut self.contents));
         let read = |&slot: &Slot| self.values(slot).map(|values| (copies::numbers_the_rows(&values), values));
         for slots in self.columns[columns].chunks(8) {
-            for (is_id, values) in in_order(slots.par_iter().map(read))? {
-                let rows = keys.par_iter_mut().zip(&mut contents).zip(&values.cells).with_min_len(1 << 16);
-                rows.for_each(|((key, content), cell)| {
-                    *key = scramble(*key ^ cell.bits());
-                    if !is_id {
-                        *content = scramble(*content ^ cell.bits());
-                    }
-                });
-            }
+            let columns = in_order(slots.par_iter().map(read))?;
+            let blocks = keys.par_chunks_mut(ROWS_KEYED).zip(contents.par_chunks_mut(ROWS_KEYED));
+            blocks.enumerate().for_each(|(block, (keys, contents))| {
+                for (is_id, values) in &columns {
+                    let hashes = if *is_id { &mut *keys } else { &mut *contents };
+                    let cells = &values.cells[block * ROWS_KEYED..];
+                    hashes.iter_mut().zip(cells).for_each(|(hash, cell)| *hash = scramble(*hash ^ cell.bits()));
+                }
+            });
         }
+        keys.iter_mut().zip(&contents).for_each(|(key, &content)| *key = scramble(*key) ^ content);
         (self.keys, self.contents) = (keys, contents);
         Ok(())
     }

@@ -102,11 +102,15 @@ fn quantiles(all: &Values, studied: &Values, unit: &str, hidden: bool, context: 
     let cut_on = if all.cells.len() <= EXACT_DECILE_ROWS || all.kind.is_text() { all } else { studied };
     let bins = Bins::learn(cut_on.cells.iter().copied(), &all.kind, 10, bins::MOST, 1);
     let ids = bins.groups(&all.cells);
-    let mut ranges = [(Cell::UNKNOWN, Cell::new(f64::MIN)); 256];
-    for (&id, &cell) in ids.iter().zip(&all.cells) {
+    let mut ranges = [(f64::INFINITY, f64::NEG_INFINITY); 256];
+    for (&id, cell) in ids.iter().zip(&all.cells) {
         let range = &mut ranges[usize::from(id)];
-        *range = (range.0.min(cell), range.1.max(cell));
+        // Seldom true after the first few rows.
+        if let Some(value) = cell.value().filter(|&value| value < range.0 || value > range.1) {
+            *range = (range.0.min(value), range.1.max(value));
+        }
     }
+    let ranges = ranges.map(|(low, high)| (Cell::new(low), Cell::new(high)));
     let slice = |group: Group| {
         let (low, high) = ranges[usize::from(group.id)];
         let (cut, label) = match (all.kind.describe(low), all.kind.describe(high)) {
@@ -148,8 +152,14 @@ fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, contex
         |cell, role: &str| if hidden && !is_zero(cell, &all.kind) { role.into() } else { all.kind.describe(cell) };
     let has_blanks = slices.iter().any(|slice| slice.cut == Cut::Presence);
     let mut halves = Vec::new();
-    let mut add = |cut, labels: [Option<String>; 2], half: &dyn Fn(Cell) -> u8| {
-        let ids: Vec<u8> = all.cells.iter().map(|&cell| if cell.is_unknown() { UNKNOWN } else { half(cell) }).collect();
+    // Group 0 holds `value`, group 1 any other, and `blank` the blanks.
+    let mut add = |cut, labels: [Option<String>; 2], value: Cell, blank: u8| {
+        let half = |&cell: &Cell| match cell {
+            Cell::UNKNOWN => UNKNOWN,
+            Cell::BLANK => blank,
+            _ => u8::from(cell != value),
+        };
+        let ids: Vec<u8> = all.cells.iter().map(half).collect();
         for group in compare(context.population, &ids, None) {
             halves.extend(labels.get(usize::from(group.id)).cloned().flatten().map(|label| Slice {
                 cut,
@@ -159,7 +169,7 @@ fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, contex
         }
     };
     if has_blanks {
-        add(Cut::Presence, [None, Some("filled".into())], &|cell| u8::from(!cell.is_blank()));
+        add(Cut::Presence, [None, Some("filled".into())], Cell::BLANK, 0);
     }
     let filled: Vec<Cell> = spread(&studied.cells, 5000).into_iter().filter(|cell| !cell.is_blank()).collect();
     let zero = Some(Cell::new(0.0)).filter(|zero| matches!(all.kind, Kind::Number) && filled.contains(zero));
@@ -167,8 +177,8 @@ fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, contex
     for default in [usual, zero.filter(|&zero| Some(zero) != usual)].into_iter().flatten() {
         let shown = show(default, "its usual value");
         let others = format!("{}other than {shown}", if has_blanks { "filled and " } else { "" });
-        let half = |cell: Cell| if cell.is_blank() { BLANK } else { u8::from(cell != default) };
-        add(Cut::Default, [Some(shown), Some(others)], &half);
+
+        add(Cut::Default, [Some(shown), Some(others)], default, BLANK);
     }
     // A code such as -1 or 999 lies at one end, and may share its decile with ordinary values.
     let ends = [filled.iter().min(), filled.iter().max()]
@@ -177,7 +187,7 @@ fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, contex
         all.kind.is_ordered() && slices.len() > 3 && filled.iter().filter(|&cell| cell == end).count() >= 10
     };
     for end in ends.into_iter().flatten().filter(is_repeated) {
-        add(Cut::Level, [None, Some(show(end, "at one end of its range"))], &|cell| u8::from(cell == end));
+        add(Cut::Level, [Some(show(end, "at one end of its range")), None], end, 1);
     }
     halves
 }

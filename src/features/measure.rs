@@ -37,7 +37,7 @@ struct View {
     /// Writes before this are known.
     known_by: Instant,
     window_start: Instant,
-    /// RowFilter for later editions are held back.
+    /// Rows for later editions are held back.
     guarding: bool,
     /// What the facts accepted so far rest on.
     rests_on: std::cell::Cell<AssumptionSet>,
@@ -155,6 +155,7 @@ impl<'a> Measure<'a> {
         format!("{verb}{subject}{window}{scope}{conditions}")
     }
 
+    #[inline]
     fn view(&self, case: &Case, at: Instant, join: Join) -> View {
         let seen_to = if join.blind_after_cutoff { at.min(case.cutoff) } else { at };
         let guarding = join.rows == RowFilter::Guarded && seen_to <= case.cutoff;
@@ -316,17 +317,27 @@ impl<'a> Measure<'a> {
         if instant == NEVER { Cell::UNKNOWN } else { Cell::new(self.exports.zone.clock(instant) as f64 / DAY as f64) }
     }
 
+    #[inline]
     fn latest(
         &self,
         records: Range<usize>,
         counts: impl Fn(usize) -> Option<bool>,
         value: impl Fn(usize) -> Cell,
     ) -> Cell {
-        let Some(newest) = records.clone().rfind(|&record| counts(record) != Some(false)) else { return Cell::BLANK };
-        let tied = (records.start..newest).rev().take_while(|&record| self.table.tied(record, newest));
-        let cells = tied.filter(|&record| counts(record) != Some(false)).chain([newest]);
-        let cells = cells.map(|record| counts(record).map_or(Cell::UNKNOWN, |_| value(record)));
-        cells.max_by_key(|&cell| (!cell.is_blank(), cell)).unwrap_or(Cell::BLANK)
+        let mut newest: Option<(usize, Cell)> = None;
+        for record in records.rev() {
+            if newest.is_some_and(|newest| !self.table.tied(record, newest.0)) {
+                break;
+            }
+            let cell = match counts(record) {
+                Some(false) => continue,
+                Some(true) => value(record),
+                None => Cell::UNKNOWN,
+            };
+            let held = &mut newest.get_or_insert((record, cell)).1;
+            *held = std::cmp::max_by_key(*held, cell, |&cell| (!cell.is_blank(), cell));
+        }
+        newest.map_or(Cell::BLANK, |newest| newest.1)
     }
 
     /// How many times a record's `column` was changed within the view, and when last.

@@ -137,7 +137,7 @@ fn joint(bases: &[SplineBasis], columns: &[Vec<f64>], treated: &[bool], churned:
         let information = values.iter().zip(&chances).map(|(x, p)| x * x * p * (1.0 - p)).sum::<f64>().max(1e-9);
         (score * score / information, information)
     };
-    // The solver crawls if some terms are far surer than the rest, so the plain ones are scaled down to meet them.
+    // The plain terms are shrunk too, though barely.
     terms.iter_mut().for_each(|term| term.scale *= (PLAIN_SIGNAL / evidence(*term).1).sqrt().min(1.0));
     let plain_by_arm: Vec<f64> =
         (0..columns.len()).filter(|&c| places[c].1 == 0).map(|c| evidence(term(c, true)).0).collect();

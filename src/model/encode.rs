@@ -93,18 +93,18 @@ impl<'a> Encoded<'a> {
 
 impl Scores {
     fn learn(values: &Values, churned: &[bool], fold: &Fold) -> Self {
-        let churners = fold.train.iter().filter(|&&row| churned[row as usize]).count();
+        let churners = fold.churners;
         let ranges = (churners.min(fold.train.len() - churners) / RARER_ROWS_PER_BIN).clamp(BIN_RANGE.0, BIN_RANGE.1);
         let sampled = spread(&fold.train, if values.kind.is_ordered() { ROWS_FOR_EDGES } else { usize::MAX });
         let least = LEAST_LEVEL_ROWS.min(fold.train.len() / 20);
         let cells = sampled.iter().map(|&row| values.cells[row as usize]);
         let bins = Bins::learn(cells, &values.kind, ranges, bins::MOST, least).groups(&values.cells);
 
-        let mut counts = [[0f64; 2]; 256];
+        let mut counts = [[0u32; 2]; 256];
         fold.train
             .iter()
-            .for_each(|&row| counts[usize::from(bins[row as usize])][usize::from(churned[row as usize])] += 1.0);
-        counts[usize::from(UNKNOWN)] = [0.0; 2];
+            .for_each(|&row| counts[usize::from(bins[row as usize])][usize::from(churned[row as usize])] += 1);
+        counts[usize::from(UNKNOWN)] = [0; 2];
         let (log_odds, signal) = shrink(&counts, values.kind.is_ordered()).unzip();
         Self { bins, log_odds: log_odds.unwrap_or([0.0; 256]), signal }
     }
@@ -114,11 +114,11 @@ impl Scores {
 ///
 /// Empirical Bayes: ordered bins are pulled towards a straight trend and others towards the base
 /// rate, the more so the less that they differ from it beyond chance.
-fn shrink(counts: &[[f64; 2]; 256], ordered: bool) -> Option<([f64; 256], Signal)> {
+fn shrink(counts: &[[u32; 2]; 256], ordered: bool) -> Option<([f64; 256], Signal)> {
     let filled: Vec<(usize, f64, f64)> = counts
         .iter()
         .enumerate()
-        .map(|(bin, &[stayed, churned])| (bin, stayed + churned, churned))
+        .map(|(bin, &[stayed, churned])| (bin, f64::from(stayed + churned), f64::from(churned)))
         .filter(|bin| bin.1 > 0.0)
         .collect();
     let sum = |term: &dyn Fn(usize, f64, f64) -> f64| {

@@ -1,10 +1,8 @@
-//! The two learners: smartcore's logistic regression and forust's boosted trees.
+//! The two learners: logistic regression and forust's boosted trees.
 
 use forust_ml::gradientbooster::GradientBooster;
-use smartcore::linalg::basic::arrays::Array;
-use smartcore::linalg::basic::matrix::DenseMatrix;
-use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
 
+use super::logistic;
 use crate::cancel::checkpoint;
 use crate::error::{Error, ErrorKind, Result};
 use crate::stats::{mean, variance};
@@ -18,9 +16,6 @@ pub enum Learner {
     /// Gradient-boosted trees.
     Boosted,
 }
-
-/// Without a penalty, a leak that separates the outcomes has no finite fit.
-const RIDGE: f64 = 1.0;
 
 pub enum Fitted {
     Linear { weights: Vec<f64>, intercept: f64 },
@@ -36,7 +31,7 @@ impl Learner {
         }
     }
 
-    /// [`Self::fit`] with each column centred and scaled, on which the regression converges far sooner.
+    /// [`Self::fit`] with each column centred and scaled, so that the penalty is the same for all.
     pub(crate) fn fit_standardised(self, mut matrix: Vec<f64>, positive: &[bool]) -> Result<Fitted> {
         if self == Self::Boosted {
             return self.fit(&matrix, positive);
@@ -66,30 +61,15 @@ impl Learner {
             let intercept = ((positives as f64 + 0.5) / ((rows - positives) as f64 + 0.5)).ln();
             return Ok(Fitted::Linear { weights: Vec::new(), intercept });
         }
-        let fit = || match self {
-            Self::Logistic => logistic(matrix, positive),
-            Self::Boosted => boosted(matrix, positive),
-        };
-        // smartcore's line search can panic.
-        std::panic::catch_unwind(fit).unwrap_or_else(|_| Err("it did not converge".into())).map_err(|cause| {
+        if self == Self::Logistic {
+            let mut weights = logistic::fit(matrix, positive)?;
+            return Ok(Fitted::Linear { intercept: weights.pop().unwrap_or_default(), weights });
+        }
+        boosted(matrix, positive).map_err(|cause| {
             Error::new(self.describe(), format!("the model could not be fitted: {cause}"), "try another --model")
                 .of_kind(ErrorKind::Model)
         })
     }
-}
-
-fn logistic(matrix: &[f64], positive: &[bool]) -> std::result::Result<Fitted, String> {
-    let (rows, columns) = (positive.len(), matrix.len() / positive.len());
-    // smartcore walks row by row.
-    let by_row = (0..rows).flat_map(|row| (0..columns).map(move |column| matrix[column * rows + row])).collect();
-    let inputs = DenseMatrix::new(rows, columns, by_row, false).map_err(|e| e.to_string())?;
-    let labels: Vec<i32> = positive.iter().map(|&positive| i32::from(positive)).collect();
-    let parameters = LogisticRegressionParameters::default().with_alpha(RIDGE);
-    let fit = LogisticRegression::fit(&inputs, &labels, parameters).map_err(|e| e.to_string())?;
-    Ok(Fitted::Linear {
-        weights: fit.coefficients().iterator(0).copied().collect(),
-        intercept: *fit.intercept().get((0, 0)),
-    })
 }
 
 fn boosted(matrix: &[f64], positive: &[bool]) -> std::result::Result<Fitted, String> {

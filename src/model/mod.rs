@@ -6,6 +6,7 @@ mod encode;
 mod fit;
 mod importance;
 mod learner;
+mod logistic;
 mod study;
 
 pub use effect::{EffectFit, EffectModel, Sample};

@@ -26,6 +26,8 @@ pub struct Fold {
     pub test: Vec<u32>,
     /// Where each test row stands among the split's tested rows.
     pub places: Vec<u32>,
+    /// How many of the training rows churned.
+    pub churners: usize,
 }
 
 pub struct Split {
@@ -77,16 +79,16 @@ impl Study {
         self.rows.len()
     }
 
+    fn fold(&self, train: Vec<u32>, test: Vec<u32>, places: Vec<u32>) -> Fold {
+        Fold { churners: train.iter().filter(|&&row| self.churned[row as usize]).count(), train, test, places }
+    }
+
     /// `fold_of` gives each row's test fold, or `None` for a row that is only trained on.
     fn split(&self, folds: usize, fold_of: impl Fn(usize) -> Option<usize>) -> Split {
         let tested = rows_where(self.len(), |row| fold_of(row).is_some());
         let fold = |index| {
             let places = rows_where(tested.len(), |place| fold_of(tested[place] as usize) == Some(index));
-            Fold {
-                train: rows_where(self.len(), |row| fold_of(row) != Some(index)),
-                test: pick(&tested, &places),
-                places,
-            }
+            self.fold(rows_where(self.len(), |row| fold_of(row) != Some(index)), pick(&tested, &places), places)
         };
         let folds = (0..folds).map(fold).filter(|fold| !fold.test.is_empty()).collect();
         Split { folds, churned: pick(&self.churned, &tested), accounts: pick(&self.accounts, &tested), tested }
@@ -126,8 +128,11 @@ impl Study {
     pub fn chosen(&self, folds: Vec<(Vec<u32>, Vec<u32>)>) -> Split {
         let mut tested: Vec<u32> = folds.iter().flat_map(|fold| fold.1.clone()).collect();
         tested.sort_unstable();
-        let places = |test: &[u32]| test.iter().map(|row| tested.partition_point(|other| other < row) as u32).collect();
-        let folds = folds.into_iter().map(|(train, test)| Fold { places: places(&test), train, test }).collect();
+        let fold = |(train, test): (Vec<u32>, Vec<u32>)| {
+            let places = test.iter().map(|row| tested.partition_point(|other| other < row) as u32).collect();
+            self.fold(train, test, places)
+        };
+        let folds = folds.into_iter().map(fold).collect();
         Split { folds, churned: pick(&self.churned, &tested), accounts: pick(&self.accounts, &tested), tested }
     }
 

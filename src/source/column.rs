@@ -5,9 +5,6 @@ use crate::values::{
     Cell, Decimal, Dictionary, Instant, Kind, Locale, NEVER, RUN, Stamp, Values, is_null, is_placeholder, plain_number,
 };
 
-/// A dictionary this small stays in the cache.
-const CACHED_TEXTS: usize = 4096;
-
 /// What a column is wanted for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -62,10 +59,8 @@ impl TextColumn {
             for (place, text) in run.iter_mut().zip(texts.by_ref()) {
                 (*place, length) = (text, length + 1);
             }
-            let is_large = self.texts.len() > CACHED_TEXTS && length > 1;
-            let known = if is_large { self.texts.find_run(&run) } else { [None; RUN] };
-            for (text, known) in run.into_iter().zip(known).take(length) {
-                let code = known.unwrap_or_else(|| self.code(text, locale));
+            for (text, known) in run[..length].iter().zip(self.texts.find_run(&run[..length])) {
+                let code = known.filter(|&code| code != 0).unwrap_or_else(|| self.code(text, locale));
                 self.codes.push(code);
             }
             if length < RUN {

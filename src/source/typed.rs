@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use polars::prelude::{Column, DataType, PolarsResult, TimeUnit};
 
+use polars_arrow::array::Array;
+
 use super::arrow::without_padding;
 use super::batch::trim;
 use super::column::Builder;
@@ -51,10 +53,16 @@ pub fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
                 DataType::Float32 => column.cast(&DataType::String)?.cast(&DataType::Float64)?,
                 _ => column.clone(),
             };
-            let cells = numbers.f64()?.iter().map(|number| number.map_or(Cell::BLANK, Cell::new));
-            builder.extend_numbers(cells);
+            for chunk in numbers.f64()?.downcast_iter() {
+                match chunk.null_count() {
+                    0 => builder.extend_numbers(chunk.values().iter().map(|&number| Cell::new(number))),
+                    _ => {
+                        builder.extend_numbers(chunk.iter().map(|number| number.map_or(Cell::BLANK, |&n| Cell::new(n))))
+                    }
+                }
+            }
         }
-        DataType::Int32 | DataType::Int64 => {
+        DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::Int64 => {
             for chunk in column.cast(&DataType::Int64)?.i64()?.downcast_iter() {
                 builder.extend_integers((0..chunk.len()).map(|row| polars_arrow::array::StaticArray::get(chunk, row)));
             }

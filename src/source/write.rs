@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use polars::prelude::{Column, DataFrame, DataType, ParquetWriter, PolarsResult, TimeUnit};
+use polars::prelude::{Column, DataFrame, DataType, ParquetWriter, PolarsResult, StatisticsOptions, TimeUnit};
 use rayon::prelude::*;
 
 use super::output::{self, has_extension};
@@ -108,7 +108,11 @@ impl NewTable<'_> {
     fn parquet(&self, sink: &mut (dyn Write + Send)) -> PolarsResult<()> {
         let columns =
             self.columns.par_iter().map(|(name, content)| typed_column(name, content)).collect::<PolarsResult<_>>()?;
-        ParquetWriter::new(sink).finish(&mut DataFrame::new(self.rows, columns)?).map(drop)
+        // A training table is read whole, so statistics would only cost time.
+        ParquetWriter::new(sink)
+            .with_statistics(StatisticsOptions::empty())
+            .finish(&mut DataFrame::new(self.rows, columns)?)
+            .map(drop)
     }
 }
 

@@ -2,15 +2,11 @@
 //! Obuchowski (1997).
 
 use super::estimate::Estimate;
+use super::summary::sort_key;
 
 /// Each score's position among the distinct scores.
 pub fn dense_ranks(scores: &[f64]) -> Vec<u32> {
-    // Flipping these bits makes integers sort as the floats do, which is faster than comparing them.
-    let key = |score: f64| {
-        let bits = (score + 0.0).to_bits();
-        bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
-    };
-    let mut order: Vec<(u64, u32)> = scores.iter().map(|&score| key(score)).zip(0..).collect();
+    let mut order: Vec<(i64, u32)> = scores.iter().map(|&score| sort_key(score)).zip(0..).collect();
     order.sort_unstable_by_key(|entry| entry.0);
     let mut ranks = vec![0; scores.len()];
     for (rank, tied) in (0..).zip(order.chunk_by(|a, b| a.0 == b.0)) {

@@ -1,5 +1,6 @@
 //! Groups of values: quantiles for numbers, levels for categories. Equal values are never split.
 
+use super::summary::sort;
 use crate::values::{Cell, Kind};
 
 pub const BLANK: u8 = 254;
@@ -27,7 +28,7 @@ impl Bins {
     }
 
     pub fn quantiles(mut values: Vec<f64>, most: usize) -> Self {
-        values.sort_unstable_by(f64::total_cmp);
+        sort(&mut values);
         let mut edges: Vec<f64> = values.chunk_by(|a, b| a == b).map(|run| run[0]).take(most + 1).collect();
         if edges.len() > most {
             let cuts: Vec<f64> = (1..=most).map(|cut| values[(cut * values.len()).div_ceil(most) - 1]).collect();
@@ -56,17 +57,23 @@ impl Bins {
         Self::Levels { groups, rest }
     }
 
+    #[inline]
     pub fn group(&self, cell: Cell) -> u8 {
         match (cell.value(), self) {
             (Some(value), Self::Ranges(edges)) => edges.partition_point(|&edge| edge < value) as u8,
             (Some(code), Self::Levels { groups, .. }) => groups[code as usize],
-            (None, _) if cell.is_blank() => BLANK,
-            (None, _) => UNKNOWN,
+            (None, _) => without_value(cell),
         }
     }
 
     pub fn groups(&self, cells: &[Cell]) -> Vec<u8> {
-        cells.iter().map(|&cell| self.group(cell)).collect()
+        match self {
+            Self::Ranges(edges) if edges.len() < 4 => search::<4>(edges, cells),
+            Self::Ranges(edges) if edges.len() < 16 => search::<16>(edges, cells),
+            Self::Ranges(edges) if edges.len() < 32 => search::<32>(edges, cells),
+            Self::Ranges(edges) => search::<256>(edges, cells),
+            Self::Levels { .. } => cells.iter().map(|&cell| self.group(cell)).collect(),
+        }
     }
 
     /// The group that pools rare levels, if these are levels.
@@ -78,6 +85,21 @@ impl Bins {
     }
 }
 
+fn without_value(cell: Cell) -> u8 {
+    if cell.is_blank() { BLANK } else { UNKNOWN }
+}
+
+/// [`Bins::group`] for fewer than `SIZE` edges. A search of fixed depth has no branch, so many cells are under way at
+/// once.
+fn search<const SIZE: usize>(edges: &[f64], cells: &[Cell]) -> Vec<u8> {
+    let padded: [f64; SIZE] = std::array::from_fn(|place| edges.get(place).copied().unwrap_or(f64::INFINITY));
+    let group = |value: f64| {
+        let halve = |below: usize, depth: u32| below + (usize::from(padded[below + (1 << depth) - 1] < value) << depth);
+        (0..SIZE.ilog2()).rev().fold(0, halve) as u8
+    };
+    cells.iter().map(|&cell| cell.value().map_or_else(|| without_value(cell), group)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -86,6 +108,16 @@ mod tests {
         let bins = Bins::quantiles(values.clone(), 10);
         let groups: Vec<u8> = values.iter().map(|&value| bins.group(Cell::new(value))).collect();
         groups.chunk_by(|a, b| a == b).map(<[u8]>::len).collect()
+    }
+
+    #[test]
+    fn many_cells_are_grouped_as_each_would_be() {
+        let cells: Vec<Cell> =
+            (-2..1002).map(|half| Cell::new(f64::from(half) / 2.0)).chain([Cell::BLANK, Cell::UNKNOWN]).collect();
+        for most in 1..=MOST {
+            let bins = Bins::quantiles((0..500).map(f64::from).collect(), most);
+            assert_eq!(bins.groups(&cells), cells.iter().map(|&cell| bins.group(cell)).collect::<Vec<_>>());
+        }
     }
 
     #[test]

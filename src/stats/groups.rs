@@ -104,44 +104,64 @@ fn compact(ids: &[u8]) -> (Vec<u8>, [usize; 256]) {
     (present, positions)
 }
 
+/// Whether any account has several rows. Whole blocks are tested at once, which the compiler vectorises.
+fn has_repeats(accounts: &[u32]) -> bool {
+    let blocks = accounts.chunks(1024).zip(accounts.get(1..).unwrap_or_default().chunks(1024));
+    blocks.into_iter().any(|(ours, next)| ours.iter().zip(next).fold(false, |any, (a, b)| any | (a == b)))
+}
+
 /// Compares each group with the other rows of the same period and, if given, the same stratum.
 /// Rows in the [`UNKNOWN`] group take no part.
 pub fn compare(population: Population, groups: &[u8], strata: Option<&[u8]>) -> Vec<Group> {
     let (ids, group_position) = compact(groups);
     let (stratum_ids, stratum_position) = compact(strata.unwrap_or(&[0]));
     let (width, depth) = (ids.len(), stratum_ids.len());
-    let stratum_of = |row: usize| {
-        population.period_of[row] as usize * depth
-            + strata.map_or(0, |strata| stratum_position[usize::from(strata[row])])
+
+    let rows = groups.len();
+    let (periods, churned, accounts) =
+        (&population.period_of[..rows], &population.churned[..rows], &population.accounts[..rows]);
+    let place_of = |row: usize| {
+        let stratum = strata.map_or(0, |strata| stratum_position[usize::from(strata[row])]);
+        (periods[row] as usize * depth + stratum, group_position[usize::from(groups[row])])
     };
-    let known_rows = || (0..groups.len()).filter(|&row| groups[row] != UNKNOWN);
     let mut counts = vec![[0u32; 2]; population.periods * depth * width];
-    for row in known_rows() {
-        counts[stratum_of(row) * width + group_position[usize::from(groups[row])]]
-            [usize::from(population.churned[row])] += 1;
+    for (row, &churned) in churned.iter().enumerate() {
+        let (stratum, position) = place_of(row);
+        counts[stratum * width + position][usize::from(churned)] += 1;
+    }
+    if ids.last() == Some(&UNKNOWN) {
+        counts.chunks_mut(width).for_each(|stratum| stratum[width - 1] = [0; 2]);
     }
     let sum = |cells: &[[u32; 2]]| cells.iter().fold([0, 0], |sum, cell| [sum[0] + cell[0], sum[1] + cell[1]]);
     let totals: Vec<[u32; 2]> = counts.chunks(width.max(1)).map(sum).collect();
 
-    // The design effect is the variance of residuals summed by account, over that of single rows.
-    let mut squares = vec![(0.0, 0.0); width];
-    if population.accounts.windows(2).any(|pair| pair[0] == pair[1]) {
-        let rates: Vec<f64> =
-            totals.iter().map(|total| f64::from(total[1]) / f64::from((total[0] + total[1]).max(1))).collect();
+    // The design effect is the variance of residuals summed by account, over that of single rows. The two differ by the
+    // products of an account's residuals within a group.
+    let residuals = |total: &[u32; 2]| {
+        let rate = f64::from(total[1]) / f64::from((total[0] + total[1]).max(1));
+        [-rate, 1.0 - rate]
+    };
+    let residuals: Vec<[f64; 2]> = totals.iter().map(residuals).collect();
+    let mut products = vec![0.0; width];
+    if has_repeats(accounts) {
         let mut open = vec![(u32::MAX, 0.0); width];
-        for row in known_rows() {
-            let position = group_position[usize::from(groups[row])];
-            let residual = f64::from(population.churned[row]) - rates[stratum_of(row)];
-            let so_far = if open[position].0 == population.accounts[row] { open[position].1 } else { 0.0 };
-            open[position] = (population.accounts[row], so_far + residual);
-            squares[position].0 += residual * (residual + 2.0 * so_far);
-            squares[position].1 += residual * residual;
+        for (row, (&account, &churned)) in accounts.iter().zip(churned).enumerate() {
+            let (stratum, position) = place_of(row);
+            let residual = residuals[stratum][usize::from(churned)];
+            // Whether the account is the same cannot be predicted, so it must not be a branch.
+            let so_far = f64::from_bits(f64::to_bits(open[position].1) * u64::from(open[position].0 == account));
+            open[position] = (account, so_far + residual);
+            products[position] += residual * so_far;
         }
     }
 
     let group = |(position, &id): (usize, &u8)| {
-        let (by_account, by_row): (f64, f64) = squares[position];
-        let design_effect = if by_row > 0.0 { (by_account / by_row).max(1.0) } else { 1.0 };
+        let squares = |(stratum, residuals): (usize, &[f64; 2])| {
+            let cell = counts[stratum * width + position];
+            f64::from(cell[0]) * residuals[0].powi(2) + f64::from(cell[1]) * residuals[1].powi(2)
+        };
+        let by_row: f64 = residuals.iter().enumerate().map(squares).sum();
+        let design_effect = if by_row > 0.0 { (1.0 + 2.0 * products[position] / by_row).max(1.0) } else { 1.0 };
         let by_period = vec![Contrast::default(); population.periods];
         let mut group = Group {
             id,

@@ -29,6 +29,17 @@ pub fn sigmoid(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
 }
 
+pub fn dot(a: &[f32], b: &[f32]) -> f64 {
+    // Running sums that the compiler keeps in vector registers.
+    const LANES: usize = 16;
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [0f32; LANES];
+    for (a, b) in a.iter().zip(b) {
+        (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+    }
+    f64::from(sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>())
+}
+
 /// Values centred and scaled so that the dot product of two is their correlation.
 pub struct Standardised(Vec<f32>);
 impl Standardised {
@@ -39,13 +50,7 @@ impl Standardised {
     }
 
     pub fn correlation(&self, other: &Self) -> f64 {
-        // Eight running sums, which the compiler keeps in one vector register.
-        let ((ours, our_rest), (theirs, their_rest)) = (self.0.as_chunks::<8>(), other.0.as_chunks::<8>());
-        let mut sums = [0f32; 8];
-        for (a, b) in ours.iter().zip(theirs) {
-            (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-        }
-        f64::from(sums.iter().sum::<f32>() + our_rest.iter().zip(their_rest).map(|(a, b)| a * b).sum::<f32>())
+        dot(&self.0, &other.0)
     }
 }
 
@@ -60,4 +65,19 @@ pub fn near_copies(items: &[&Standardised], threshold: f64) -> Vec<usize> {
         })
     };
     (0..items.len()).map(&mut leader_of).collect()
+}
+
+/// An integer that sorts as `value` does, which is quicker than comparing floats.
+pub fn sort_key(value: f64) -> i64 {
+    flipped((value + 0.0).to_bits() as i64)
+}
+
+fn flipped(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
+pub fn sort(values: &mut [f64]) {
+    let mut keys: Vec<i64> = values.iter().map(|&value| sort_key(value)).collect();
+    keys.sort_unstable();
+    values.iter_mut().zip(keys).for_each(|(value, key)| *value = f64::from_bits(flipped(key) as u64));
 }

@@ -5,31 +5,35 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 /// How many look-ups are made together.
 pub const RUN: usize = 32;
 
 /// Strings stored end to end, so that millions of ids cost no allocation each.
 ///
-/// With `string-interner` in its place, and so no [`Self::find_run`], a large `build` takes 1.25 times the CPU.
+/// With `string-interner` in its place, and so no [`Self::find_run`], a large `build` takes over 1.25 times the CPU.
 #[derive(Debug, Clone)]
 pub struct Dictionary {
     text: String,
     bounds: Vec<u32>,
-    /// Each entry is a code with its hash, which spares growth a second look at the text.
-    index: HashTable<(u32, u32)>,
-    hasher: RandomState,
+    index: HashTable<(Fingerprint, u32)>,
+    seed: u64,
 }
 
 impl Default for Dictionary {
     fn default() -> Self {
-        Self { text: String::new(), bounds: vec![0], index: HashTable::new(), hasher: RandomState::default() }
+        Self { text: String::new(), bounds: vec![0], index: HashTable::new(), seed: RandomState::default().hash_one(0) }
     }
 }
 
-/// The table takes its bucket from the low bits of a hash and its tag from the high ones.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+/// Stands for a string in the index, as a visit to the string itself would miss the cache twice more. The chance that
+/// any two of a billion strings share its 96 bits is under one in a hundred billion.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[repr(Rust, packed(4))]
+struct Fingerprint {
+    hash: u64,
+    check: u32,
 }
 
 impl Dictionary {
@@ -55,55 +59,60 @@ impl Dictionary {
         (0..self.len() as u32).map(|code| self.get(code))
     }
 
-    fn hash(&self, text: &str) -> u32 {
-        self.hasher.hash_one(text.as_bytes()) as u32
+    #[inline]
+    fn fingerprint(&self, text: &str) -> Fingerprint {
+        let bits = xxh3_128_with_seed(text.as_bytes(), self.seed);
+        Fingerprint { hash: bits as u64, check: (bits >> 64) as u32 }
     }
 
-    fn find_hashed(&self, text: &str, hash: u32) -> Option<u32> {
-        let same = |&(code, stored): &(u32, u32)| stored == hash && self.get(code) == text;
-        self.index.find(widen(hash), same).map(|entry| entry.0)
+    #[inline]
+    fn code_of(&self, print: Fingerprint) -> Option<u32> {
+        self.index.find(print.hash, |entry| entry.0 == print).map(|entry| entry.1)
     }
 
     pub fn find(&self, text: &str) -> Option<u32> {
-        self.find_hashed(text, self.hash(text))
+        self.code_of(self.fingerprint(text))
     }
 
-    /// The code of each of `texts` that is known.
+    /// The code of each of up to [`RUN`] texts that is known.
     ///
-    /// Ids in a log come in no order, so each look-up misses the cache three times. Taking a run of
-    /// them through each step together lets the processor wait for all at once.
-    pub fn find_run(&self, texts: &[&str; RUN]) -> [Option<u32>; RUN] {
-        let hashes = texts.map(|text| self.hash(text));
-        let codes = hashes.map(|hash| self.index.find(widen(hash), |entry| entry.1 == hash).map(|entry| entry.0));
-        let spans = codes.map(|code| {
-            code.map_or(0..0, |code| self.bounds[code as usize] as usize..self.bounds[code as usize + 1] as usize)
-        });
-        let stored = spans.map(|span| &self.text.as_bytes()[span]);
-        let starts = stored.map(|bytes| bytes.first().copied());
-        std::array::from_fn(|i| {
-            let is_same = starts[i] == texts[i].bytes().next() && stored[i] == texts[i].as_bytes();
-            codes[i].and_then(|code| if is_same { Some(code) } else { self.find_hashed(texts[i], hashes[i]) })
-        })
+    /// Ids in a log come in no order, so each look-up misses the cache. With the hashing done first, the processor
+    /// waits for many at once.
+    #[inline]
+    pub fn find_run(&self, texts: &[impl AsRef<str>]) -> [Option<u32>; RUN] {
+        let (mut prints, mut codes) = ([Fingerprint::default(); RUN], [None; RUN]);
+        prints.iter_mut().zip(texts).for_each(|(print, text)| *print = self.fingerprint(text.as_ref()));
+        codes.iter_mut().zip(&prints[..texts.len()]).for_each(|(code, &print)| *code = self.code_of(print));
+        codes
     }
 
     /// The code of each of `texts` that is known.
-    pub fn find_all<'a>(&self, texts: impl Iterator<Item = Cow<'a, str>>) -> Vec<Option<u32>> {
-        let texts: Vec<_> = texts.collect();
-        let run = |run: &[Cow<str>]| {
-            let padded: [&str; RUN] = std::array::from_fn(|i| run.get(i).map_or("", |text| text));
-            self.find_run(&padded).into_iter().take(run.len())
-        };
-        texts.chunks(RUN).flat_map(run).collect()
+    pub fn find_all<'a>(&self, mut texts: impl Iterator<Item = Cow<'a, str>>) -> Vec<Option<u32>> {
+        let (mut codes, mut run) = (Vec::with_capacity(texts.size_hint().0), Vec::with_capacity(RUN));
+        loop {
+            run.clear();
+            run.extend(texts.by_ref().take(RUN));
+            codes.extend_from_slice(&self.find_run(&run)[..run.len()]);
+            if run.len() < RUN {
+                return codes;
+            }
+        }
+    }
+
+    /// Makes room for so many more strings.
+    pub fn reserve(&mut self, more: usize) {
+        self.index.reserve(more, |entry| entry.0.hash);
+        self.bounds.reserve(more);
     }
 
     /// The code of `text`, which is added if it is new.
     pub fn intern(&mut self, text: &str) -> u32 {
-        let hash = self.hash(text);
-        self.find_hashed(text, hash).unwrap_or_else(|| {
+        let print = self.fingerprint(text);
+        self.code_of(print).unwrap_or_else(|| {
             let code = self.len() as u32;
             self.text.push_str(text);
             self.bounds.push(self.text.len() as u32);
-            self.index.insert_unique(widen(hash), (code, hash), |entry| widen(entry.1));
+            self.index.insert_unique(print.hash, (print, code), |entry| entry.0.hash);
             code
         })
     }
@@ -111,7 +120,8 @@ impl Dictionary {
 
 impl<S: AsRef<str>> FromIterator<S> for Dictionary {
     fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
-        let mut dictionary = Self::default();
+        let (mut dictionary, texts) = (Self::default(), texts.into_iter());
+        dictionary.reserve(texts.size_hint().0);
         for text in texts {
             dictionary.intern(text.as_ref());
         }

@@ -10,8 +10,10 @@ pub const NONE: u32 = u32::MAX;
 
 /// At most `most` of `items`, evenly spread.
 pub fn spread<T: Copy>(items: &[T], most: usize) -> Vec<T> {
-    let count = items.len().min(most);
-    (0..count).map(|index| items[index * items.len() / count]).collect()
+    if items.len() <= most {
+        return items.to_vec();
+    }
+    (0..most).map(|index| items[index * items.len() / most]).collect()
 }
 
 /// The items at `rows`.

@@ -244,6 +244,7 @@ pub fn as_levels(texts: &[&str]) -> Values {
     }
     entries.par_sort_unstable_by(|a, b| (a.number, a.head).cmp(&(b.number, b.head)).then_with(|| a.key.cmp(&b.key)));
     let mut labels = Dictionary::default();
+    labels.reserve(entries.len());
     let mut cells = vec![Cell::BLANK; texts.len()];
     let mut numeric = 0;
     for level in entries.chunk_by(|a, b| a.head == b.head && a.key == b.key) {

@@ -1,9 +1,6 @@
 //! The bundled portfolio: its seven leaks, its decoys, and its honest AUC.
 
 use serde_json::Value;
-use smartcore::linalg::basic::arrays::Array;
-use smartcore::linalg::basic::matrix::DenseMatrix;
-use smartcore::linear::logistic_regression::LogisticRegression;
 
 use crate::support::{Folder, cells, findings, item, number, repository, ruling};
 
@@ -112,11 +109,17 @@ fn the_honest_auc_is_that_of_a_model_on_the_true_values_at_close() {
         vec![value("fit_score") / 14.0, value("survey_score"), value("area").ln(), value("portal_sessions_90d").ln_1p()]
     };
     let (test, train): (Vec<_>, Vec<_>) = rows[1..].iter().partition(|row| row[1].ends_with("2025"));
-    let labels: Vec<i32> = train.iter().map(|row| row[2].parse().unwrap()).collect();
-    let matrix = DenseMatrix::from_2d_vec(&train.into_iter().map(inputs).collect()).unwrap();
-    let model = LogisticRegression::fit(&matrix, &labels, Default::default()).unwrap();
-    let score =
-        |row: &Vec<String>| inputs(row).iter().zip(model.coefficients().iterator(0)).map(|(x, w)| x * w).sum::<f64>();
+    // Each input is weighted by how far apart the outcomes lie in it, for its variance.
+    let weight = |input: usize| {
+        let [churned, renewed] = ["1", "0"].map(|label| {
+            let values: Vec<f64> = train.iter().filter(|row| row[2] == label).map(|row| inputs(row)[input]).collect();
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>())
+        });
+        (churned.0 - renewed.0) / (churned.1 + renewed.1)
+    };
+    let weights = [0, 1, 2, 3].map(weight);
+    let score = |row: &Vec<String>| inputs(row).iter().zip(weights).map(|(x, w)| x * w).sum::<f64>();
     let of_class = |label: &str| test.iter().filter(|row| row[2] == label).map(|row| score(row)).collect::<Vec<_>>();
     let (churned, renewed) = (of_class("1"), of_class("0"));
     let ordered: usize = churned.iter().map(|high| renewed.iter().filter(|low| *low < high).count()).sum();
