@@ -17,6 +17,7 @@ mod lookup;
 mod name_doubts;
 mod near_misses;
 mod oddities;
+mod sampled;
 mod scoring;
 mod settled;
 mod spellings;
@@ -33,4 +34,5 @@ pub use labelled::{LabelledRow, LabelledTable, labels, require_features, require
 pub use near_misses::{NEAR_MISS, hours_late, missed_snapshots};
 pub use unmatched::Unmatched;
 
+pub use sampled::Sampled;
 pub use scoring::cohort_at;

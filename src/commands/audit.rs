@@ -9,6 +9,7 @@ use super::conclude::{self, Conclusion};
 use super::options::GateOptions;
 use super::provenance;
 use crate::cancel::Progress;
+use crate::cohort::Sampled;
 use crate::config::{Config, Given};
 use crate::error::{Error, Result};
 use crate::evaluate::{
@@ -104,21 +105,17 @@ fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Res
 
     progress("fitting models");
     let trained = dataset.training.is_some();
-    let studied = cohort.pick(&plan.study.rows);
-    let rebuilder = Rebuilder { cohort: &studied };
+    let rebuilder = Rebuilder(Sampled::new(cohort, &plan.study.rows));
     let honest: Vec<Option<Values>> =
         features.par_iter().map(|feature| rebuilder.surviving(feature, &context)).collect();
     let first_held_out = first_held_out(&plan.study, &dataset, features, &mut ledger);
     let holdout = first_held_out.map(|first| plan.study.holdout(first));
-    let validation =
-        Validation { learner: options.gate.model, study: &plan.study, split: holdout.as_ref().unwrap_or(&plan.folds) };
+    let validation = Validation::new(&context, options.gate.model, holdout.as_ref());
     let comparison = validation.compare(features, &honest, &mut feature_items)?;
-    if holdout.is_some() {
-        field_items
-            .par_iter_mut()
-            .zip(fields)
-            .for_each(|(item, field)| item.auc = validation.encode(&field.subject.given).auc(validation.split).value);
-    }
+    field_items
+        .par_iter_mut()
+        .zip(fields)
+        .for_each(|(item, field)| item.auc = validation.encode_given(&field.subject).1);
 
     let at_cutoff = (!trained).then_some(&comparison.honest.auc);
     let inputs = DriftInputs { features, honest: &honest, at_cutoff, offsets: &offsets, alpha: context.alpha };

@@ -68,7 +68,7 @@ fn scan_table(path: &Path, options: &ScanOptions) -> Result<Report> {
     let survives = |feature: &Assessment| feature.survival(&context) == Survival::AsGiven;
     let honest: Vec<_> =
         features.iter().map(|feature| survives(feature).then(|| feature.subject.given.clone())).collect();
-    let validation = Validation { learner: options.gate.model, study: &study, split: &folds };
+    let validation = Validation::new(&context, options.gate.model, None);
     let comparison = validation.compare(&features, &honest, &mut items)?;
     let [given, honest] = conclude::rankings(validation, &comparison);
     let cycle = rows_where(flat.rows.len(), |_| true);

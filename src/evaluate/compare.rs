@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use crate::checks::Assessment;
 use crate::error::Result;
+use crate::examine::{Context, Subject};
 use crate::model::{Encoded, Importance, Learner, Model, Split, Study};
 use crate::report::{Baseline, Item};
 use crate::stats::Estimate;
@@ -16,6 +17,8 @@ pub struct Validation<'a> {
     pub learner: Learner,
     pub study: &'a Study,
     pub split: &'a Split,
+    /// The split is the folds on which every subject was profiled.
+    is_by_folds: bool,
 }
 
 /// One model's held-out scores, for the split's tested rows.
@@ -34,7 +37,21 @@ pub struct Comparison {
     best_single: Option<(String, Auc)>,
 }
 
-impl Validation<'_> {
+impl<'a> Validation<'a> {
+    pub fn new(context: &Context<'a>, learner: Learner, holdout: Option<&'a Split>) -> Self {
+        Self { learner, study: context.study, split: holdout.unwrap_or(context.folds), is_by_folds: holdout.is_none() }
+    }
+
+    /// A subject as given, with its AUC.
+    pub fn encode_given<'s>(&self, subject: &'s Subject) -> (Encoded<'s>, f64) {
+        if self.is_by_folds {
+            return (Encoded::with(&subject.given, subject.profile.encoding.clone()), subject.profile.auc);
+        }
+        let encoded = self.encode(&subject.given);
+        let auc = encoded.auc(self.split).value;
+        (encoded, auc)
+    }
+
     pub fn encode<'v>(&self, values: &'v Values) -> Encoded<'v> {
         Encoded::new(values, self.study, self.split)
     }
@@ -55,7 +72,8 @@ impl Validation<'_> {
         honest: &[Option<Values>],
         items: &mut [Item],
     ) -> Result<Comparison> {
-        let given: Vec<Encoded> = features.par_iter().map(|feature| self.encode(&feature.subject.given)).collect();
+        let (given, aucs): (Vec<Encoded>, Vec<f64>) =
+            features.par_iter().map(|feature| self.encode_given(&feature.subject)).unzip();
         let survivors: Vec<usize> = (0..features.len()).filter(|&index| honest[index].is_some()).collect();
         let encode_if_changed = |&index: &usize| {
             honest[index].as_ref().filter(|v| v.cells != features[index].subject.given.cells).map(|v| self.encode(v))
@@ -71,8 +89,8 @@ impl Validation<'_> {
         let as_given = as_given?;
         let surviving = surviving?.unwrap_or_else(|| as_given.clone());
 
-        items.par_iter_mut().zip(&given).zip(&as_given.importance).for_each(|((item, encoded), importance)| {
-            item.auc = encoded.auc(self.split).value;
+        items.iter_mut().zip(aucs).zip(&as_given.importance).for_each(|((item, auc), importance)| {
+            item.auc = auc;
             (item.importance, item.importance_spread) = (Some(importance.mean), Some(importance.spread));
             item.copies = importance.copies.iter().map(|&copy| features[copy].subject.name.clone()).collect();
         });

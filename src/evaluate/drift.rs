@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::compare::Validation;
 use crate::checks::{Assessment, Climb, Survival};
-use crate::cohort::Cohort;
+use crate::cohort::Sampled;
 use crate::error::Result;
 use crate::examine::Context;
 use crate::features::{Join, Known, When};
@@ -36,20 +36,17 @@ fn steepest(offsets: &[i32], curve: &[Auc], alpha: f64) -> Option<(i32, f64)> {
 }
 
 /// Rebuilds features for the study's rows.
-pub struct Rebuilder<'a> {
-    /// The study's rows of the cohort.
-    pub cohort: &'a Cohort,
-}
+pub struct Rebuilder(pub Sampled);
 
-impl Rebuilder<'_> {
+impl Rebuilder {
     /// A feature at an offset, hidden wherever it is unknown; `None` if that is everywhere.
     fn at(&self, assessed: &Assessment, offset: i32) -> Option<Values> {
-        let subject = &assessed.subject;
+        let (subject, cohort) = (&assessed.subject, &self.0.cohort);
         let source = subject.source.as_ref()?;
         let (mut values, mut hidden) = match offset {
-            0 => (source.values(&self.cohort.cases, When::CUTOFF, Join::HONEST), subject.proof.hidden.clone()),
+            0 => (source.values(&cohort.cases, When::CUTOFF, Join::HONEST), subject.proof.hidden.clone()),
             _ => {
-                let known = Known::new(source, self.cohort, When::Offset(offset));
+                let known = Known::new(source, cohort, When::Offset(offset));
                 (known.values, known.hidden)
             }
         };
@@ -57,8 +54,8 @@ impl Rebuilder<'_> {
         if assessed.worst() != Some(Verdict::Leak) || !subject.is_late() {
             hidden.iter_mut().zip(&subject.proof.hidden).for_each(|(hidden, at_cutoff)| *hidden |= at_cutoff);
         }
-        self.cohort.hide(&mut values, &hidden);
-        hidden.contains(&false).then(|| self.cohort.relative(values, &source.exports.zone))
+        cohort.hide(&mut values, &hidden);
+        hidden.contains(&false).then(|| self.0.for_model(values, &source.exports.zone))
     }
 
     /// What the honest model gets of a feature.

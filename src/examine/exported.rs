@@ -1,5 +1,7 @@
 //! Examines a field or feature as exported, against its value at the cutoff.
 
+use std::sync::OnceLock;
+
 use super::context::Context;
 use super::purge::find_purge;
 use super::rebuild::Rebuild;
@@ -11,13 +13,37 @@ use crate::config::Aggregate;
 use crate::features::{Feature, Join, Measure, Recipe, When};
 use crate::history::{Field, Trust};
 use crate::report::Judged;
-use crate::values::{Cell, Values};
+use crate::values::Values;
 
 fn differing(a: &Values, b: &Values) -> Vec<bool> {
     a.cells.iter().zip(&b.cells).map(|(a, b)| a != b).collect()
 }
 
-pub fn examine_exported<'a>(feature: &Feature<'a>, among: Judged, cohort: &Cohort, context: &Context) -> Subject<'a> {
+/// For each row, whether the export has no more of one table's rows than there were at the cutoff, one more, or several.
+#[derive(Default)]
+pub struct LaterRows(OnceLock<Vec<u8>>);
+
+impl LaterRows {
+    fn of(&self, measure: &Measure, cohort: &Cohort) -> &[u8] {
+        let count = Measure::new(measure.exports, measure.table, None, Aggregate::Count);
+        let class = |case: &Case| {
+            let [then, today] =
+                [Join::PRESUMED, Join::EXPORTED].map(|join| count.raw(case, case.cutoff, join).value().unwrap_or(0.0));
+            ((today - then).abs() as u8).min(ALSO_ALIKE - 1)
+        };
+        // On one thread: one that waited in here could take up another field of the table, and then wait for itself.
+        self.0.get_or_init(|| cohort.cases.iter().map(class).collect())
+    }
+}
+
+/// A field comes with the [`LaterRows`] that it shares with the others of its table, and a feature with none.
+pub fn examine_exported<'a>(
+    feature: &Feature<'a>,
+    of_table: Option<&LaterRows>,
+    cohort: &Cohort,
+    context: &Context,
+) -> Subject<'a> {
+    let among = if of_table.is_some() { Judged::Fields } else { Judged::Features };
     let feature = settle_built_in_rules(feature, cohort, context);
     let read = |join| feature.values(&cohort.cases, When::CUTOFF, join);
     let mut rebuild = Rebuild::new(&feature, When::CUTOFF, cohort);
@@ -46,12 +72,13 @@ pub fn examine_exported<'a>(feature: &Feature<'a>, among: Judged, cohort: &Cohor
     // A renewal field that is logged as it moves, such as a deal's stage, leaks in its own right.
     let is_readout = |field: &Field| field.history.exists() && field.rule.as_ref().is_some_and(|rule| rule.accuses());
     let may_be_due_to_rows = |measure: &&Measure| !measure.renewal_by_user && !measure.column.is_some_and(is_readout);
-    if let Some((late, measure)) = late.as_mut().zip(in_many_rows.filter(may_be_due_to_rows)) {
-        let later_rows = later_rows(measure, cohort);
+    if let (Some(late), Some(measure), Some(of_table)) = (&mut late, in_many_rows.filter(may_be_due_to_rows), of_table)
+    {
+        let later_rows = of_table.of(measure, cohort);
         let is_among_them =
-            |rewrite: &Rewrite| rewrite.late.iter().zip(&later_rows).any(|(&late, &rows)| late && rows > 0);
+            |rewrite: &Rewrite| rewrite.late.iter().zip(later_rows).any(|(&late, &rows)| late && rows > 0);
         late.is_due_to_rows = rewrites.iter().any(is_among_them)
-            && rewrites.iter().all(|rewrite| rewrite.predicts(Some(&later_rows), context) == Prediction::Nothing);
+            && rewrites.iter().all(|rewrite| rewrite.predicts(Some(later_rows), context) == Prediction::Nothing);
     }
     let on_site_rows = views.first().map_or(0, |view| on_site(&feature, &before, &view.0, cohort));
     if let Some(measure) = in_many_rows.filter(|_| late.is_none() && rebuild.proof.support > Support::Unproved) {
@@ -112,14 +139,4 @@ fn any_row_rewritten(measure: &Measure, cohort: &Cohort) -> Vec<bool> {
         })
     };
     cohort.cases.iter().map(rewritten).collect()
-}
-
-/// For each row, whether the export has no more of the table's rows than there were at the cutoff, one more, or several.
-fn later_rows(measure: &Measure, cohort: &Cohort) -> Vec<u8> {
-    let count = Feature::of(String::new(), Measure::new(measure.exports, measure.table, None, Aggregate::Count));
-    let [then, today] =
-        [Join::PRESUMED, Join::EXPORTED].map(|join| count.values(&cohort.cases, When::CUTOFF, join).cells);
-    let class =
-        |(then, today): (&Cell, &Cell)| (today.value().unwrap_or(0.0) - then.value().unwrap_or(0.0)).abs() as u8;
-    then.iter().zip(&today).map(class).map(|class| class.min(ALSO_ALIKE - 1)).collect()
 }

@@ -83,6 +83,8 @@ pub struct Flat<'a> {
     pub named: Vec<Slot>,
     /// The file's row for each row of the population, with each group's together.
     pub rows: Vec<u32>,
+    /// Those are all of its rows, in its order.
+    is_as_read: bool,
     pub churned: Vec<bool>,
     accounts: Vec<u32>,
     period_of: Vec<u32>,
@@ -117,7 +119,7 @@ impl<'a> Flat<'a> {
         let named = named.iter().map(|(name, flag)| source.want(name, Role::Text, flag)).collect::<Result<_>>()?;
         let features: Vec<String> = source.names().iter().filter(|name| !taken.contains(name)).cloned().collect();
         let mut columns: Vec<Slot> = features.iter().map(|name| source.want_exactly(name, Role::Value)).collect();
-        let frame = source.read()?;
+        let mut frame = source.read()?;
         columns.retain(|&slot| frame.is_feature(slot));
         require_features(columns.len(), &frame.origin.name)?;
         let labels = labels(&frame, target, options.positive.as_deref())?;
@@ -134,6 +136,7 @@ impl<'a> Flat<'a> {
         }
         let churned: Vec<bool> = labels.into_iter().flatten().collect();
         require_two_classes(&churned, &format!("{}, column `{}`", frame.origin.name, frame.name(target)))?;
+        frame.type_columns(&columns)?;
         let outcome_names = [frame.name(target).into()].into_iter().chain(options.positive.clone()).collect();
         let counted = churned.iter().position(|&churned| churned).map_or(0, |place| rows[place] as usize);
         let outcome = Outcome::new(frame.name(target), frame.text(target).get(counted));
@@ -141,6 +144,7 @@ impl<'a> Flat<'a> {
         let keys = churned.iter().map(|&churned| churned.into()).collect();
         let contents = vec![0; rows.len()];
         let mut flat = Self {
+            is_as_read: rows.len() == frame.rows(),
             frame,
             rules,
             columns,
@@ -183,7 +187,7 @@ impl<'a> Flat<'a> {
     pub fn keep(&mut self, places: &[u32]) {
         (self.rows, self.churned, self.keys) =
             (pick(&self.rows, places), pick(&self.churned, places), pick(&self.keys, places));
-        self.contents = pick(&self.contents, places);
+        (self.contents, self.is_as_read) = (pick(&self.contents, places), false);
         self.accounts.truncate(places.len());
         self.period_of.truncate(places.len());
     }
@@ -238,8 +242,7 @@ impl<'a> Flat<'a> {
 
     pub fn values(&self, slot: Slot) -> Result<Cow<'_, Values>> {
         let values = self.frame.values(slot)?;
-        let is_whole = self.rows.len() == values.cells.len() && self.rows.is_sorted();
-        Ok(if is_whole { values } else { Cow::Owned(values.pick(&self.rows)) })
+        Ok(if self.is_as_read { values } else { Cow::Owned(values.pick(&self.rows)) })
     }
 
     pub fn population(&self) -> Population<'_> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::context::{Context, study_rows};
-use super::exported::examine_exported;
+use super::exported::{LaterRows, examine_exported};
 use super::replayed::examine_replayed;
 use super::sides::UserSplit;
 use super::subject::{Prediction, Purge, Subject};
@@ -143,7 +143,7 @@ impl<'a> Plan<'a> {
                 .get(if is_generated { &feature.name } else { &description })
                 .filter(|_| is_generated || is_plain());
             same.map_or_else(
-                || examine_exported(feature, Judged::Features, cohort, context),
+                || examine_exported(feature, None, cohort, context),
                 |&field| Subject {
                     name: feature.name.clone(),
                     among: Judged::Features,
@@ -158,8 +158,12 @@ impl<'a> Plan<'a> {
     }
 
     pub fn examine_fields<'s>(&'s self, context: &'s Context) -> Result<Vec<Subject<'s>>> {
-        let mut fields =
-            map_all(&self.fields, |field| examine_exported(field, Judged::Fields, &self.dataset.cohort, context))?;
+        let tables = self.dataset.exports.tables.iter();
+        let later_rows: HashMap<&String, LaterRows> = tables.map(|table| (&table.name, LaterRows::default())).collect();
+        let mut fields = map_all(&self.fields, |field| {
+            let of_table = &later_rows[&field.recipe.measures()[0].table.name];
+            examine_exported(field, Some(of_table), &self.dataset.cohort, context)
+        })?;
         keep_only_leaking_causes(&mut fields);
         let purges = purges(&fields);
         self.supported.purged.get_or_init(|| purges.iter().map(|purge| purge.table.clone()).collect());

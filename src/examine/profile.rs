@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::context::Context;
-use crate::model::Encoded;
+use crate::model::{Encoded, Encoding};
 use crate::report::Decile;
 use crate::stats::Standardised;
 use crate::stats::bins::{self, BLANK, Bins, UNKNOWN};
@@ -41,6 +41,8 @@ pub struct Profile {
     pub kind: &'static str,
     pub slices: Vec<Slice>,
     pub deciles: Vec<Decile>,
+    /// On the folds of the context.
+    pub encoding: Encoding,
     /// Out of fold, with its standard error.
     pub auc: f64,
     pub standard_error: f64,
@@ -64,7 +66,8 @@ impl Profile {
         let (mut slices, deciles) = quantiles(all, studied, unit, hidden, context);
         slices.extend(halves(all, studied, &slices, hidden, context));
         let scores = Arc::new(Standardised::new(&scores));
-        Self { kind, slices, deciles, auc: auc.value, standard_error: auc.standard_error(), scores, is_identifier }
+        let (encoding, standard_error) = (encoded.encoding, auc.standard_error());
+        Self { kind, slices, deciles, encoding, auc: auc.value, standard_error, scores, is_identifier }
     }
 
     /// Whether its AUC is above `level`, with an error of at most `alpha`.

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::context::{Context, study_rows};
-use crate::cohort::{Case, Cohort, Dataset, Exports};
+use crate::cohort::{Case, Cohort, Dataset, Exports, Sampled};
 use crate::error::Result;
 use crate::model::{Encoded, Learner, Model, Study};
 use crate::stats::bins::{self, Bins};
@@ -84,7 +84,7 @@ fn test(
     });
     let cohort = whole.pick(&sample.rows);
     let chosen: Vec<bool> = sample.rows.iter().map(|&row| rows[row as usize].2).collect();
-    let features = supported.rebuild(&cohort);
+    let features = supported.rebuild(&Sampled::new(&whole, &sample.rows));
     let (risk, chance) = (bands(&features, &sample, &cohort.churned)?, bands(&features, &sample, &chosen)?);
     let strata: Vec<u8> = risk.iter().zip(&chance).map(|(risk, chance)| risk * BANDS + chance).collect();
     let predicts = |part: Option<u8>| {

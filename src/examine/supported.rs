@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use crate::cohort::Cohort;
+use crate::cohort::{Cohort, Sampled};
 use crate::features::{Feature, Known, When};
 use crate::model::{Encoded, Split, Study};
 use crate::stats::{Standardised, near_copies};
@@ -33,7 +33,7 @@ impl<'a> Supported<'a> {
     /// The values for the rows under audit, worked out when first asked for.
     pub fn values(&self, study: &Study, folds: &Split) -> &[Values] {
         self.values.get_or_init(|| {
-            let all = self.rebuild(&self.cohort.pick(&study.rows));
+            let all = self.rebuild(&Sampled::new(self.cohort, &study.rows));
             strongest_distinct(&all.iter().collect::<Vec<_>>(), study, folds)
                 .into_iter()
                 .map(|index| all[index].clone())
@@ -41,13 +41,13 @@ impl<'a> Supported<'a> {
         })
     }
 
-    /// Those that are known for some of `cohort`, and vary.
-    pub fn rebuild(&self, cohort: &Cohort) -> Vec<Values> {
+    /// Those that are known for some of `sample`, and vary.
+    pub fn rebuild(&self, sample: &Sampled) -> Vec<Values> {
         let purged = self.purged.get().map_or(&[][..], Vec::as_slice);
         let is_whole =
             |feature: &&Feature| feature.recipe.measures().iter().all(|measure| !purged.contains(&measure.table.name));
         let rebuild = |feature: &Feature| {
-            cohort.relative(Known::new(feature, cohort, When::CUTOFF).values, &feature.exports.zone)
+            sample.for_model(Known::new(feature, &sample.cohort, When::CUTOFF).values, &feature.exports.zone)
         };
         self.features.par_iter().filter(is_whole).map(rebuild).filter(Values::varies).collect()
     }

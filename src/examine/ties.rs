@@ -1,8 +1,8 @@
 //! The rows that share each exact value of a number, set against those at the values around it.
 
 use crate::model::Study;
-use crate::stats::rate;
 use crate::stats::tails::{binomial_at_least, normal_above};
+use crate::stats::{rate, sort_key};
 use crate::values::{Cell, Values};
 
 /// A value is compared with this many on each side.
@@ -80,12 +80,10 @@ fn around(ties: &[Tie], place: usize) -> impl Iterator<Item = &Tie> {
 impl Ties {
     /// `values` has a cell for each row of the study. An account counts once for each value that it holds.
     pub fn new(values: &Values, study: &Study) -> Self {
-        // Flipping these bits makes integers sort as the floats do, which is faster than comparing them.
-        let key = |cell: &Cell| cell.bits() ^ (((cell.bits() as i64 >> 63) as u64) | 1 << 63);
-        let filled = values.cells.iter().zip(0..).filter(|(cell, _)| cell.value().is_some());
-        let mut order: Vec<(u64, u32)> = filled.map(|(cell, row)| (key(cell), row)).collect();
+        let mut order = Vec::with_capacity(values.cells.len());
+        order.extend(values.cells.iter().zip(0u32..).filter_map(|(cell, row)| Some((sort_key(cell.value()?), row))));
         order.sort_unstable_by_key(|entry| entry.0);
-        let (mut ties, mut rows) = (Vec::new(), Vec::with_capacity(order.len()));
+        let (mut ties, mut rows) = (Vec::with_capacity(order.len()), Vec::with_capacity(order.len()));
         let has_repeats = study.accounts.last().is_some_and(|&last| last as usize + 1 < study.len());
         for tied in order.chunk_by_mut(|a, b| a.0 == b.0) {
             if has_repeats {

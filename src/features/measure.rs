@@ -209,18 +209,32 @@ impl<'a> Measure<'a> {
         }
     }
 
-    fn candidates(&self, case: &Case, view: &View) -> Range<usize> {
+    /// The times between which a record that counts was created.
+    fn creation_span(&self, view: &View) -> (Instant, Instant) {
         let from = if self.aggregate == Aggregate::Changes { ALWAYS } else { view.window_start };
-        self.table.records_between(
-            case.account,
-            from,
-            if view.join.rows == RowFilter::Exported { NEVER } else { view.known_by },
-        )
+        (from, if view.join.rows == RowFilter::Exported { NEVER } else { view.known_by })
+    }
+
+    #[inline]
+    fn aggregate(&self, case: &Case, view: &View) -> Cell {
+        let (from, to) = self.creation_span(view);
+        self.aggregate_over(self.table.records_between(case.account, from, to), case, view)
     }
 
     /// The aggregate, except that `days_since` gives the time that it counts from. See [`Self::finish`].
     pub fn raw(&self, case: &Case, at: Instant, join: Join) -> Cell {
         self.aggregate(case, &self.view(case, at, join))
+    }
+
+    /// [`Self::raw`] as a function of time, which is quickest at instants that rise.
+    pub fn raw_over_time(&self, case: &Case, join: Join) -> impl FnMut(Instant) -> Cell {
+        let mut records = 0..0;
+        move |at| {
+            let view = self.view(case, at, join);
+            let (from, to) = self.creation_span(&view);
+            records = self.table.records_near(records.clone(), case.account, from, to);
+            self.aggregate_over(records.clone(), case, &view)
+        }
     }
 
     /// The feature's value, and the assumptions that it rests on.
@@ -231,8 +245,7 @@ impl<'a> Measure<'a> {
         (cell, if is_own { view.rests_on.get() } else { view.rests_on.get().with(Assumption::RowsAsCreated) })
     }
 
-    fn aggregate(&self, case: &Case, view: &View) -> Cell {
-        let records = self.candidates(case, view);
+    fn aggregate_over(&self, records: Range<usize>, case: &Case, view: &View) -> Cell {
         let table = self.table;
         let all_count = self.rows_only_arrive() && self.filters.is_empty();
         let value = |record| self.column.map_or_else(|| self.row_cell(record), |c| view.value(table, c, record));

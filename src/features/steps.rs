@@ -53,7 +53,8 @@ impl Feature<'_> {
     /// The steps from `from` to `to`, both included.
     pub fn steps(&self, case: &Case, from: Instant, to: Instant, join: Join) -> Steps {
         let zone = &self.exports.zone;
-        let mut points = vec![from];
+        let mut points = Vec::with_capacity(64);
+        points.push(from);
         for measure in self.recipe.measures() {
             let reach = measure.days.map_or(from, |days| zone.shift(from, -days - 1));
             // A write is known from the instant after it, and leaves a window as long after that.
@@ -88,7 +89,11 @@ impl Feature<'_> {
             let days = points[1..].chunk_by(|a, b| (zone.clock(*a) - 1) / DAY == (zone.clock(*b) - 1) / DAY);
             points = [from].into_iter().chain(days.filter_map(|day| day.last().copied())).collect();
         }
-        let mut steps: Vec<(Instant, Cell)> = points.into_iter().map(|at| (at, self.step(case, at, join))).collect();
+        let instants = points.iter().copied();
+        let mut steps: Vec<(Instant, Cell)> = match &self.recipe {
+            Recipe::Measure(measure) => instants.clone().zip(instants.map(measure.raw_over_time(case, join))).collect(),
+            ratio => instants.map(|at| (at, ratio.cell(case, at, join))).collect(),
+        };
         steps.dedup_by_key(|step| step.1);
         Steps(steps)
     }

@@ -8,7 +8,7 @@ use super::file::History;
 use super::order::{Contradictions, Sorter};
 use crate::cancel::checkpoint;
 use crate::error::Result;
-use crate::values::{Cell, Instant, Kind, NEVER, NONE, Values, as_levels, group_by, names, pick};
+use crate::values::{Cell, Instant, Kind, NEVER, NONE, Values, as_levels, group_mapped, names, pick};
 
 /// The latest stretch in which the histories of a field leave no hole: its start, and how it ends.
 fn unbroken_coverage(excerpts: &[Excerpt], field: usize) -> (Instant, Coverage) {
@@ -68,6 +68,34 @@ pub fn merge_other_field(export: &Export, field: usize, records: &Records) -> Re
     if merged.is_err() && is_ignored { merge(export, field, records, true) } else { merged }.map(Some)
 }
 
+/// A row of a history.
+#[derive(Clone, Copy)]
+struct Entry {
+    row: u32,
+    excerpt: u16,
+    has_namesakes: bool,
+}
+
+/// Each row of the excerpts, with each record that it may speak of.
+fn entries(excerpts: &[Excerpt], records: &Records) -> Vec<(u32, Entry)> {
+    let mut entries = Vec::with_capacity(excerpts.iter().map(|excerpt| excerpt.rows.len()).sum());
+    for (Excerpt { history, rows, .. }, excerpt) in excerpts.iter().zip(0..=u16::MAX) {
+        let first = entries.len();
+        let entry = |&row: &u32| (history.table_row(row as usize), Entry { row, excerpt, has_namesakes: false });
+        entries.extend(rows.iter().map(entry));
+        for place in (first..entries.len()).take_while(|_| !history.namesakes.is_empty()) {
+            if let Some(namesakes) = history.namesakes.get(&entries[place].0) {
+                entries[place].1.has_namesakes = true;
+                let entry = entries[place].1;
+                entries.extend(namesakes.iter().map(|&row| (row, entry)));
+            }
+        }
+    }
+    entries.iter_mut().for_each(|entry| entry.0 = records.of_row[entry.0 as usize]);
+    entries.retain(|entry| entry.0 != NONE);
+    entries
+}
+
 fn merge(export: &Export, field: usize, records: &Records, as_text: bool) -> Result<(Values, Timeline)> {
     checkpoint()?;
     let slot = export.slots.fields[field];
@@ -98,24 +126,17 @@ fn merge(export: &Export, field: usize, records: &Records, as_text: bool) -> Res
     let cells: Vec<&[Cell]> = texts().map(|texts| rest.split_off(..texts.len()).unwrap_or_default()).collect();
 
     let values = all.pick(&pick(&column.codes, records.rows));
-    let mut entries: Vec<(u32, Change)> = Vec::with_capacity(excerpts.iter().map(|excerpt| excerpt.rows.len()).sum());
-    for (excerpt, cells) in excerpts.iter().zip(&cells[1..]) {
-        for &row in &excerpt.rows {
-            let (own, mut change) = (excerpt.history.table_row(row as usize), excerpt.change(row, cells));
-            let namesakes = excerpt.history.namesakes.get(&own).map_or(&[][..], Vec::as_slice);
-            if !namesakes.is_empty() {
-                // Any of them may have been the one that changed.
-                (change.old, change.new) = (Cell::UNKNOWN, Cell::UNKNOWN);
-            }
-            let changed = [own].into_iter().chain(namesakes.iter().copied()).map(|row| records.of_row[row as usize]);
-            entries.extend(changed.filter(|&record| record != NONE).map(|record| (record, change)));
-        }
-    }
+    let entries = entries(&excerpts, records);
     let (complete_from, coverage) = unbroken_coverage(&excerpts, field);
     let stated_from = excerpts.iter().filter_map(|excerpt| excerpt.history.since).find(|&since| since == complete_from);
     let mut timeline = Timeline { complete_from, stated_from, coverage, ..Timeline::default() };
     if !entries.is_empty() {
-        let (starts, mut changes) = group_by(records.rows.len(), entries.iter().copied());
+        let change = |Entry { row, excerpt, has_namesakes }| {
+            let change = excerpts[usize::from(excerpt)].change(row, cells[usize::from(excerpt) + 1]);
+            // Any of them may have been the one that changed.
+            if has_namesakes { Change { old: Cell::UNKNOWN, new: Cell::UNKNOWN, ..change } } else { change }
+        };
+        let (starts, mut changes) = group_mapped(records.rows.len(), entries.iter().copied(), change);
         drop(entries);
         let mut sorter =
             Sorter { histories: &export.histories, complete_from, contradictions: Contradictions::default() };

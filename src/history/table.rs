@@ -79,6 +79,17 @@ fn count_before(mut times: &[Instant], limit: Instant) -> usize {
     passed + times.iter().filter(|&&time| time < limit).count()
 }
 
+/// [`count_before`], where the answer is likely to be `guess` or a little more.
+#[inline]
+fn count_on_from(times: &[Instant], guess: usize, limit: Instant) -> usize {
+    const MOST_WALKED: usize = 64;
+    let (behind, ahead) = times.split_at(guess);
+    if behind.last().is_some_and(|&time| time >= limit) {
+        return count_before(behind, limit);
+    }
+    guess + ahead.iter().take(MOST_WALKED).position(|&time| time >= limit).unwrap_or_else(|| count_before(ahead, limit))
+}
+
 impl Table {
     /// An account's records, oldest first.
     pub fn records(&self, account: u32) -> Range<usize> {
@@ -95,6 +106,19 @@ impl Table {
         let created = &self.created[all.clone()];
         let end = count_before(created, to);
         all.start + count_before(created, from).min(end)..all.start + end
+    }
+
+    /// [`Self::records_between`], given its answer for times close to these.
+    #[inline]
+    pub fn records_near(&self, near: Range<usize>, account: u32, from: Instant, to: Instant) -> Range<usize> {
+        let all = self.records(account);
+        if !self.all_dated {
+            return all;
+        }
+        let created = &self.created[all.clone()];
+        let count = |near: usize, limit| all.start + count_on_from(created, near.saturating_sub(all.start), limit);
+        let end = count(near.end, to);
+        count(near.start, from).min(end)..end
     }
 
     /// How many records belong to an account.
@@ -200,7 +224,9 @@ mod tests {
         for length in 0..600 {
             let times: Vec<Instant> = (0..length).map(|place| place / 3).collect();
             for limit in -1..length / 3 + 2 {
-                assert_eq!(count_before(&times, limit), times.partition_point(|&time| time < limit));
+                let count = times.partition_point(|&time| time < limit);
+                assert_eq!(count_before(&times, limit), count);
+                assert_eq!(count_on_from(&times, times.len() / 3, limit), count);
             }
         }
     }

@@ -1,6 +1,8 @@
 //! A feature as one column of log-odds: binned, and scored by the churn in each bin.
 //! Bins and scores are learnt on each fold's training rows alone.
 
+use std::sync::Arc;
+
 use super::learner::Learner;
 use super::study::{Fold, Split, Study};
 use crate::stats::auc::{Auc, dense_ranks};
@@ -19,8 +21,12 @@ const LEAST_REAL_SHARE: f64 = 0.01;
 
 pub struct Encoded<'a> {
     values: &'a Values,
-    folds: Vec<Scores>,
+    pub encoding: Encoding,
 }
+
+/// What each fold of a split learnt of one feature.
+#[derive(Clone)]
+pub struct Encoding(Arc<[Scores]>);
 
 /// What one fold learnt.
 struct Scores {
@@ -44,15 +50,21 @@ pub struct Signal {
 impl<'a> Encoded<'a> {
     /// `values` has a cell for each row of the study.
     pub fn new(values: &'a Values, study: &Study, split: &Split) -> Self {
-        Self { values, folds: split.folds.iter().map(|fold| Scores::learn(values, &study.churned, fold)).collect() }
+        let folds = split.folds.iter().map(|fold| Scores::learn(values, &study.churned, fold));
+        Self::with(values, Encoding(folds.collect()))
+    }
+
+    /// With the encoding that was learnt from the same values.
+    pub fn with(values: &'a Values, encoding: Encoding) -> Self {
+        Self { values, encoding }
     }
 
     pub(super) fn signal(&self, fold: usize) -> Option<Signal> {
-        self.folds[fold].signal
+        self.encoding.0[fold].signal
     }
 
     pub fn log_odds(&self, fold: usize, row: u32) -> f64 {
-        let scores = &self.folds[fold];
+        let scores = &self.encoding.0[fold];
         scores.log_odds[usize::from(scores.bins[row as usize])]
     }
 
@@ -80,9 +92,9 @@ impl<'a> Encoded<'a> {
 
     /// The AUC of the feature's held-out score, so 0.5 means no signal in either direction.
     pub fn auc(&self, split: &Split) -> Auc {
-        let ranks = dense_ranks(&self.folds.iter().flat_map(|scores| scores.log_odds).collect::<Vec<_>>());
+        let ranks = dense_ranks(&self.encoding.0.iter().flat_map(|scores| scores.log_odds).collect::<Vec<_>>());
         let mut held_out = vec![0; split.tested.len()];
-        for ((fold, scores), ranks) in split.folds.iter().zip(&self.folds).zip(ranks.chunks(256)) {
+        for ((fold, scores), ranks) in split.folds.iter().zip(&*self.encoding.0).zip(ranks.chunks(256)) {
             for (&row, &place) in fold.test.iter().zip(&fold.places) {
                 held_out[place as usize] = ranks[usize::from(scores.bins[row as usize])];
             }

@@ -10,7 +10,7 @@ mod logistic;
 mod study;
 
 pub use effect::{EffectFit, EffectModel, Sample};
-pub use encode::Encoded;
+pub use encode::{Encoded, Encoding};
 pub use fit::Model;
 pub use importance::Importance;
 pub use learner::Learner;

@@ -53,6 +53,11 @@ impl TextColumn {
         if self.is_full() { 0 } else { self.texts.intern(text) }
     }
 
+    fn push(&mut self, text: &str, locale: &Locale) {
+        let code = self.code(text, locale);
+        self.codes.push(code);
+    }
+
     fn extend<'t>(&mut self, mut texts: impl Iterator<Item = &'t str>, locale: &Locale) {
         loop {
             let (mut run, mut length) = ([""; RUN], 0);
@@ -94,8 +99,7 @@ impl TimeColumn {
         }
         if !is_null(text, locale) && !is_placeholder(text) {
             self.waiting_rows.push(self.instants.len() as u32);
-            let code = self.waiting.code(text, locale);
-            self.waiting.codes.push(code);
+            self.waiting.push(text, locale);
         }
         self.instants.push(NEVER);
     }
@@ -112,7 +116,7 @@ pub enum Decoded {
 }
 
 pub struct Builder<'a> {
-    pub encoded: Decoded,
+    encoded: Decoded,
     locale: &'a Locale,
 }
 
@@ -132,6 +136,13 @@ impl<'a> Builder<'a> {
             }),
         };
         Self { encoded, locale }
+    }
+
+    pub fn finish(mut self) -> Decoded {
+        if let Decoded::Text(column) = &mut self.encoded {
+            column.texts.free_index();
+        }
+        self.encoded
     }
 
     /// Makes room at once, which spares copying a long column as it grows.
@@ -175,8 +186,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Adds numbers from a typed file.
-    /// As their digits would be read. A column of numbers takes them without that detour, unless a float would round one.
+    fn push(&mut self, text: &str) {
+        match &mut self.encoded {
+            Decoded::Text(column) => column.push(text, self.locale),
+            _ => self.extend(std::iter::once(text)),
+        }
+    }
+
+    /// Adds integers as their digits would be read. A column of numbers takes them without that detour, unless a float would round one.
     pub fn extend_integers(&mut self, integers: impl Iterator<Item = Option<i64>> + Clone) {
         let is_exact = || integers.clone().flatten().all(|integer| integer.unsigned_abs() < 1_000_000_000_000_000);
         if matches!(self.encoded, Decoded::Numbers(_)) && self.locale.nulls.is_empty() && is_exact() {
@@ -185,23 +202,30 @@ impl<'a> Builder<'a> {
             );
         }
         let mut digits = itoa::Buffer::new();
-        integers.for_each(|integer| self.extend(std::iter::once(integer.map_or("", |integer| digits.format(integer)))));
+        integers.for_each(|integer| self.push(integer.map_or("", |integer| digits.format(integer))));
     }
 
+    /// Adds numbers from a typed file.
     pub fn extend_numbers(&mut self, numbers: impl Iterator<Item = Cell>) {
         match &mut self.encoded {
             Decoded::Numbers(Values { cells, .. }) => cells.extend(numbers),
-            _ => numbers.for_each(|cell| self.extend(std::iter::once(Kind::Number.show(cell).as_str()))),
+            _ => numbers.for_each(|cell| self.push(&Kind::Number.show(cell))),
         }
     }
 
     /// Adds times from a typed file.
     pub fn extend_stamps(&mut self, stamps: impl Iterator<Item = Option<Stamp>>) {
+        // The lines of one order share their time.
+        let mut last = (None, String::new());
         for stamp in stamps {
-            match (&mut self.encoded, stamp) {
-                (Decoded::Times(column), Some(stamp)) => drop(column.push_stamp(stamp, self.locale)),
-                _ => self.extend(std::iter::once(stamp.and_then(|s| s.show()).unwrap_or_default().as_str())),
+            if let (Decoded::Times(column), Some(stamp)) = (&mut self.encoded, stamp) {
+                column.push_stamp(stamp, self.locale);
+                continue;
             }
+            if stamp != last.0 {
+                last = (stamp, stamp.and_then(|stamp| stamp.show()).unwrap_or_default());
+            }
+            self.push(&last.1);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The columns that were read from a table, and where each row came from.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::column::{Builder, Decoded, Role, TextColumn, TimeColumn};
@@ -10,7 +11,7 @@ use super::origin::Origin;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::values::{
-    Cell, Conventions, DAY, Decimal, Instant, Locale, NEVER, Stamp, Unclear, Values, as_levels, interpret,
+    Cell, Conventions, DAY, Decimal, Instant, Locale, NEVER, Stamp, Unclear, Values, as_levels, in_waves, interpret,
     is_date_only, key, settle_order, text,
 };
 
@@ -25,8 +26,11 @@ pub struct Frame<'a> {
     pub origin: Origin,
     names: Vec<String>,
     columns: Vec<Decoded>,
+
     /// For each column, whether its type says that it is text, whatever it looks like.
     declared_text: Vec<bool>,
+    /// For some columns of text, the value of each distinct text.
+    typed: HashMap<usize, Values>,
     conventions: OnceLock<Conventions>,
 }
 
@@ -39,7 +43,7 @@ impl<'a> Frame<'a> {
         names: Vec<String>,
         builders: Vec<Builder>,
     ) -> Result<Self> {
-        let columns = builders.into_iter().map(|builder| builder.encoded).collect();
+        let columns: Vec<Decoded> = builders.into_iter().map(Builder::finish).collect();
         let mut frame = Self {
             location,
             locale,
@@ -48,6 +52,7 @@ impl<'a> Frame<'a> {
             names,
             columns,
             declared_text: Vec::new(),
+            typed: HashMap::new(),
             conventions: OnceLock::new(),
         };
         for index in 0..frame.columns.len() {
@@ -278,15 +283,32 @@ impl<'a> Frame<'a> {
         self.interpret(slot, texts, |code| self.text(slot).row_of(code as u32))
     }
 
+    /// Types some columns of text once, as they will be read several times.
+    pub fn type_columns(&mut self, slots: &[Slot]) -> Result<()> {
+        let of_texts = |&slot: &Slot| match &self.columns[slot.0] {
+            Decoded::Text(column) => self.distinct_values(slot, column).map(Some),
+            _ => Ok(None),
+        };
+        let typed = in_waves(slots, of_texts)?;
+        self.typed.extend(slots.iter().zip(typed).filter_map(|(slot, typed)| Some((slot.0, typed?))));
+        Ok(())
+    }
+
+    fn distinct_values(&self, slot: Slot, column: &TextColumn) -> Result<Values> {
+        let texts: Vec<&str> = column.texts.iter().collect();
+        Ok(self.interpret_own(slot, &texts)?.unwrap_or_else(|| as_levels(&texts)))
+    }
+
     /// The typed value of each row.
     pub fn values(&self, slot: Slot) -> Result<Cow<'_, Values>> {
         if let Decoded::Numbers(values) = &self.columns[slot.0] {
             return Ok(Cow::Borrowed(values));
         }
         let column = self.text(slot);
-        let texts: Vec<&str> = column.texts.iter().collect();
-        let typed = self.interpret_own(slot, &texts)?;
-        Ok(Cow::Owned(typed.unwrap_or_else(|| as_levels(&texts)).pick(&column.codes)))
+        Ok(Cow::Owned(match self.typed.get(&slot.0) {
+            Some(typed) => typed.pick(&column.codes),
+            None => self.distinct_values(slot, column)?.pick(&column.codes),
+        }))
     }
 }
 

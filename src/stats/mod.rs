@@ -12,4 +12,4 @@ pub mod uplift;
 
 pub use estimate::Estimate;
 pub use random::{scramble, seeded};
-pub use summary::{Standardised, dot, mean, near_copies, rate, sigmoid, variance};
+pub use summary::{Standardised, dot, mean, near_copies, rate, sigmoid, sort_key, variance};

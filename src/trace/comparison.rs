@@ -1,7 +1,7 @@
 //! One training column beside one feature, under one mapping.
 
 use super::mapping::{Mapping, Transform};
-use super::reading::Reading;
+use super::reading::{Reading, Remembered};
 use super::scan::{Horizon, Peak, Scan};
 use crate::cohort::Cohort;
 use crate::features::Feature;
@@ -16,6 +16,7 @@ pub struct Comparison<'a> {
     pub column: &'a [Cell],
     pub horizon: Horizon,
     pub mapping: &'a Mapping,
+    pub remembered: &'a Remembered,
 }
 
 /// About `most` rows, evenly spread, with enough that differ from the commonest value if those are rare.
@@ -39,7 +40,7 @@ impl Comparison<'_> {
     }
 
     pub fn misses(&self, reading: Reading) -> Vec<u32> {
-        let read = reading.read_all(self.feature, &self.cohort.cases);
+        let read = self.remembered.read_all(reading, self.feature, &self.cohort.cases);
         rows_where(read.len(), |row| !self.fits(row as u32, read[row]))
     }
 

@@ -3,7 +3,7 @@
 use super::comparison::{Comparison, ROWS_SEARCHED, telling_rows};
 use super::later::Explained;
 use super::mapping::{Fitting, Pairing};
-use super::reading::Reading;
+use super::reading::{Reading, Remembered};
 use super::scan::{Horizon, Scan};
 use crate::cohort::Cohort;
 use crate::features::{Feature, Join, When};
@@ -64,9 +64,10 @@ pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
     let (settled, rough) = scan.settle(&pairing);
     let honest = if settled.is_honest() { settled } else { scan.peaks(&rough, Some(settled.when))[0].reading };
     let fitting = Fitting { column: cells, accounts: &cohort.accounts, periods: &cohort.period_of };
-    let fit = |reading: Reading| pairing.fit(&reading.read_all(feature, &cohort.cases), fitting);
+    let remembered = &Remembered::default();
+    let fit = |reading: Reading| pairing.fit(&remembered.read_all(reading, feature, &cohort.cases), fitting);
     let judge = |mapping, honest, best| {
-        Comparison { feature, cohort, column: cells, horizon, mapping }.judge(honest, best, &scan)
+        Comparison { feature, cohort, column: cells, horizon, mapping, remembered }.judge(honest, best, &scan)
     };
 
     let honest_fit = fit(honest);

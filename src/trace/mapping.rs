@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::stats::auc::dense_ranks;
 use crate::values::{Cell, Kind, Values, key, mode, pick, rounding};
@@ -190,8 +190,10 @@ impl Part {
             (Rule::Curve { points, sign }, Some(v)) => {
                 // A value between two points of the curve must lie between their heights.
                 let reach = self.slack - 1e-12 * x.abs();
-                let (after, from) =
-                    (points.partition_point(|p| p.0 <= x - reach), points.partition_point(|p| p.0 < x + reach));
+                let after = points.partition_point(|p| p.0 <= x - reach);
+                // It is seldom more than a point or two from there.
+                let back = points[..after].iter().rev().take_while(|p| p.0 >= x + reach).count();
+                let from = after - back + points[after..].iter().take_while(|p| p.0 < x + reach).count();
                 let height = |index: usize| {
                     points.get(index.min(points.len().wrapping_sub(1))).map_or(f64::NAN, |point| point.1)
                 };
@@ -216,9 +218,8 @@ fn by_label(feature: &Kind, column: &Values) -> HashMap<Cell, Cell> {
         true => key::canonical(label).into_owned(),
         false => label.to_lowercase(),
     };
-    let mut distinct = column.cells.clone();
+    let mut distinct = Vec::from_iter(column.cells.iter().copied().collect::<HashSet<Cell>>());
     distinct.sort_unstable();
-    distinct.dedup();
     let theirs: HashMap<String, Cell> =
         distinct.into_iter().map(|cell| (fold(&column.kind.show(cell)), cell)).collect();
     let paired = |(code, label): (u32, &str)| Some((Cell::new(code.into()), *theirs.get(&fold(label))?));

@@ -1,5 +1,8 @@
 //! One way that a pipeline may have read a feature.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use rayon::prelude::*;
 
 use crate::cohort::Case;
@@ -44,6 +47,21 @@ impl Reading {
 
     pub fn read_all(self, feature: &Feature, cases: &[Case]) -> Vec<Cell> {
         cases.par_iter().with_min_len(8192).map(|case| self.read(feature, case)).collect()
+    }
+}
+
+/// The readings of one feature that have been made for every row, as dating a column asks for the same ones again.
+#[derive(Default)]
+pub struct Remembered(RefCell<Vec<(Reading, Rc<Vec<Cell>>)>>);
+
+impl Remembered {
+    pub fn read_all(&self, reading: Reading, feature: &Feature, cases: &[Case]) -> Rc<Vec<Cell>> {
+        if let Some((_, cells)) = self.0.borrow().iter().find(|known| known.0 == reading) {
+            return cells.clone();
+        }
+        let cells = Rc::new(reading.read_all(feature, cases));
+        self.0.borrow_mut().push((reading, cells.clone()));
+        cells
     }
 }
 

@@ -111,7 +111,8 @@ impl<'c> Sample<'c> {
     /// Whether most rows match at `best`, or at one of as many other readings as a full dating would try.
     fn may_explain(&self, feature: &Feature, best: Reading, mapping: &Mapping) -> bool {
         let (cohort, horizon) = (self.cohort, Horizon::new(feature, self.cohort));
-        let comparison = Comparison { feature, cohort, column: &self.column.cells, horizon, mapping };
+        let (column, remembered) = (&self.column.cells, &Default::default());
+        let comparison = Comparison { feature, cohort, column, horizon, mapping, remembered };
         let signal = self.rows.len() - mode(self.values.cells.clone()).map_or(0, |mode| mode.1);
         let missed: Vec<u32> = self.rows.iter().copied().filter(|&row| !comparison.accepts(best, row)).collect();
         let mut open = spread(&missed, ROWS_FIRST);

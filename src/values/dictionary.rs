@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
+use std::sync::OnceLock;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -17,15 +18,18 @@ pub const RUN: usize = 32;
 pub struct Dictionary {
     text: String,
     bounds: Vec<u32>,
-    index: HashTable<(Fingerprint, u32)>,
+    /// Made again if it is wanted after [`Self::free_index`].
+    index: OnceLock<Index>,
     seed: u64,
 }
 
 impl Default for Dictionary {
     fn default() -> Self {
-        Self { text: String::new(), bounds: vec![0], index: HashTable::new(), seed: RandomState::default().hash_one(0) }
+        Self { text: String::new(), bounds: vec![0], index: OnceLock::new(), seed: RandomState::default().hash_one(0) }
     }
 }
+
+type Index = HashTable<(Fingerprint, u32)>;
 
 /// Stands for a string in the index, as a visit to the string itself would miss the cache twice more. The chance that
 /// any two of a billion strings share its 96 bits is under one in a hundred billion.
@@ -34,6 +38,15 @@ impl Default for Dictionary {
 struct Fingerprint {
     hash: u64,
     check: u32,
+}
+
+#[inline]
+fn code_of(index: &Index, print: Fingerprint) -> Option<u32> {
+    index.find(print.hash, |entry| entry.0 == print).map(|entry| entry.1)
+}
+
+fn insert(index: &mut Index, print: Fingerprint, code: u32) {
+    index.insert_unique(print.hash, (print, code), |entry| entry.0.hash);
 }
 
 impl Dictionary {
@@ -66,12 +79,26 @@ impl Dictionary {
     }
 
     #[inline]
-    fn code_of(&self, print: Fingerprint) -> Option<u32> {
-        self.index.find(print.hash, |entry| entry.0 == print).map(|entry| entry.1)
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::with_capacity(self.len());
+            self.iter().zip(0..).for_each(|(text, code)| insert(&mut index, self.fingerprint(text), code));
+            index
+        })
+    }
+
+    fn index_mut(&mut self) -> &mut Index {
+        self.index();
+        self.index.get_mut().expect("it was just made")
+    }
+
+    /// The index is larger than the strings, and most columns are never searched once they are read.
+    pub fn free_index(&mut self) {
+        self.index.take();
     }
 
     pub fn find(&self, text: &str) -> Option<u32> {
-        self.code_of(self.fingerprint(text))
+        code_of(self.index(), self.fingerprint(text))
     }
 
     /// The code of each of up to [`RUN`] texts that is known.
@@ -82,7 +109,8 @@ impl Dictionary {
     pub fn find_run(&self, texts: &[impl AsRef<str>]) -> [Option<u32>; RUN] {
         let (mut prints, mut codes) = ([Fingerprint::default(); RUN], [None; RUN]);
         prints.iter_mut().zip(texts).for_each(|(print, text)| *print = self.fingerprint(text.as_ref()));
-        codes.iter_mut().zip(&prints[..texts.len()]).for_each(|(code, &print)| *code = self.code_of(print));
+        let index = self.index();
+        codes.iter_mut().zip(&prints[..texts.len()]).for_each(|(code, &print)| *code = code_of(index, print));
         codes
     }
 
@@ -101,18 +129,18 @@ impl Dictionary {
 
     /// Makes room for so many more strings.
     pub fn reserve(&mut self, more: usize) {
-        self.index.reserve(more, |entry| entry.0.hash);
+        self.index_mut().reserve(more, |entry| entry.0.hash);
         self.bounds.reserve(more);
     }
 
     /// The code of `text`, which is added if it is new.
     pub fn intern(&mut self, text: &str) -> u32 {
         let print = self.fingerprint(text);
-        self.code_of(print).unwrap_or_else(|| {
+        code_of(self.index(), print).unwrap_or_else(|| {
             let code = self.len() as u32;
             self.text.push_str(text);
             self.bounds.push(self.text.len() as u32);
-            self.index.insert_unique(print.hash, (print, code), |entry| entry.0.hash);
+            insert(self.index_mut(), print, code);
             code
         })
     }
@@ -126,5 +154,20 @@ impl<S: AsRef<str>> FromIterator<S> for Dictionary {
             dictionary.intern(text.as_ref());
         }
         dictionary
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn codes_outlast_the_index() {
+        let ids: Vec<String> = (0..1000).map(|id| "x".repeat(id % 300) + &id.to_string()).collect();
+        let mut dictionary: Dictionary = ids.iter().chain(&ids).collect();
+        dictionary.free_index();
+        assert_eq!([dictionary.intern(&ids[7]), dictionary.intern("new")], [7, 1000]);
+        let found = dictionary.find_all(ids.iter().map(Cow::from).chain(["absent".into()]));
+        assert_eq!(found, (0..1000).map(Some).chain([None]).collect::<Vec<_>>());
     }
 }

@@ -28,17 +28,26 @@ pub fn rows_where(rows: usize, test: impl Fn(usize) -> bool) -> Vec<u32> {
 
 /// Sorts items into groups by counting, keeping their order. Group `g` is `starts[g]..starts[g + 1]`.
 pub fn group_by<T: Copy>(groups: usize, items: impl Iterator<Item = (u32, T)> + Clone) -> (Vec<u32>, Vec<T>) {
+    group_mapped(groups, items, |item| item)
+}
+
+/// [`group_by`] for large items, each of which is made once, where it belongs.
+pub fn group_mapped<T, U: Copy>(
+    groups: usize,
+    items: impl Iterator<Item = (u32, T)> + Clone,
+    make: impl Fn(T) -> U,
+) -> (Vec<u32>, Vec<U>) {
     let mut starts = vec![0u32; groups + 2];
     items.clone().for_each(|(group, _)| starts[group as usize + 2] += 1);
     for group in 2..starts.len() {
         starts[group] += starts[group - 1];
     }
-    let mut grouped = items.clone().next().map_or(Vec::new(), |(_, any)| vec![any; starts[groups + 1] as usize]);
-    for (group, item) in items {
+    let mut grouped = items.clone().next().map_or(Vec::new(), |(_, any)| vec![make(any); starts[groups + 1] as usize]);
+    items.for_each(|(group, item)| {
         let next = &mut starts[group as usize + 1];
-        grouped[*next as usize] = item;
+        grouped[*next as usize] = make(item);
         *next += 1;
-    }
+    });
     starts.pop();
     (starts, grouped)
 }

@@ -253,6 +253,7 @@ pub fn as_levels(texts: &[&str]) -> Values {
         level.iter().for_each(|entry| cells[entry.index] = Cell::new(f64::from(code)));
         numeric += usize::from(!level[0].number.is_blank());
     }
+    labels.free_index();
     let ordinal = numeric >= 10 && numeric * 10 >= labels.len() * 8;
     Values { kind: Kind::Text(Arc::new(Levels { labels, ordinal })), cells }
 }
