@@ -6,8 +6,6 @@ use super::spellings::Spellings;
 use crate::values::names::natural_order;
 use crate::values::{Dictionary, NONE, key};
 
-const IDS_PER_TASK: usize = 4096;
-
 pub struct Accounts {
     /// Each account's id in the spelling that joins. Its code is its number.
     keys: Dictionary,
@@ -32,8 +30,7 @@ impl Accounts {
         let (mut found, mut endings) = (Dictionary::default(), Vec::<Option<[u8; 3]>>::new());
         for ids in &columns {
             // Most columns name accounts that an earlier one has, which threads can find out together.
-            let look_up = |ids: &[&str]| found.find_all(ids.iter().map(|id| key::canonical(id)));
-            let known: Vec<Option<u32>> = ids.par_chunks(IDS_PER_TASK).flat_map_iter(look_up).collect();
+            let known = found.find_ids(ids.iter().copied());
             for (id, known) in ids.iter().zip(known).filter(|(id, _)| !id.is_empty()) {
                 let code = known.unwrap_or_else(|| found.intern(&key::canonical(id))) as usize;
                 endings.resize(found.len(), None);
@@ -64,7 +61,7 @@ impl Accounts {
         if self.are_names {
             return ids.map(|id| self.find(id).unwrap_or(NONE)).collect();
         }
-        self.keys.find_all(ids.map(key::canonical)).into_iter().map(|code| code.unwrap_or(NONE)).collect()
+        self.keys.find_ids(ids).into_iter().map(|code| code.unwrap_or(NONE)).collect()
     }
 
     pub fn key(&self, account: u32) -> &str {

@@ -66,7 +66,7 @@ impl Lookup {
     /// The code of each key, or [`NONE`].
     pub fn find_all<'a>(&self, keys: impl Iterator<Item = &'a str>, aliases: &Aliases) -> Vec<u32> {
         if self.directory.is_none() {
-            return self.keys.find_all(keys.map(key::canonical)).iter().map(|code| code.unwrap_or(NONE)).collect();
+            return self.keys.find_ids(keys).iter().map(|code| code.unwrap_or(NONE)).collect();
         }
         keys.map(|name| aliases.resolve(name).and_then(|name| self.only(&self.candidates(name))).unwrap_or(NONE))
             .collect()

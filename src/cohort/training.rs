@@ -38,8 +38,8 @@ pub struct Outcomes<'a> {
 
 impl Outcomes<'_> {
     fn of_account(&self, account: u32) -> Range<usize> {
-        self.rows.partition_point(|row| row.case.account < account)
-            ..self.rows.partition_point(|row| row.case.account <= account)
+        let start = self.rows.partition_point(|row| row.case.account < account);
+        start..start + self.rows[start..].iter().take_while(|row| row.case.account == account).count()
     }
 
     /// The position of the outcome with the same account and cutoff, and the same edition if the case has one.

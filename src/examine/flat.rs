@@ -167,18 +167,23 @@ impl<'a> Flat<'a> {
     fn key_rows(&mut self, columns: Range<usize>) -> Result<()> {
         let (mut keys, mut contents) = (std::mem::take(&mut self.keys), std::mem::take(&mut self.contents));
         let read = |&slot: &Slot| self.values(slot).map(|values| (copies::numbers_the_rows(&values), values));
+        let mix = |hashes: &mut [u64], cells: &[Cell]| {
+            hashes.iter_mut().zip(cells).for_each(|(hash, cell)| *hash = scramble(*hash ^ cell.bits()));
+        };
         for slots in self.columns[columns].chunks(8) {
             let columns = in_order(slots.par_iter().map(read))?;
             let blocks = keys.par_chunks_mut(ROWS_KEYED).zip(contents.par_chunks_mut(ROWS_KEYED));
             blocks.enumerate().for_each(|(block, (keys, contents))| {
                 for (is_id, values) in &columns {
-                    let hashes = if *is_id { &mut *keys } else { &mut *contents };
                     let cells = &values.cells[block * ROWS_KEYED..];
-                    hashes.iter_mut().zip(cells).for_each(|(hash, cell)| *hash = scramble(*hash ^ cell.bits()));
+                    mix(keys, cells);
+                    if !is_id {
+                        mix(contents, cells);
+                    }
                 }
             });
         }
-        keys.iter_mut().zip(&contents).for_each(|(key, &content)| *key = scramble(*key) ^ content);
+
         (self.keys, self.contents) = (keys, contents);
         Ok(())
     }

@@ -245,18 +245,34 @@ impl<'a> Measure<'a> {
         (cell, if is_own { view.rests_on.get() } else { view.rests_on.get().with(Assumption::RowsAsCreated) })
     }
 
+    #[inline]
     fn aggregate_over(&self, records: Range<usize>, case: &Case, view: &View) -> Cell {
-        let table = self.table;
         let all_count = self.rows_only_arrive() && self.filters.is_empty();
-        let value = |record| self.column.map_or_else(|| self.row_cell(record), |c| view.value(table, c, record));
+        let value = |record| self.column.map_or_else(|| self.row_cell(record), |c| view.value(self.table, c, record));
         let counts = |record| if all_count { Some(true) } else { self.counts(case, record, view) };
+        match (self.aggregate, self.column) {
+            (Aggregate::Count, None) if all_count => Cell::new(records.len() as f64),
+            (Aggregate::Latest, _) => self.latest(records, counts, value),
+            (Aggregate::DaysSince, None) => {
+                self.latest(records, counts, |record| self.days_at(self.table.created(record)))
+            }
+            _ => self.combined(records, view, counts, value),
+        }
+    }
+
+    /// The aggregates that read every record. They are kept out of line, where they do not slow the commoner ones.
+    #[inline(never)]
+    fn combined(
+        &self,
+        records: Range<usize>,
+        view: &View,
+        counts: impl Fn(usize) -> Option<bool>,
+        value: impl Fn(usize) -> Cell,
+    ) -> Cell {
         let total = |cell: &dyn Fn(usize) -> Cell| {
             aggregate_of(self.aggregate, records.clone().map(|record| counted(counts(record), || cell(record))))
         };
         match (self.aggregate, self.column) {
-            (Aggregate::Count, None) if all_count => Cell::new(records.len() as f64),
-            (Aggregate::Latest, _) => self.latest(records, counts, value),
-            (Aggregate::DaysSince, None) => self.latest(records, counts, |record| self.days_at(table.created(record))),
             (Aggregate::DaysSince, Some(column)) if !column.kind.is_temporal() => {
                 total(&|record| self.writes_to(column, record, view).1)
             }

@@ -11,7 +11,7 @@ use super::{dataverse, wide};
 use crate::config::{Config, HistorySettings, OneOrMany, Scalar};
 use crate::error::Result;
 use crate::source::{Frame, Input, Role, Slot, Source, TextColumn};
-use crate::values::{DAY, Dictionary, Instant, NEVER, NONE, as_cutoff, boolean, group_by, key, names, text};
+use crate::values::{DAY, Dictionary, Instant, NEVER, NONE, as_cutoff, boolean, group_by, names, text};
 
 /// Ends from 2040 on (2050 and 9999 are usual) mean that a version is still open.
 pub const OPEN_FROM: Instant = 25_567 * DAY;
@@ -304,7 +304,7 @@ impl<'a> History<'a> {
     /// Finds each id in the table, whose own ids are like `examples` and lie on `table_rows`.
     pub fn join(&mut self, table_ids: &Dictionary, table_rows: &[u32], examples: &[&str]) -> Result<()> {
         let ids = self.frame.keys(self.id)?;
-        let codes = table_ids.find_all(ids.texts.iter().map(key::canonical));
+        let codes = table_ids.find_ids(ids.texts.iter());
         self.rows = codes.into_iter().map(|code| code.map_or(NONE, |code| table_rows[code as usize])).collect();
         if ids.texts.len() > 1 && !self.is_shared && !examples.is_empty() && self.rows.iter().all(|&row| row == NONE) {
             let ours: Vec<&str> = ids.texts.iter().skip(1).take(3).collect();

@@ -36,8 +36,7 @@ fn join_histories(export: &mut Export) -> Result<Vec<bool>> {
     let frame = &export.frame;
     let column = frame.keys(slot)?;
     let mut ids = Dictionary::default();
-    ids.reserve(column.texts.len());
-    let codes: Vec<u32> = column.texts.iter().map(|id| ids.intern(&key::canonical(id))).collect();
+    let codes = ids.intern_ids(column.texts.iter());
     let mut rows = vec![NONE; ids.len()];
     let span = export
         .slots

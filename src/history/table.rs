@@ -66,8 +66,8 @@ fn time_of(times: &[Instant], record: usize) -> Instant {
 fn count_before(mut times: &[Instant], limit: Instant) -> usize {
     const PARTS: usize = 8;
     let mut passed = 0;
-    if limit == ALWAYS {
-        return 0;
+    if limit == ALWAYS || limit == NEVER {
+        return if limit == ALWAYS { 0 } else { times.len() };
     }
     while times.len() > PARTS {
         let part = times.len().div_ceil(PARTS);
@@ -76,7 +76,7 @@ fn count_before(mut times: &[Instant], limit: Instant) -> usize {
         passed += start;
         times = &times[start..(start + part).min(times.len())];
     }
-    passed + times.iter().filter(|&&time| time < limit).count()
+    passed + times.iter().take_while(|&&time| time < limit).count()
 }
 
 /// [`count_before`], where the answer is likely to be `guess` or a little more.

@@ -37,6 +37,7 @@ mod stream;
 mod typed;
 mod workbook;
 mod write;
+mod write_parquet;
 mod write_sheet;
 
 pub use changed::{deliver, deliver_changed};

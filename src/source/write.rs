@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::Path;
 
-use polars::prelude::{Column, DataFrame, DataType, ParquetWriter, PolarsResult, StatisticsOptions, TimeUnit};
+use polars::prelude::{Column, DataType, PolarsResult, TimeUnit};
 use rayon::prelude::*;
 
 use super::output::{self, has_extension};
+use super::write_parquet;
 use super::write_sheet::{MOST_ROWS, NewSheet};
 use crate::error::{Error, Result};
 use crate::values::{Cell, Kind, Values, plain_number, text};
@@ -106,13 +107,9 @@ impl NewTable<'_> {
     }
 
     fn parquet(&self, sink: &mut (dyn Write + Send)) -> PolarsResult<()> {
-        let columns =
+        let columns: Vec<Column> =
             self.columns.par_iter().map(|(name, content)| typed_column(name, content)).collect::<PolarsResult<_>>()?;
-        // A training table is read whole, so statistics would only cost time.
-        ParquetWriter::new(sink)
-            .with_statistics(StatisticsOptions::empty())
-            .finish(&mut DataFrame::new(self.rows, columns)?)
-            .map(drop)
+        write_parquet::write(&columns, self.rows, sink)
     }
 }
 

@@ -6,10 +6,14 @@ use std::sync::OnceLock;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
+
+use super::key::canonical;
 
 /// How many look-ups are made together.
 pub const RUN: usize = 32;
+const RUNS_PER_TASK: usize = 128;
 
 /// Strings stored end to end, so that millions of ids cost no allocation each.
 ///
@@ -47,6 +51,10 @@ fn code_of(index: &Index, print: Fingerprint) -> Option<u32> {
 
 fn insert(index: &mut Index, print: Fingerprint, code: u32) {
     index.insert_unique(print.hash, (print, code), |entry| entry.0.hash);
+}
+
+fn canonical_run<'a>(ids: &[&'a str]) -> Vec<Cow<'a, str>> {
+    ids.iter().map(|id| canonical(id)).collect()
 }
 
 impl Dictionary {
@@ -114,17 +122,26 @@ impl Dictionary {
         codes
     }
 
-    /// The code of each of `texts` that is known.
-    pub fn find_all<'a>(&self, mut texts: impl Iterator<Item = Cow<'a, str>>) -> Vec<Option<u32>> {
-        let (mut codes, mut run) = (Vec::with_capacity(texts.size_hint().0), Vec::with_capacity(RUN));
-        loop {
-            run.clear();
-            run.extend(texts.by_ref().take(RUN));
-            codes.extend_from_slice(&self.find_run(&run)[..run.len()]);
-            if run.len() < RUN {
-                return codes;
-            }
+    /// The code of each of `ids` that is known in its [`canonical`] spelling.
+    pub fn find_ids<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Vec<Option<u32>> {
+        let ids = Vec::from_iter(ids);
+        let mut codes = vec![None; ids.len()];
+        let runs = codes.par_chunks_mut(RUN).zip(ids.par_chunks(RUN)).with_min_len(RUNS_PER_TASK);
+        runs.for_each(|(codes, ids)| codes.copy_from_slice(&self.find_run(&canonical_run(ids))[..ids.len()]));
+        codes
+    }
+
+    /// The code of each of `ids` in its [`canonical`] spelling, which is added if it is new.
+    pub fn intern_ids<'a>(&mut self, ids: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
+        let ids = Vec::from_iter(ids);
+        let mut codes = Vec::with_capacity(ids.len());
+        self.reserve(ids.len());
+        for run in ids.chunks(RUN).map(canonical_run) {
+            codes.extend(
+                run.iter().zip(self.find_run(&run)).map(|(id, known)| known.unwrap_or_else(|| self.intern(id))),
+            );
         }
+        codes
     }
 
     /// Makes room for so many more strings.
@@ -167,7 +184,7 @@ mod tests {
         let mut dictionary: Dictionary = ids.iter().chain(&ids).collect();
         dictionary.free_index();
         assert_eq!([dictionary.intern(&ids[7]), dictionary.intern("new")], [7, 1000]);
-        let found = dictionary.find_all(ids.iter().map(Cow::from).chain(["absent".into()]));
+        let found = dictionary.find_ids(ids.iter().map(String::as_str).chain(["absent"]));
         assert_eq!(found, (0..1000).map(Some).chain([None]).collect::<Vec<_>>());
     }
 }
