@@ -1,6 +1,11 @@
-"""Times `leakcheck.scan` beside its peers on one pandas frame, in one process. It needs the wheel installed."""
+"""Times the Python module in one process: `scan` beside its peers, and each function on frames beside files.
+
+It needs the wheel installed.
+"""
 
 import argparse
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -25,19 +30,50 @@ def best_seconds(work: Callable[[], object], runs: int) -> float:
     return min(once() for _ in range(runs))
 
 
+def race_scans(root: Path, peers: list[str], runs: int) -> None:
+    inputs.flat_table(root / "flat.csv", 500_000, 40)
+    frame = pd.read_csv(root / "flat.csv", engine="pyarrow")
+    print("| Work | leakcheck | Peer | Faster |\n|---|---|---|--:|")
+    for name in peers:
+        ours = best_seconds(partial(leakcheck.scan, frame, target=TARGET), runs)
+        theirs = best_seconds(partial(PEERS[name], frame, TARGET), runs)
+        print(f"| scan of a frame | {ours:.2f} s | {name}: {theirs:.2f} s | {theirs / ours:.1f}x |", flush=True)
+
+
+def frames_and_files(root: Path, runs: int) -> None:
+    folder, trial = root / "orders", root / "trial" / "trial.csv"
+    inputs.orders(folder, 20_000, 50)
+    demo = [sys.executable, "-m", "leakcheck", "demo", str(trial.parent), "--trial", "--accounts", "50000"]
+    subprocess.run(demo, check=True, capture_output=True)
+    tables = {"orders": pd.read_parquet(folder / "orders.parquet")}
+    train, customers = pd.read_parquet(folder / "train.parquet"), pd.read_csv(trial)
+    fresh = (root / f"rewound{number}" for number in range(2 * runs))
+    works: dict[str, Callable[[bool], object]] = {
+        "audit, 1,000,000 orders": lambda frames: leakcheck.audit(
+            folder, tables=tables if frames else None, train=train if frames else None
+        ),
+        "build": lambda frames: leakcheck.build(folder, tables=tables if frames else None).to_pandas(),
+        "rewind": lambda frames: leakcheck.rewind(
+            folder, output=next(fresh), at="2024-01-01", tables=tables if frames else None
+        ),
+        "uplift, 50,000 rows": lambda frames: leakcheck.uplift(
+            customers if frames else trial, target=TARGET, treatment="offered"
+        ),
+    }
+    print("\n| From Python | On files | On pandas frames |\n|---|--:|--:|")
+    for name, work in works.items():
+        files, frames = (best_seconds(partial(work, on_frames), runs) for on_frames in (False, True))
+        print(f"| {name} | {files:.2f} s | {frames:.2f} s |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=["featureleakagelens", "tabaudit", "targetleak"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        inputs.flat_table(Path(folder, "flat.csv"), 500_000, 40)
-        frame = pd.read_csv(Path(folder, "flat.csv"), engine="pyarrow")
-    ours = best_seconds(partial(leakcheck.scan, frame, target=TARGET), arguments.runs)
-    print("| Work | leakcheck | Peer | Faster |\n|---|---|---|--:|")
-    for name in arguments.peers:
-        theirs = best_seconds(partial(PEERS[name], frame, TARGET), arguments.runs)
-        print(f"| scan of a frame | {ours:.2f} s | {name}: {theirs:.2f} s | {theirs / ours:.1f}x |")
+        race_scans(Path(folder), arguments.peers, arguments.runs)
+        frames_and_files(Path(folder), arguments.runs)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,18 @@ stands_booked = { table = "floor_plan", agg = "count", scope = "show" }
 deposits_120d = { table = "invoice", agg = "count", days = 120, where = { Type__c = "Deposit" } }
 portal_sessions_90d = { table = "portal", agg = "count", days = 90 }
 """
+ORDERS = """
+[tables.orders]
+file = "orders.parquet"
+account = "customer"
+created = "placed"
+append_only = true
+[model]
+file = "train.parquet"
+account = "customer"
+cutoff = "cutoff"
+target = "churned"
+"""
 ACCOUNT_FIELDS = {
     "fit_score": "Fit_Score__c",
     "employees": "NumberOfEmployees",
@@ -83,3 +95,24 @@ def flat_table(path: Path, rows: int, columns: int) -> None:
     table["note"] = (churned & (random.random(rows) < 0.98)).astype(int)
     table["churned"] = churned.astype(int)
     table.to_csv(path, index=False)
+
+
+def orders(folder: Path, accounts: int, each: int, *, untraceable: int = 0, own_cutoffs: bool = False) -> None:
+    """Orders over two years, and train.parquet: four columns of them, one read a month late, and some arithmetic."""
+    folder.mkdir()
+    day = "hash(i, k) % 90" if own_cutoffs else "0"
+    duckdb.sql(f"""copy (select 'A' || i as customer, round(1 + hash(i, n, 1) % 9000 / 100, 2) as total,
+        'P' || hash(i, n, 2) % 400 as product,
+        timestamp '2023-01-01' + to_seconds(hash(i, n) % (63e6 * (0.5 + hash(i) % 50 / 100))::int) as placed
+        from range({accounts}) a(i), range({each}) b(n) order by placed) to '{folder}/orders.parquet'""")
+    mixes = "".join(f", spend / (orders + {n + 1}) + sin(products + {n}) as mix{n}" for n in range(untraceable))
+    duckdb.sql(f"""copy (select *{mixes} from (
+        select customer, cutoff, (max(placed) < cutoff + interval 60 day)::int as churned,
+            count(*) filter (placed < cutoff and placed >= cutoff - interval 90 day) as orders,
+            sum(total) filter (placed < cutoff) as spend,
+            count(distinct product) filter (placed < cutoff) as products,
+            sum(total) filter (placed < cutoff + interval 30 day) as late_spend
+        from (select 'A' || i as customer, timestamp '2023-10-01 12:00' + to_days((k * 90 + {day})::int)
+                + to_seconds(({day}) * (hash(i) % 400)) as cutoff from range({accounts}) a(i), range(3) b(k))
+        join '{folder}/orders.parquet' using (customer) group by 1, 2)) to '{folder}/train.parquet'""")
+    (folder / "leakcheck.toml").write_text(ORDERS)

@@ -31,7 +31,9 @@ def main() -> None:
         profit.append({"value": value, "cost": cost, "save_rate": save_rate} | best)
     logistic = {}
     for name, third in {"plain": [], "copied": [first], "separating": [50.0 * label]}.items():
-        fit = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(np.column_stack([first, second, *third]), label)
+        fit = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(
+            np.column_stack([first, second, *third]), label
+        )
         logistic[name] = [*fit.coef_[0], *fit.intercept_]
     reference = {
         "auc": {

@@ -63,6 +63,7 @@ def every_command(binary: Path, root: Path, scale: int) -> Iterator[Job]:
     yield "audit --train", ["audit", demo, "--train", demo / "train_leaky.csv"]
     yield "audit --model boosted", ["audit", demo, "--model", "boosted"]
     yield "build, to CSV", ["build", demo, "-o", root / "built.csv"]
+    yield "rewind", ["rewind", demo, "--at", "2025-03-14", "-o", root / "rewound"]
     yield "init", ["init", demo, "--force"]
     yield "audit --train, with nothing declared", ["audit", demo, "--train", demo / "train_leaky.csv"]
     yield "snapshot", ["snapshot", demo]
@@ -102,6 +103,17 @@ def awkward_shapes(binary: Path, root: Path, scale: int) -> Iterator[Job]:
     yield f"scan, {rows:,} x 5 of all-distinct text", ["scan", root / "text.csv", "--target", "y"]
 
 
+def tracing(_: Path, root: Path, scale: int) -> Iterator[Job]:
+    shapes: dict[str, Callable[[Path], None]] = {
+        f"{1000 * scale:,} orders per account": lambda folder: inputs.orders(folder, 500, 1000 * scale),
+        f"{50 * scale} untraceable columns": lambda folder: inputs.orders(folder, 3000, 50, untraceable=50 * scale),
+        f"{3000 * scale:,} rows at their own cutoffs": lambda f: inputs.orders(f, 1000 * scale, 50, own_cutoffs=True),
+    }
+    for number, (name, make) in enumerate(shapes.items()):
+        make(folder := root / f"orders{number}")
+        yield f"audit --train, {name}", ["audit", folder]
+
+
 def long_history(_: Path, root: Path, scale: int) -> Iterator[Job]:
     logged(root / "long", 100_000 * scale, 10, 10_000_000 * scale, editions=3)
     yield f"audit, {10 * scale} million history rows", ["audit", root / "long"]
@@ -110,10 +122,10 @@ def long_history(_: Path, root: Path, scale: int) -> Iterator[Job]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=BINARY)
-    parser.add_argument("--only", help="every_command, awkward_shapes or long_history")
+    parser.add_argument("--only", help="every_command, awkward_shapes, tracing or long_history")
     arguments = parser.parse_args()
     print("| Work, at the larger size | A tenth of it | All of it | Time | Memory |\n|---|---|---|--:|--:|")
-    for jobs in (every_command, awkward_shapes, long_history):
+    for jobs in (every_command, awkward_shapes, tracing, long_history):
         if arguments.only not in (None, jobs.__name__):
             continue
         timings = []

@@ -4,9 +4,9 @@ use super::feature::{Feature, Recipe};
 use super::join::Join;
 use crate::cohort::Case;
 use crate::config::Aggregate;
-use crate::values::{Cell, DAY, Instant, NEVER};
+use crate::values::{Cell, Instant, NEVER};
 
-/// Past this many steps, a row keeps only the last of each day.
+/// Past this many steps and two a day, a row keeps only those that a `When` can name.
 const MOST_EXACT_STEPS: usize = 512;
 
 /// A ratio of `days_since` moves every day, and is followed for ten years on each side of the cutoff. One mistyped
@@ -83,12 +83,14 @@ impl Feature<'_> {
             }
         }
         points.retain(|point| (from..=to).contains(point));
+        let days = zone.day(from)..=zone.day(to);
+        if points.len() > MOST_EXACT_STEPS.max(2 * days.size_hint().0) {
+            let cutoff = zone.day(case.cutoff);
+            let read_at = days.flat_map(|day| [zone.midnight(day), zone.shift(case.cutoff, day - cutoff)]);
+            points = read_at.chain([from]).filter(|point| (from..=to).contains(point)).collect();
+        }
         points.sort_unstable();
         points.dedup();
-        if points.len() > MOST_EXACT_STEPS {
-            let days = points[1..].chunk_by(|a, b| (zone.clock(*a) - 1) / DAY == (zone.clock(*b) - 1) / DAY);
-            points = [from].into_iter().chain(days.filter_map(|day| day.last().copied())).collect();
-        }
         let instants = points.iter().copied();
         let mut steps: Vec<(Instant, Cell)> = match &self.recipe {
             Recipe::Measure(measure) => instants.clone().zip(instants.map(measure.raw_over_time(case, join))).collect(),

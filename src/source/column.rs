@@ -2,7 +2,8 @@
 
 use crate::limits;
 use crate::values::{
-    Cell, Decimal, Dictionary, Instant, Kind, Locale, NEVER, RUN, Stamp, Values, is_null, is_placeholder, plain_number,
+    Cell, Decimal, Dictionary, Instant, Kind, Locale, NEVER, RUN, Stamp, Values, dated, is_null, is_placeholder,
+    plain_number,
 };
 
 /// What a column is wanted for.
@@ -117,6 +118,8 @@ pub enum Decoded {
 
 pub struct Builder<'a> {
     encoded: Decoded,
+    /// The cells of a value column that has held only typed times so far. They need no detour through text.
+    stamps: Vec<Option<Stamp>>,
     locale: &'a Locale,
 }
 
@@ -135,12 +138,22 @@ impl<'a> Builder<'a> {
                 holds_cutoffs: role == Role::Cutoff,
             }),
         };
-        Self { encoded, locale }
+        Self { encoded, stamps: Vec::new(), locale }
     }
 
     pub fn finish(mut self) -> Decoded {
-        if let Decoded::Text(column) = &mut self.encoded {
-            column.texts.free_index();
+        let rows = self.rows();
+        match &mut self.encoded {
+            Decoded::Text(column) => column.texts.free_index(),
+            // A later file held something else.
+            Decoded::Numbers(values) if !values.cells.is_empty() && !self.stamps.is_empty() => {
+                return Decoded::Spoiled(rows);
+            }
+            Decoded::Numbers(values) if self.stamps.iter().any(Option::is_some) => {
+                *values = dated(&self.stamps, None, self.locale)
+            }
+            Decoded::Numbers(values) => values.cells.extend(self.stamps.iter().map(|_| Cell::BLANK)),
+            Decoded::Spoiled(_) | Decoded::Times(_) => {}
         }
         self.encoded
     }
@@ -158,7 +171,7 @@ impl<'a> Builder<'a> {
     pub fn rows(&self) -> usize {
         match &self.encoded {
             Decoded::Text(column) => column.codes.len(),
-            Decoded::Numbers(Values { cells, .. }) => cells.len(),
+            Decoded::Numbers(Values { cells, .. }) => cells.len() + self.stamps.len(),
             Decoded::Spoiled(rows) => *rows,
             Decoded::Times(column) => column.instants.len(),
         }
@@ -171,7 +184,7 @@ impl<'a> Builder<'a> {
             Decoded::Times(column) => texts.for_each(|text| column.push(text, locale)),
             Decoded::Spoiled(rows) => *rows += texts.count(),
             Decoded::Numbers(Values { cells, .. }) => {
-                let before = cells.len();
+                let before = cells.len() + self.stamps.len();
                 let cell = |text: &str| match plain_number(text) {
                     Some(number) if locale.nulls.is_empty() => Some(Cell::new(number)),
                     _ if is_null(text, locale) || is_placeholder(text) => Some(Cell::BLANK),
@@ -215,6 +228,10 @@ impl<'a> Builder<'a> {
 
     /// Adds times from a typed file.
     pub fn extend_stamps(&mut self, stamps: impl Iterator<Item = Option<Stamp>>) {
+        if matches!(&self.encoded, Decoded::Numbers(values) if values.cells.is_empty()) && self.locale.nulls.is_empty()
+        {
+            return self.stamps.extend(stamps);
+        }
         // The lines of one order share their time.
         let mut last = (None, String::new());
         for stamp in stamps {

@@ -9,6 +9,8 @@ use crate::values::{Cell, Kind, Values, key, mode, pick, rounding};
 
 /// Numbers that went through 32-bit floats agree to this share of their size.
 const FLOAT_NOISE: f64 = 2e-7;
+/// The heights of a curve agree to this share of their size.
+const CURVE_NOISE: f64 = 1e-9;
 /// Periods get mappings of their own only if they average this many rows.
 const LEAST_PERIOD_ROWS: usize = 25;
 /// They must also fit this many times better, or the extra freedom would only be hiding late rows.
@@ -174,13 +176,34 @@ impl Mapping {
         self.misses * 4 + self.fitted_rows * 3
     }
 
+    fn part(&self, period: u32) -> &Part {
+        self.parts.get(period as usize).unwrap_or(&self.parts[0])
+    }
+
     /// Whether a column's value is what the feature's value maps to.
     pub fn accepts(&self, period: u32, feature: Cell, column: Cell) -> bool {
-        self.parts.get(period as usize).unwrap_or(&self.parts[0]).accepts(feature, column)
+        self.part(period).accepts(feature, column)
+    }
+
+    /// [`Self::accepts`] for many values of the feature, most of which are far off.
+    pub fn acceptor(&self, period: u32, column: Cell) -> impl Fn(Cell) -> bool {
+        let part = self.part(period);
+        let (low, high) = part.bounds(column);
+        move |feature| feature.value().is_none_or(|x| low <= x && x <= high) && part.accepts(feature, column)
     }
 }
 
 impl Part {
+    /// No value of the feature outside these maps to `column`.
+    fn bounds(&self, column: Cell) -> (f64, f64) {
+        let (Rule::Curve { points, sign }, Some(v)) = (&self.rule, column.value()) else { return (f64::MIN, f64::MAX) };
+        let (v, noise) = (v * sign, CURVE_NOISE * v.abs());
+        let margin = |x: f64| self.slack + FLOAT_NOISE * (x.abs() + self.slack);
+        let below = points[..points.partition_point(|p| p.1 < v - noise)].last();
+        let above = points.get(points.partition_point(|p| p.1 <= v + noise));
+        (below.map_or(f64::MIN, |p| p.0 - margin(p.0)), above.map_or(f64::MAX, |p| p.0 + margin(p.0)))
+    }
+
     fn accepts(&self, feature: Cell, column: Cell) -> bool {
         let Some(x) = feature.value() else { return feature.is_blank() && column == self.blank };
         match (&self.rule, column.value()) {
@@ -197,7 +220,7 @@ impl Part {
                 let height = |index: usize| {
                     points.get(index.min(points.len().wrapping_sub(1))).map_or(f64::NAN, |point| point.1)
                 };
-                let (v, noise) = (v * sign, 1e-9 * v.abs());
+                let (v, noise) = (v * sign, CURVE_NOISE * v.abs());
                 // Ranking can split values that differ only by rounding error, but not as far as their neighbours.
                 // Whole numbers have no such error, and between few values there would be room for a leak.
                 let splits_tie = x.fract() != 0.0
@@ -286,6 +309,21 @@ mod tests {
     #[test]
     fn detail_between_two_values_of_the_feature_is_not_explained_by_it() {
         assert!(fit(|i, x| x * 10.0 + f64::from(i % 3 == 0) * 5.0).1 > 100);
+    }
+
+    #[test]
+    fn bounds_turn_away_only_what_a_curve_would() {
+        let points: Vec<(f64, f64)> = (0..60).map(|i| (f64::from(i) * 1.5 - 9.0, f64::from(i / 3))).collect();
+        for (sign, slack) in [(1.0, 0.0), (-1.0, 0.0), (1.0, 1.0)] {
+            let part = Part { rule: Rule::Curve { points: points.clone(), sign }, blank: Cell::BLANK, slack };
+            let mapping = Mapping { parts: vec![part], transform: Transform::Rescaled, misses: 0, fitted_rows: 0 };
+            let quarters =
+                |range: std::ops::Range<i32>| range.map(|i| Cell::new(f64::from(i) / 4.0)).chain([Cell::BLANK]);
+            for column in quarters(-90..90) {
+                let accepts = mapping.acceptor(0, column);
+                assert!(quarters(-60..360).all(|x| accepts(x) == mapping.accepts(0, x, column)), "{column:?}");
+            }
+        }
     }
 
     #[test]

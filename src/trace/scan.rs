@@ -1,5 +1,7 @@
 //! Counts, for every day at once, how many of some rows a feature matched a column on.
 
+use rayon::prelude::*;
+
 use super::mapping::{Fitting, Mapping, Pairing};
 use super::reading::Reading;
 use crate::cohort::{Case, Cohort};
@@ -10,6 +12,8 @@ use crate::values::{Cell, DAY, Instant, pick};
 const DAYS_BEFORE: i32 = 400;
 /// Where the search for an unknown transform starts.
 const FIRST_OFFSETS: [i32; 13] = [-90, -30, -7, 7, 14, 21, 30, 45, 60, 90, 120, 180, 365];
+
+const ROWS_PER_TASK: usize = 128;
 
 /// The offsets and days that are searched.
 #[derive(Clone, Copy)]
@@ -77,7 +81,7 @@ impl<'a> Scan<'a> {
                     join,
                 )
             };
-            cases.iter().map(of_case).collect()
+            cases.par_iter().with_min_len(ROWS_PER_TASK).map(of_case).collect()
         };
         let joins = [
             Some(Join::PRESUMED),
@@ -207,25 +211,26 @@ impl<'a> Scan<'a> {
         let mut rises = vec![0i64; (last - first + 2) as usize];
         for (row, steps) in self.steps(join).iter().enumerate() {
             let origin = if by_offset { zone.clock(self.cases[row].cutoff) } else { 0 };
-            let accepts =
-                |step, at| mapping.accepts(self.periods[row], self.feature.seen_from(step, at), self.column[row]);
+            let acceptor = mapping.acceptor(self.periods[row], self.column[row]);
+            let accepts = |step, at| acceptor(self.feature.seen_from(step, at));
+            let seen_at = self.instant(fitted_at.unwrap_or(When::CUTOFF), row);
             let mut add = |from: i64, to: i64| {
                 rises[(from - first) as usize] += 1;
                 rises[(to - first + 1) as usize] -= 1;
             };
             for (from, to, step) in steps.spans() {
+                let is_by_day = fitted_at.is_none() && self.feature.counts_days() && step.value().is_some();
+                if !is_by_day && !accepts(step, seen_at) {
+                    continue;
+                }
                 let from = ((zone.clock(from) - origin - 1).div_euclid(DAY) + 1).max(first);
                 let to = if to == Instant::MAX { last } else { (zone.clock(to) - origin).div_euclid(DAY).min(last) };
-                match fitted_at {
-                    None if self.feature.counts_days() && step.value().is_some() => {
-                        (from..=to)
-                            .filter(|day| accepts(step, zone.instant(origin + day * DAY)))
-                            .for_each(|day| add(day, day));
-                    }
-                    _ if from <= to && accepts(step, self.instant(fitted_at.unwrap_or(When::CUTOFF), row)) => {
-                        add(from, to)
-                    }
-                    _ => {}
+                if is_by_day {
+                    (from..=to)
+                        .filter(|day| accepts(step, zone.instant(origin + day * DAY)))
+                        .for_each(|day| add(day, day));
+                } else if from <= to {
+                    add(from, to);
                 }
             }
         }

@@ -28,5 +28,7 @@ pub use number::{Decimal, formatted_number, plain_number};
 pub use rows::{NONE, group_by, group_mapped, in_order, in_waves, map_all, pick, rows_where, spread};
 pub use spelling::Spelling;
 pub use stamp::{DateOrder, SERIAL_OF_1970, Stamp};
-pub use typing::{Conventions, Locale, Unclear, as_levels, boolean, interpret, is_null, is_placeholder, settle_order};
+pub use typing::{
+    Conventions, Locale, Unclear, as_levels, boolean, dated, interpret, is_null, is_placeholder, settle_order,
+};
 pub use zone::Zone;

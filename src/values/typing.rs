@@ -150,13 +150,20 @@ pub fn interpret(texts: &[&str], locale: &Locale, file: &dyn Fn() -> Conventions
     }
     let Some(stamps) = read_all(texts, Stamp::parse) else { return Ok(None) };
     let order = settle_order(texts, &stamps, locale, file)?;
+    let Values { kind, cells } = dated(&stamps, order, locale);
+    values(kind, cells.into_iter().map(Cell::value).collect())
+}
+
+/// One cell for each of `stamps`: dates if none has a time of day, and else times.
+pub fn dated(stamps: &[Option<Stamp>], order: Option<DateOrder>, locale: &Locale) -> Values {
     // Date fields arrive padded to midnight, often in UTC; moving them to the zone would change the day.
     let dates = stamps.iter().flatten().all(|s| s.time.unwrap_or(0) == 0 && s.offset.unwrap_or(0) == 0);
     let days = |stamp: Stamp| match dates || stamp.time.is_none() {
         true => stamp.day(order).map(f64::from),
         false => locale.write(stamp, order).map(|write| locale.zone.clock(write) as f64 / DAY as f64),
     };
-    values(if dates { Kind::Date } else { Kind::Time }, stamps.into_iter().map(|s| s.and_then(days)).collect())
+    let cells = stamps.iter().map(|stamp| stamp.and_then(days).map_or(Cell::BLANK, Cell::new)).collect();
+    Values { kind: if dates { Kind::Date } else { Kind::Time }, cells }
 }
 
 fn numbers(texts: &[&str], file: &dyn Fn() -> Conventions) -> Result<Option<Vec<Option<f64>>>, Unclear> {

@@ -137,3 +137,26 @@ fn columns_of_busy_accounts_are_traced_and_dated() {
         assert_eq!(item(&report, late)["read_between"], serde_json::json!([23, 23]), "{late}");
     }
 }
+
+#[test]
+fn a_column_of_thousands_of_orders_is_dated_from_a_cutoff_at_noon() {
+    const ACCOUNTS: usize = 40;
+    const NOON: i64 = (200 * 24 + 12) * 60;
+    let mut random = seeded(4);
+    let mut minutes = |_| (0..3000).map(|_| random.random_range(0..300 * 24 * 60)).collect();
+    let accounts: Vec<Vec<i64>> = (0..ACCOUNTS).map(&mut minutes).collect();
+    let start = NaiveDate::from_ymd_opt(2023, 1, 1).unwrap().and_time(chrono::NaiveTime::MIN);
+    let time = |minute: i64| start + chrono::TimeDelta::minutes(minute);
+    let orders =
+        |i: usize| accounts[i].iter().map(|&at| format!("{i},{},p,1", time(at))).collect::<Vec<_>>().join("\n");
+    let row = |i: usize| {
+        let count = accounts[i].iter().filter(|&&at| at < NOON + 23 * 24 * 60).count();
+        format!("{i},{},{},{count}", time(NOON), i % 2)
+    };
+    let folder = Folder::with(&[
+        ("leakcheck.toml", &format!("{ORDERS}\n[model]\naccount = 'A'\ncutoff = 'Cutoff'\ntarget = 'C'")),
+        ("o.csv", &table("A,At,Item,V", ACCOUNTS, orders)),
+        ("t.csv", &table("A,Cutoff,C,n", ACCOUNTS, row)),
+    ]);
+    assert_eq!(item(&folder.report("audit --train t.csv"), "n")["read_between"], serde_json::json!([23, 23]));
+}

@@ -216,3 +216,23 @@ fn a_table_is_written_as_its_name_says() {
     }
     folder.run("build --at 2024-03-01 -o o.xls").refuses(&[".xlsx"]);
 }
+
+#[test]
+fn typed_times_read_as_their_text_does_whatever_the_other_parts_hold() {
+    let typed = |micros: Option<i64>| {
+        let times = Series::new("Note".into(), [micros]).cast(&DataType::Datetime(TimeUnit::Microseconds, None));
+        parquet(df!("Id" => ["A"], "At" => ["2024-01-01"], "Amount" => [1], "Note" => times.unwrap()).unwrap())
+    };
+    let (midnight, noon) = (Some(86_400_000_000), Some(43_200_000_000));
+    for (micros, shown) in [(midnight, "1970-01-02"), (noon, "1970-01-01 12:00:00"), (None, "")] {
+        assert_eq!(orders(typed(micros)).build(AT), format!("A,1,{shown}"));
+    }
+    let with_text = parquet(df!("Id" => ["B"], "At" => ["2024-01-01"], "Amount" => [2], "Note" => ["soon"]).unwrap());
+    let with_number = parquet(df!("Id" => ["B"], "At" => ["2024-01-01"], "Amount" => [2], "Note" => [7.5]).unwrap());
+    let without = parquet(df!("Id" => ["B"], "At" => ["2024-01-01"], "Amount" => [2]).unwrap());
+    for (other, note) in [(with_text, "soon"), (with_number, "7.5"), (without, "")] {
+        let folder = orders("");
+        folder.write("t/0.parquet", typed(noon)).write("t/1.parquet", other);
+        assert_eq!(folder.build(AT), format!("A,1,1970-01-01 12:00:00 B,2,{note}"));
+    }
+}
