@@ -141,10 +141,7 @@ impl Pairing {
         let modes: Vec<&[(Cell, Cell, u32)]> = (rows.chunk_by(|a, b| a.0 == b.0))
             .filter_map(|same| same.chunk_by(|a, b| a.1 == b.1).max_by_key(|run| run.len()))
             .collect();
-        let usual = mode(column.to_vec()).map(|mode| mode.0);
-        // One account is enough to fix a level's label, so its rows prove nothing.
-        let first_account = |run: &&[(Cell, Cell, u32)]| run.iter().take_while(|row| row.2 == run[0].2).count();
-        let fitted_rows = modes.iter().filter(|run| Some(run[0].1) != usual).map(first_account).sum();
+
         let mut rivals = Vec::new();
         if self.ordered {
             let points: Vec<_> =
@@ -158,6 +155,13 @@ impl Pairing {
             rivals.push(mapping(Rule::Curve { points, sign }, Transform::Rescaled, 1));
         }
         if modes.len() * 2 <= rows.len() {
+            // One account is enough to fix a level's label. Its rows with that label prove nothing, whatever their level
+            // here, as another reading may give them this one.
+            let usual = mode(column.to_vec()).map(|mode| mode.0);
+            let fixed: HashSet<(Cell, u32)> =
+                modes.iter().map(|run| (run[0].1, run[0].2)).filter(|fixed| Some(fixed.0) != usual).collect();
+            let fitted_rows =
+                column.iter().zip(accounts).filter(|&(&v, &account)| fixed.contains(&(v, account))).count();
             let table = modes.iter().map(|run| (run[0].0, run[0].1)).collect();
             rivals.push(mapping(Rule::Table(Arc::new(table)), Transform::Relabelled, fitted_rows));
         }
@@ -324,6 +328,20 @@ mod tests {
                 assert!(quarters(-60..360).all(|x| accepts(x) == mapping.accepts(0, x, column)), "{column:?}");
             }
         }
+    }
+
+    #[test]
+    fn a_label_that_one_account_fixed_proves_none_of_its_rows() {
+        // Each account's own number, seen in one of its six rows, beside a trait that a third of accounts have.
+        let accounts: Vec<u32> = (0..1800).map(|row| row / 6).collect();
+        let feature: Vec<Cell> =
+            (0..1800).map(|row| Cell::new(if row % 6 == 0 { f64::from(row + 1) } else { 0.0 })).collect();
+        let cells = accounts
+            .iter()
+            .map(|account| if account % 3 == 0 { Cell::new(f64::from(account % 7)) } else { Cell::BLANK });
+        let column = Values { kind: Kind::Number, cells: cells.collect() };
+        let mapping = Pairing::new(&Kind::Number, false, &column).fit_part(&feature, &column.cells, &accounts);
+        assert_eq!((mapping.transform, mapping.fitted_rows), (Transform::Relabelled, 600));
     }
 
     #[test]
