@@ -8,6 +8,7 @@ use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
 use crate::error::Result;
 use crate::examine::{Context, Subject, Support, clear_gain, strongest_distinct, telling_pairs};
 use crate::model::{Encoded, Model};
+use crate::replay::ReadsLookup;
 use crate::report::Verdict;
 use crate::stats::auc::Auc;
 use crate::stats::tails::normal_above;
@@ -85,10 +86,7 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
             "Nothing shows when it was written, and {who} {gain:.2} to the AUC of {:.2} that the exports support at the cutoff. Replay the pipeline, export its history, vouch for it with a rule, or waive it.",
             base.auc.value
         );
-        let lead = |position: usize| match assessed[position].subject.proof.support {
-            Support::Proved => "It reads a table that the config does not describe. ",
-            _ => "",
-        };
+        let lead = |position: usize| lookup_doubt(&assessed[position].subject);
         flags.extend(
             positions
                 .iter()
@@ -97,6 +95,17 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
         open.retain(|candidate| !candidate.positions.iter().any(|position| positions.contains(position)));
     }
     Ok(flags)
+}
+
+/// Why a column that replay proved is still in doubt.
+fn lookup_doubt(subject: &Subject) -> &'static str {
+    match (subject.proof.support, subject.replay.as_ref().and_then(|replay| replay.reads_lookup)) {
+        (Support::Proved, Some(ReadsLookup::Surely)) => "It reads a table that the config does not describe. ",
+        (Support::Proved, Some(ReadsLookup::Perhaps)) => {
+            "It may read a table that the config does not describe, as the command wrote nothing once those were shuffled. "
+        }
+        _ => "",
+    }
 }
 
 /// Whether the exports support any feature that tells churners from renewers.

@@ -52,7 +52,8 @@ impl<'a> Assessed<'a> {
             Some(replay) => {
                 let fields = plan.examine_fields(context)?;
                 replay.explain_doubts(&purges(&fields).into_iter().map(|purge| purge.table).collect::<Vec<_>>())?;
-                replay.probe_lookups()?;
+                replay.date_failures()?;
+                (context.progress)("checking every feature");
                 if !replay.found.left_out.is_empty() {
                     ledger.note(
                         NoteKind::LeftOut,

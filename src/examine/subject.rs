@@ -7,7 +7,7 @@ use super::profile::Profile;
 use crate::config::FieldRule;
 use crate::features::Feature;
 use crate::history::{Assumption, AssumptionSet};
-use crate::replay::{Doubt, Future};
+use crate::replay::{Doubt, Future, ReadsLookup};
 use crate::report::{Evidence, Judged, Matching, Timing};
 use crate::stats::Estimate;
 use crate::values::Values;
@@ -148,7 +148,7 @@ impl Subject<'_> {
     pub fn may_carry_the_model(&self) -> bool {
         let is_vouched = self.rule.as_ref().is_some_and(FieldRule::vouches);
         self.proof.support >= Support::Vouched
-            && (is_vouched || !self.replay.as_ref().is_some_and(|replay| replay.reads_lookup))
+            && (is_vouched || self.replay.as_ref().is_none_or(|replay| replay.reads_lookup.is_none()))
     }
 
     /// Whether its values were set against the exports' past, and not merely read from them.
@@ -226,6 +226,6 @@ pub struct ByReplay {
     pub future: Option<Future>,
     pub doubt: Option<Doubt>,
     pub pooled: f64,
-    pub reads_lookup: bool,
+    pub reads_lookup: Option<ReadsLookup>,
     pub rests_on: Vec<String>,
 }

@@ -13,6 +13,15 @@ pub enum Doubt {
     Untried,
 }
 
+/// What shows that a column reads a table which the config does not describe, and which names no account.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReadsLookup {
+    /// It moves when those tables are shuffled.
+    Surely,
+    /// The pipeline wrote no rows once they were shuffled, so any of its columns may.
+    Perhaps,
+}
+
 /// What a column reads after its cutoff.
 #[derive(Debug, Clone, Default)]
 pub struct Future {
@@ -41,8 +50,7 @@ pub struct ReplayedColumn {
     pub rests_on: Vec<String>,
     /// A table that it reads, of those that may have been purged.
     pub purged_table: Option<String>,
-    /// It reads a table that the config does not describe, and that names no account.
-    pub reads_lookup: bool,
+    pub reads_lookup: Option<ReadsLookup>,
 }
 
 impl ReplayedColumn {
@@ -55,7 +63,7 @@ impl ReplayedColumn {
             doubt: None,
             rests_on: Vec::new(),
             purged_table: None,
-            reads_lookup: false,
+            reads_lookup: None,
         }
     }
 

@@ -15,6 +15,8 @@ use crate::values::{Instant, NEVER, rows_where};
 
 /// An upper bound is given once so many rows stayed still that chance would do it less often than this.
 const CHANCE: f64 = 0.01;
+/// One run finds a range, and a second narrows it.
+const MOST_RUNS: usize = 2;
 /// Bounds this close need no second run.
 const CLOSE_ENOUGH: i32 = 3;
 /// How often rows move is measured on this many of the latest probes within reach.
@@ -24,9 +26,15 @@ const RECENT: usize = 40;
 type Probe = (i32, bool);
 
 impl Replay<'_> {
-    pub(super) fn date_failures(&mut self, rows: &[(u32, Vec<usize>)]) -> Result<()> {
+    /// Fills in `between` for every column whose `reads` are known. No verdict rests on it, so it comes last and makes
+    /// do with the runs that are left.
+    pub fn date_failures(&mut self) -> Result<()> {
+        if !(0..self.found.columns.len()).any(|column| self.is_datable(column)) {
+            return Ok(());
+        }
+        let rows = &self.failing_rows();
         let mut probes: Vec<Vec<Probe>> = vec![Vec::new(); self.found.columns.len()];
-        for _ in 0..2 {
+        for _ in 0..MOST_RUNS.min(self.runner.pace.runs_left()) {
             let (variant, probed) = self.choose_probes(rows, &probes);
             if probed.is_empty() {
                 break;
@@ -66,7 +74,7 @@ impl Replay<'_> {
     }
 
     fn is_datable(&self, column: usize) -> bool {
-        self.found.columns[column].future.as_ref().is_some_and(|future| future.is_by_row)
+        self.found.columns[column].future.as_ref().is_some_and(|future| future.is_by_row && !future.reads.is_empty())
     }
 
     fn days_after(&self, row: u32, write: Instant) -> i32 {

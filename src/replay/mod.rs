@@ -21,7 +21,7 @@ mod sources;
 mod table;
 mod workspace;
 
-pub use findings::{Doubt, Future, Hindsight, Replayed, ReplayedColumn};
+pub use findings::{Doubt, Future, Hindsight, ReadsLookup, Replayed, ReplayedColumn};
 pub use options::{FunctionError, PipelineFunction, ReplayOptions, Tables};
 pub use prove::Replay;
 pub use runner::Runner;

@@ -34,6 +34,10 @@ impl<'a> Pace<'a> {
         self.planned = self.planned.max(runs);
     }
 
+    pub fn runs_left(&self) -> usize {
+        self.most_runs.saturating_sub(self.runs)
+    }
+
     pub fn run<T>(&mut self, run: impl FnOnce() -> T) -> T {
         self.expect(self.runs + 1);
         let left = self.spent.checked_div(self.runs as u32).map(|each| each * (self.planned - self.runs) as u32);

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::copies::{Alteration, Copier, Variant};
-use super::findings::{Doubt, Future, Hindsight, Replayed, ReplayedColumn};
+use super::findings::{Doubt, Future, Hindsight, ReadsLookup, Replayed, ReplayedColumn};
 use super::movement::{Observation, moved_out_of_order, movement};
 use super::outcomes::OutcomesFile;
 use super::rows::RowChanges;
@@ -21,8 +21,8 @@ use crate::stats::seeded;
 use crate::stats::tails::FAMILY_ERROR;
 use crate::values::{Cell, Instant, rows_where};
 
-/// Runs that are kept for saying what a failing or doubtful column reads, and how late.
-const RUNS_TO_EXPLAIN: usize = 4;
+/// Runs that are kept from the rounds: one each for lookups, failures and doubts. Dating has what those leave.
+const RUNS_KEPT: usize = 4;
 /// So few codes may keep their order by chance, and their order can carry next to nothing.
 const FEW_CODES: usize = 7;
 
@@ -102,13 +102,14 @@ impl<'a> Replay<'a> {
             account_of.sort_by_key(|&account| variant.permutation.as_ref().map(|ids| ids[account as usize]));
             let mut output = table.read(location, |id| account_of.get(id as usize).copied().unwrap_or(id))?;
             let mut untouched = rows_where(table.cases.len(), |row| variant.of(table.cases[row].account).is_none());
-            let has_controls = !untouched.is_empty();
+            // Any row may read a shuffled lookup, whose values would pass for codes that changed places.
+            let has_controls = !untouched.is_empty() && !variant.shuffles_lookups;
             if !has_controls {
                 untouched = rows_where(table.cases.len(), |_| true);
             }
             output.columns.par_iter_mut().zip(&table.columns).zip(&mut self.is_coded).for_each(
                 |((cells, column), is_coded)| {
-                    let has_moved = untouched.iter().any(|&row| column.moved(row as usize, cells[row as usize]));
+                    let has_moved = !column.moved_among(&untouched, cells).is_empty();
                     // With no controls, many codes that only now change places may be ordered by their outcomes.
                     let most_codes = if has_controls || *is_coded { usize::MAX } else { FEW_CODES };
                     if let Some(renamed) = has_moved.then(|| column.renamed(cells, &untouched, most_codes)).flatten() {
@@ -135,9 +136,10 @@ impl<'a> Replay<'a> {
             || self.copier.side_files.any_is_keyed();
         let pivot = self.copier.outcomes.as_ref().map(|_| middle_cutoff(self.cohort()));
         let fixed = self.runner.pace.runs + 1 + usize::from(has_unknowns) + usize::from(pivot.is_some());
-        let affordable = self.runner.pace.most_runs.saturating_sub(fixed + RUNS_TO_EXPLAIN + 1).max(1);
+        let affordable = self.runner.pace.most_runs.saturating_sub(fixed + RUNS_KEPT + 1).max(1);
         let needed = schedule.most_cutoffs().min(if self.every_row { usize::MAX } else { affordable });
-        self.runner.pace.expect(fixed + needed + 1);
+        let has_lookups = self.copier.side_files.has_lookups();
+        self.runner.pace.expect(fixed + needed + 1 + usize::from(has_lookups));
         self.follow_accounts(schedule.accounts())?;
         // More rounds tell a row that is left out by chance from one that is left out by hindsight.
         let rounds = schedule.rounds(if self.found.hindsight.are_unstable { needed.max(affordable) } else { needed });
@@ -173,23 +175,23 @@ impl<'a> Replay<'a> {
         if let Some(pivot) = pivot {
             self.find_unsettled(&others.remove(0), pivot);
         }
-        Ok(())
+        if has_lookups { self.probe_lookups() } else { Ok(()) }
     }
 
-    /// Finds the columns that read tables which the config does not describe, if there is a run to spare. There is
-    /// unless some column has failed.
-    pub fn probe_lookups(&mut self) -> Result<()> {
-        let pace = &self.runner.pace;
-        if !self.copier.side_files.has_lookups() || (pace.runs >= pace.most_runs && !self.every_row) {
-            return Ok(());
-        }
+    /// Finds the columns that read tables which the config does not describe.
+    fn probe_lookups(&mut self) -> Result<()> {
         let variant =
             Variant { shuffles_lookups: true, ..Variant::new("the exports, with other tables shuffled", Vec::new()) };
         let (output, table) = (self.run_one(variant)?, self.table);
-        let all = rows_where(table.cases.len(), |_| true);
-        for ((found, column), cells) in self.found.columns.iter_mut().zip(&table.columns).zip(&output.columns) {
-            let moved = rows_where(cells.len(), |row| column.moved(row, cells[row]));
-            found.reads_lookup = !table.are_few(column, &moved, &all);
+        // A run that failed has no rows.
+        let present = rows_where(output.has_row.len(), |row| output.has_row[row]);
+        for (index, (found, column)) in self.found.columns.iter_mut().zip(&table.columns).enumerate() {
+            found.reads_lookup = if present.is_empty() {
+                Some(ReadsLookup::Perhaps)
+            } else {
+                let moved = column.moved_among(&present, &output.columns[index]);
+                (!table.are_few(column, &moved, &present)).then_some(ReadsLookup::Surely)
+            };
         }
         Ok(())
     }
@@ -221,8 +223,7 @@ impl<'a> Replay<'a> {
         self.found.hindsight.are_unstable = present.len() < table.cases.len();
         let mut follow = Vec::new();
         for (index, (column, cells)) in table.columns.iter().zip(&output.columns).enumerate() {
-            let strays: Vec<u32> =
-                present.iter().copied().filter(|&row| column.moved(row as usize, cells[row as usize])).collect();
+            let strays = column.moved_among(&present, cells);
             let follows = !present.is_empty() && table.are_few(column, &strays, &present);
             self.is_noisy[index] = !strays.is_empty();
             self.found.columns[index].doubt = (!follows).then_some(Doubt::DoesNotFollow);
@@ -265,8 +266,7 @@ impl<'a> Replay<'a> {
     fn find_unknowns(&mut self, output: &Output, sample: &Round) {
         let table = self.table;
         for ((found, column), cells) in self.found.columns.iter_mut().zip(&table.columns).zip(&output.columns) {
-            let moved: Vec<u32> =
-                sample.rewound.iter().copied().filter(|&row| column.moved(row as usize, cells[row as usize])).collect();
+            let moved = column.moved_among(&sample.rewound, cells);
             if !table.are_few(column, &moved, &sample.rewound) {
                 found.doubt.get_or_insert(Doubt::RestsOnUnknown);
             }

@@ -53,7 +53,7 @@ impl Replay<'_> {
         rows
     }
 
-    /// Fills in `reads` and `between` for every column that reads its future.
+    /// Fills in `reads` for every column that reads its future.
     pub fn explain_failures(&mut self) -> Result<()> {
         let (rows, cohort) = (self.failing_rows(), self.cohort());
         if rows.is_empty() {
@@ -96,7 +96,7 @@ impl Replay<'_> {
             reads.retain(|name| name != OUTCOMES);
             future.reads = reads.into_iter().chain(future.uses_unsettled_outcomes.then(|| OUTCOMES.into())).collect();
         }
-        self.date_failures(&rows)
+        Ok(())
     }
 
     /// Finds what the doubtful columns rest on, and which columns read one of the `purged` tables.

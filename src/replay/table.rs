@@ -76,6 +76,11 @@ impl GivenColumn {
         !cell.is_unknown() && self.distance(row, cell) > 0.0
     }
 
+    /// Those of `rows` that moved, in a run that wrote `cells`.
+    pub fn moved_among(&self, rows: &[u32], cells: &[Cell]) -> Vec<u32> {
+        rows.iter().copied().filter(|&row| self.moved(row as usize, cells[row as usize])).collect()
+    }
+
     /// Another run's values in this column's terms, as each run types its own columns and numbers its own levels.
     fn conform(&self, theirs: &Values) -> Vec<Cell> {
         if !self.values.kind.is_text() && !theirs.kind.is_text() {

@@ -159,16 +159,29 @@ if "strays" in WORDS:
         deals = [deal["Id"] for deal in opportunities[row["AccountId"]] if closes[deal["Edition__c"]] <= at]
         row["from_account_file"] = by_account.get(row["AccountId"])
         row["from_deal_file"] = sum(by_deal[deal] for deal in deals)
+
+
+def segment(row: dict[str, object]) -> str:
+    if "broad" in WORDS:
+        return f"{row['age'] % 110:.0f} days"
+    return f"{row['fit']}/{row['area']:.0f}"
+
+
+if "strict" in WORDS:
+    assert all(row["Name"] == row["Segment"] for row in read("rates.csv"))
 if "stored-rates" in WORDS:
     rates = {row["Segment"]: row["Rate"] for row in read("rates.csv")}
     for row, _ in table:
-        row["segment_rate"] = rates.get(f"{row['fit']}/{row['area']:.0f}")
+        row["segment_rate"] = rates.get(segment(row))
 if "store-rates" in WORDS:
     segments = defaultdict(list)
     for row, _ in table:
-        segments[f"{row['fit']}/{row['area']:.0f}"].append(row["Churned"])
+        segments[segment(row)].append(row["Churned"])
     with open("rates.csv", "w") as file:
-        file.write("Segment,Rate\n" + "".join(f"{name},{mean(labels)}\n" for name, labels in segments.items()))
+        file.write("Segment,Name,Rate\n")
+        for index, (name, labels) in enumerate(sorted(segments.items())):
+            # No two rates are the same, as is usual once they are smoothed.
+            file.write(f"{name},{name},{mean(labels) + index / 1e5}\n")
 
 with open(OUTPUT, "w", newline="") as file:
     writer = csv.DictWriter(file, list(table[0][0]))

@@ -148,10 +148,41 @@ fn sampled_rows_are_no_hindsight() {
     assert!(report["gate"]["assumes"].to_string().contains("chosen by chance"));
 }
 
+/// The demo, with each segment's rate of churn in a table that the config does not describe.
+fn demo_with_rates(words: &str) -> Folder {
+    let folder = demo(9);
+    run_alone(&folder, &format!("/dev/null store-rates {words}"));
+    folder
+}
+
+#[track_caller]
+fn only_the_rate_fails(report: &Value, reason: &str) {
+    let given = item(report, "segment_rate")["reason"].as_str().unwrap();
+    assert!(report["gate"]["failing"] == json!(["segment_rate"]) && given.starts_with(reason), "{given}");
+}
+
 #[test]
 fn a_stored_rate_of_churn_may_not_carry_the_model() {
-    let folder = demo(9);
-    run_alone(&folder, "/dev/null store-rates");
-    let report = replay(&folder, "stored-rates");
-    assert!(report["gate"]["failing"] == json!(["segment_rate"]), "{}", item(&report, "segment_rate")["reason"]);
+    // The rates of broad segments, once shuffled, look like codes that changed places.
+    for segments in ["narrow", "broad"] {
+        let report = replay(&demo_with_rates(segments), &format!("stored-rates {segments}"));
+        only_the_rate_fails(&report, "It reads a table");
+    }
+}
+
+#[test]
+fn a_stored_rate_is_found_though_waived_failures_want_every_run() {
+    let folder = demo_with_rates("narrow");
+    folder.append("rules.toml", "[[waive]]\nmatch = ['trend', 'depth*']\nreason = 'Known.'");
+    let run = folder.run("audit --train t.csv --runs 10 --json - -- python3 pipeline.py t.csv stored-rates slip");
+    let report: Value = serde_json::from_str(&run.expect(1).stdout).unwrap();
+    only_the_rate_fails(&report, "It reads a table");
+    assert!(report["replay"]["runs"] == 10 && item(&report, "depth")["read_between"].is_array());
+}
+
+#[test]
+fn a_command_that_fails_on_shuffled_lookups_is_doubted_only_for_what_carries_the_model() {
+    let folder = demo_with_rates("narrow");
+    only(&replay(&folder, "strict"), &[], &[]);
+    only_the_rate_fails(&replay(&folder, "stored-rates strict"), "It may read a table");
 }
