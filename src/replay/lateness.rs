@@ -6,8 +6,7 @@ use std::collections::HashSet;
 
 use super::copies::{Alteration, Variant};
 use super::movement::{Observation, movement};
-use super::prove::Replay;
-use super::schedule::Schedule;
+use super::session::Replay;
 use crate::cohort::Case;
 use crate::error::Result;
 use crate::stats::scramble;
@@ -96,9 +95,9 @@ impl Replay<'_> {
                 _ => Some((0, i32::MAX)),
             })
             .collect();
-        let is_pooled = self.found.columns.iter().any(|found| found.future.is_some() && found.pooled > 0.0);
+        let is_control = self.controls();
         let (mut accounts, mut served) = (vec![None; exports.accounts.len()], vec![0; open.len()]);
-        for (row, columns) in rows.iter().filter(|(row, _)| !is_pooled || !scramble((*row).into()).is_multiple_of(5)) {
+        for (row, columns) in rows.iter().filter(|(row, _)| !is_control((*row).into())) {
             let mut columns = columns.clone();
             columns.sort_by_key(|&column| served[column]);
             let choose = |&column: &usize| {
@@ -124,7 +123,7 @@ impl Replay<'_> {
                 accounts[account as usize] = Some(Alteration::Rewind(Case::at(account, write)));
             }
         }
-        Schedule::new(&self.table.cases, exports).spare_newest(&mut accounts);
+        self.schedule.spare_newest(&mut accounts);
         let instant =
             |(place, (row, _)): (usize, &(u32, Vec<usize>))| match accounts[cohort.accounts[*row as usize] as usize] {
                 Some(Alteration::Rewind(case)) => Some((place, case.cutoff)),

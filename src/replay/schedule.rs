@@ -104,12 +104,13 @@ impl<'a> Schedule<'a> {
         rounds
     }
 
-    /// One row of each account, at a cutoff taken by chance, with any others that share it.
-    pub fn sample(&self) -> Round {
+    /// One row of each account, at a cutoff taken by chance, with any others that share it. Only the first `among`
+    /// rows are taken.
+    pub fn sample(&self, among: usize) -> Round {
         let rows = |account: u32| {
-            let rows = self.rows_of(account);
+            let rows: Vec<u32> = self.rows_of(account).iter().copied().filter(|&row| (row as usize) < among).collect();
             let case = self.cases[*rows.get(scramble(account.into()) as usize % rows.len().max(1))? as usize];
-            Some(rows.iter().copied().filter(move |&row| self.cases[row as usize] == case))
+            Some(rows.into_iter().filter(move |&row| self.cases[row as usize] == case))
         };
         let rows: Vec<u32> = (0..self.accounts()).filter_map(rows).flatten().collect();
         self.rounds_for(&rows).swap_remove(0)

@@ -7,8 +7,7 @@ use rayon::prelude::*;
 use super::copies::{Alteration, Variant};
 use super::findings::{Doubt, ReplayedColumn};
 use super::movement::{Observation, movement};
-use super::prove::Replay;
-use super::schedule::Schedule;
+use super::session::Replay;
 use crate::error::Result;
 use crate::rewind::SourceState;
 use crate::stats::scramble;
@@ -19,7 +18,7 @@ const CONTROLS: u64 = 5;
 /// Sources are only named, and fail nothing, so they need less proof than a verdict.
 const NAMING_ERROR: f64 = 0.001;
 /// More accounts than this add nothing.
-pub(super) const MOST_ACCOUNTS: usize = 20_000;
+const MOST_ACCOUNTS: usize = 20_000;
 /// What `reads` calls the outcomes file.
 pub const OUTCOMES: &str = "outcomes";
 
@@ -53,6 +52,12 @@ impl Replay<'_> {
         rows
     }
 
+    /// Says from a row's seed whether its account is left alone. None is, unless some failing column is pooled.
+    pub(super) fn controls(&self) -> impl Fn(u64) -> bool + use<> {
+        let is_pooled = self.found.columns.iter().any(|found| found.future.is_some() && found.pooled > 0.0);
+        move |seed| is_pooled && scramble(seed).is_multiple_of(CONTROLS)
+    }
+
     /// Fills in `reads` for every column that reads its future.
     pub fn explain_failures(&mut self) -> Result<()> {
         let (rows, cohort) = (self.failing_rows(), self.cohort());
@@ -62,7 +67,7 @@ impl Replay<'_> {
         self.runner.pace.expect(self.runner.pace.runs + 3);
         let changing = |(row, _): &(u32, Vec<usize>)| self.copier.rewinder.sources(&cohort.cases[*row as usize..][..1]);
         let states: Vec<Vec<SourceState>> = rows.iter().map(changing).collect::<Result<_>>()?;
-        let is_pooled = self.found.columns.iter().any(|found| found.future.is_some() && found.pooled > 0.0);
+        let is_control = self.controls();
         let (mut tried, mut trials): (HashMap<(usize, &str), f64>, _) = (HashMap::new(), Vec::new());
         let mut accounts = vec![None; self.table.dataset.exports.accounts.len()];
         for ((row, columns), states) in rows.iter().zip(&states) {
@@ -76,9 +81,8 @@ impl Replay<'_> {
             let need = |name: &str| {
                 columns.iter().map(|&column| (1.0 + tried.get(&(column, name)).unwrap_or(&0.0)).powi(-2)).sum::<f64>()
             };
-            let chosen = choices
-                .max_by(|a, b| need(a.0).total_cmp(&need(b.0)))
-                .filter(|_| !is_pooled || !scramble(!u64::from(*row)).is_multiple_of(CONTROLS));
+            let chosen =
+                choices.max_by(|a, b| need(a.0).total_cmp(&need(b.0))).filter(|_| !is_control(!u64::from(*row)));
             if let Some((name, alteration)) = chosen {
                 columns.iter().for_each(|&column| *tried.entry((column, name)).or_default() += 1.0);
                 accounts[case.account as usize] = Some(alteration);
@@ -112,7 +116,7 @@ impl Replay<'_> {
             return Ok(());
         }
         let (mut accounts, mut trials) = (vec![None; exports.accounts.len()], Vec::new());
-        let mut rows = Schedule::new(cases, exports).sample().rewound;
+        let mut rows = self.schedule.sample(cases.len()).rewound;
         rows.dedup_by_key(|row| cases[*row as usize].account);
         for row in rows {
             let (case, luck) = (cases[row as usize], scramble(!u64::from(row)));
@@ -153,7 +157,7 @@ impl Replay<'_> {
         wanted: impl Fn(&ReplayedColumn) -> bool + Sync,
     ) -> Result<Vec<Vec<String>>> {
         let (table, cohort) = (self.table, self.cohort());
-        Schedule::new(&table.cases, &table.dataset.exports).spare_newest(&mut variant.accounts);
+        self.schedule.spare_newest(&mut variant.accounts);
         trials
             .iter_mut()
             .filter(|trial| variant.of(cohort.accounts[trial.row as usize]).is_none())

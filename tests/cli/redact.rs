@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use rand::RngExt;
 
-use crate::support::{Folder, seeded, table};
+use crate::support::{Folder, LOGGED, seeded, table};
 
 const OUTPUTS: &str = "--all --html out.html --json out.json --sarif out.sarif --junit out.xml --markdown out.md --csv out.csv --record out.jsonl";
 const ROWS: usize = 240;
@@ -11,24 +11,13 @@ const ROWS: usize = 240;
 /// What the values of each kind start with. No figure in a report does, as none has seven digits before a point.
 const MARKS: [&str; 5] = ["zqx", "7391846", "7,391,846", "1931-", "1931/"];
 
+/// What takes the place of the features in [`LOGGED`].
 const CONFIG: &str = "
     [outcomes]
     file = 'outcomes.csv'
     account = 'Id'
     cutoff = 2024-03-01
     churned = 'Churned'
-    [tables.account]
-    file = 'account.csv'
-    id = 'Id'
-    account = 'Id'
-    [[tables.account.history]]
-    file = 'log.csv'
-    id = 'Id'
-    at = 'At'
-    field = 'Field'
-    old = 'Old'
-    new = 'New'
-    since = 2020-01-01
     [tables.call]
     file = 'call.csv'
     account = 'Id'
@@ -68,7 +57,7 @@ fn planted(seed: u64, levels: usize, leaks: bool) -> Folder {
         format!("ZQX{row},{},{},{},{by_second}", churned(row), cells[row], row % 5)
     };
     Folder::with(&[
-        ("leakcheck.toml", CONFIG),
+        ("leakcheck.toml", &[LOGGED.split_once("[features]").unwrap().0, CONFIG].concat()),
         ("outcomes.csv", &table("Id,Churned", ROWS, |row| format!("ZQX{row},{}", churned(row)))),
         ("account.csv", &table(&format!("Id,{COLUMNS}"), ROWS, |row| format!("ZQX{row},{}", cells[row]))),
         ("log.csv", &table("Id,At,Field,Old,New", ROWS, change)),
