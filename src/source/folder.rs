@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::bytes::Bytes;
+use super::dataset::part_files;
 use super::memory::Table;
 use crate::error::{Error, Result};
 
@@ -23,11 +24,13 @@ type Opening = Arc<OnceLock<Result<Held>>>;
 pub struct Folder {
     path: PathBuf,
     held: Arc<Mutex<HashMap<String, Opening>>>,
+    /// The files that each redirected name stands for.
+    redirected: Arc<Mutex<HashMap<String, Vec<String>>>>,
 }
 
 impl From<&Path> for Folder {
     fn from(path: &Path) -> Self {
-        Self { path: path.into(), held: Arc::default() }
+        Self { path: path.into(), ..Self::default() }
     }
 }
 
@@ -45,10 +48,26 @@ impl Folder {
         self.held().insert(name.into(), Arc::new(Ok(Held::Table(table)).into()));
     }
 
-    /// Makes `name` stand for the file at `path`.
+    /// Makes `name` stand for the file, or the folder of parts, at `path`.
     pub fn redirect(&self, name: &str, path: &Path) -> Result<()> {
-        self.held().insert(name.into(), Arc::new(Ok(Held::Bytes(Bytes::open(path)?)).into()));
+        let named = |part: PathBuf| {
+            (Path::new(name).join(part.strip_prefix(path).unwrap_or(&part)).to_string_lossy().into(), part)
+        };
+        let files: Vec<(String, PathBuf)> = if path.is_dir() {
+            part_files(path)?.into_iter().map(named).collect()
+        } else {
+            vec![(name.into(), path.into())]
+        };
+        for (file, path) in &files {
+            self.held().insert(file.clone(), Arc::new(Ok(Held::Bytes(Bytes::open(path)?)).into()));
+        }
+        let files = files.into_iter().map(|(file, _)| file).collect();
+        self.redirected.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into(), files);
         Ok(())
+    }
+
+    pub(super) fn redirected_files(&self, name: &str) -> Option<Vec<String>> {
+        self.redirected.lock().unwrap_or_else(PoisonError::into_inner).get(name).cloned()
     }
 
     pub fn is_given(&self, name: &str) -> bool {

@@ -41,6 +41,9 @@ impl Location {
 
     /// The files that it stands for, sorted, each relative to `base`.
     pub fn files(&self) -> Result<Vec<String>> {
+        if let Some(files) = self.base.redirected_files(&self.file) {
+            return Ok(files);
+        }
         let literal = self.base.path().join(&self.file);
         if !self.base.is_given(&self.file) && !self.file.is_empty() && literal.is_dir() {
             let relative = |path: PathBuf| Path::new(&self.file).join(path.strip_prefix(&literal).unwrap_or(&path));
