@@ -40,7 +40,7 @@ impl<'a> CommandPipeline<'a> {
             .map_err(|e| Error::reading(Path::new("."), e))?;
         let output = inside(&here, &config.folder().join(file))?;
         let mut exports: Vec<PathBuf> = config.inputs().iter().filter_map(|path| inside(&here, path).ok()).collect();
-        exports.retain(|path| *path != output && here.join(path).is_file());
+        exports.retain(|path| !path.starts_with(&output) && here.join(path).is_file());
         exports.sort();
         exports.dedup();
         let exports_folder = inside(&here, config.folder())?;
@@ -80,7 +80,7 @@ impl<'a> CommandPipeline<'a> {
             let outcome = self.run(pace, || stage(variants.get(index + 1)))?.and_then(|table| {
                 let outcome = read(variant, &Location::file(&table)).map_err(Failure::BadTable);
                 // It is in our own folder, which goes in the end anyway.
-                outcome.map(|()| drop(std::fs::remove_file(table)))
+                outcome.map(|()| drop(std::fs::remove_file(&table).or_else(|_| std::fs::remove_dir_all(&table))))
             });
             checkpoint()?;
             if !variant.shuffles_lookups {
@@ -103,12 +103,12 @@ impl<'a> CommandPipeline<'a> {
         let written = self.workspace.copy.join(&self.workspace.output);
         Ok(match failure {
             Some(failure) => Err(failure),
-            None if !written.is_file() => Err(Failure::NoTable),
+            None if !written.exists() => Err(Failure::NoTable),
             None => {
                 let name = self.workspace.output.file_name().unwrap_or_default().display();
                 let table = self.workspace.scratch(&format!("{}-{name}", pace.runs));
                 // A copy, in case it is a link to something that the next run rewrites.
-                std::fs::copy(&written, &table).map_err(|e| Error::reading(&self.workspace.output, e))?;
+                copy_table(&written, &table).map_err(|e| Error::reading(&self.workspace.output, e))?;
                 Ok(table)
             }
         })
@@ -144,6 +144,19 @@ impl<'a> CommandPipeline<'a> {
         };
         pace.error(what, copy, format!("{fix}; {debug}")).caused_by(tail(&self.workspace.scratch("log")))
     }
+}
+
+/// Copies a file, or a folder of parts.
+fn copy_table(from: &Path, to: &Path) -> std::io::Result<()> {
+    if !from.is_dir() {
+        return std::fs::copy(from, to).map(drop);
+    }
+    for entry in walkdir::WalkDir::new(from).follow_links(true) {
+        let entry = entry?;
+        let place = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
+        if entry.file_type().is_dir() { std::fs::create_dir(place)? } else { copy_table(entry.path(), &place)? }
+    }
+    Ok(())
 }
 
 /// `path` relative to `folder`, by its spelling: a link inside the folder may lead anywhere, as it is copied.

@@ -1,6 +1,7 @@
 //! How the command is run, and what is left afterwards.
 #![cfg(unix)]
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -75,6 +76,34 @@ fn a_missing_date_filter_is_found_in_any_language() {
     let folder = project(&format!("{} orders.csv > out/t.csv", COUNT.replace("<= \"2024-03-01", "<= \"2024-04-20")));
     let report = serde_json::from_str(&Run::of(&mut audit(&folder, "--json - ")).expect(1).stdout).unwrap();
     assert_eq!(item(&report, "orders")["read_between"], serde_json::json!([45, 74]));
+}
+
+#[test]
+fn the_table_may_be_a_folder_of_parts_and_its_old_parts_are_never_read() {
+    // As Spark does, it refuses a folder that exists, and names its parts anew each time.
+    let script = |last_day: &str| {
+        format!(
+            "mkdir out/t || exit 9; {} orders.csv > all; touch out/t/_SUCCESS
+            for y in 0 1; do mkdir out/t/Churned=$y; grep -E \"^A,|,$y,\" all | cut -d, -f1,2,4 > out/t/Churned=$y/$$.csv; done",
+            COUNT.replace("<= \"2024-03-01", &format!("<= \"{last_day}"))
+        )
+    };
+    let parts = |last_day: &str| {
+        let folder = project(&script(last_day));
+        folder.write("work/out/t/old.csv", "A,Day,Churned,orders\na1,2024-03-01,1,99\n");
+        folder
+    };
+    let honest = parts("2024-03-01");
+    Run::of(&mut audit(&honest, "--train out/t ")).expect(0).says(&["1 of 1 feature proved", "200 rows"]);
+    let late = parts("2024-04-20");
+    Run::of(&mut audit(&late, "--train out/t ")).expect(1).says(&["reads orders.*"]);
+
+    let [right, mended] = [honest, late].map(|folder| {
+        let mut build = folder.command("build --train out/t -o - -- sh run.sh");
+        let table = Run::of(build.current_dir(folder.path("work"))).expect(0).stdout;
+        table.lines().map(String::from).collect::<BTreeSet<_>>()
+    });
+    assert!(right.len() == 201 && mended == right, "{mended:?}");
 }
 
 #[test]
