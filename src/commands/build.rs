@@ -12,13 +12,15 @@ use crate::checks::{Survival, assess, history_gaps, renewal_rows, stale_snapshot
 use crate::cohort::{self, Cohort, Dataset, Exports, Pending, cohort_at};
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::examine::Plan;
+use crate::examine::{Context, Plan};
 use crate::features::{self, Feature, Known, When};
 use crate::history::Needs;
 use crate::limits;
 use crate::model::Learner;
 use crate::source::{Input, Ledger, NewColumn, NewTable, NoteKind, deliver, output};
 use crate::values::{as_cutoff, map_all, text};
+
+const BUILDING: &str = "building the table";
 
 /// Writes each declared feature as it stood at the cutoff, or else the generated ones that survive an audit. With a
 /// command, it writes that pipeline's own table, mended.
@@ -53,6 +55,7 @@ pub fn build_config(path: &Path, options: &BuildOptions, progress: Progress) -> 
     let is_declared = !config.settings.features.is_empty();
     let needs = if is_declared { Needs::Declared } else { Needs::Everything };
     let mut ledger = Ledger::default();
+    progress("reading the exports");
     // Scoring needs no outcomes, but where there are some it keeps the same generated features as training.
     let has_outcomes = config.settings.outcomes.is_some() || config.settings.model.is_some();
     if let Some(at) = at.filter(|_| is_declared || !has_outcomes) {
@@ -61,6 +64,7 @@ pub fn build_config(path: &Path, options: &BuildOptions, progress: Progress) -> 
             true => features::declared(&config, &exports, &mut ledger)?,
             false => features::generated(&exports, !exports.calendar.editions.is_empty())?,
         };
+        progress(BUILDING);
         return for_scoring(&config, &exports, as_cutoff(at), &features, options, ledger);
     }
     let mut dataset = cohort::load(&config, needs, false)?;
@@ -68,8 +72,9 @@ pub fn build_config(path: &Path, options: &BuildOptions, progress: Progress) -> 
     let features = if is_declared {
         features::declared(&config, &dataset.exports, &mut ledger)?
     } else {
-        survivors(&config, &dataset, &mut ledger)?
+        survivors(&config, &dataset, &mut ledger, progress)?
     };
+    progress(BUILDING);
     let Dataset { exports, cohort, key_names, .. } = &dataset;
     if let Some(at) = at {
         return for_scoring(&config, exports, as_cutoff(at), &features, options, ledger);
@@ -132,9 +137,15 @@ fn for_scoring(
 }
 
 /// The generated features that an audit would keep or rebuild.
-fn survivors<'a>(config: &'a Config, dataset: &'a Dataset, ledger: &mut Ledger) -> Result<Vec<Feature<'a>>> {
+fn survivors<'a>(
+    config: &'a Config,
+    dataset: &'a Dataset,
+    ledger: &mut Ledger,
+    progress: Progress,
+) -> Result<Vec<Feature<'a>>> {
+    progress("checking every field and feature");
     let plan = Plan::new(config, dataset, Learner::default(), None, ledger)?;
-    let context = plan.context();
+    let context = Context { progress, ..plan.context() };
     let (_, subjects) = plan.examine(&context, ledger)?;
     let assessed = assess(subjects, &context)?;
     let left_out = assessed.iter().filter(|feature| feature.survival(&context) == Survival::LeftOut);
