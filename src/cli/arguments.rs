@@ -172,6 +172,10 @@ pub struct Outputs {
 type Renderer = fn(&Report) -> String;
 
 impl Outputs {
+    pub fn paths(&self) -> Vec<&Path> {
+        self.formats().into_iter().map(|(path, _)| path).collect()
+    }
+
     /// Each path that was given, with what renders it.
     pub fn formats(&self) -> Vec<(&Path, Renderer)> {
         let renderers: [Renderer; 6] =

@@ -5,7 +5,7 @@ mod progress;
 mod signals;
 
 use std::io::{IsTerminal, stderr, stdin};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -64,21 +64,27 @@ fn execute(command: Command) -> Result<u8> {
     signals::remove_drafts_on_signal()?;
     match command {
         Command::Audit { config, options, outputs } => {
-            let config = commands::load_config(&config, &options)?;
-            let audit = |progress: &Progress| {
+            return gate(&outputs, |progress| {
+                let config = commands::load_config(&config, &options)?;
+                output::check_with_record(&outputs.paths(), options.gate.record.as_deref(), &config.inputs())?;
                 with_cleanup(!options.replay.command.is_empty(), || {
                     commands::audit_config(&config, &options, &|stage| progress.begin(stage))
                 })
-            };
-            return gate(&outputs, options.gate.record.as_deref(), &config.inputs(), audit);
+            });
         }
         Command::Scan { file, options, outputs } => {
-            return gate(&outputs, options.gate.record.as_deref(), &options.table.inputs(&file), |_| {
+            return gate(&outputs, |progress| {
+                output::check_with_record(
+                    &outputs.paths(),
+                    options.gate.record.as_deref(),
+                    &options.table.inputs(&file),
+                )?;
+                progress.begin("scanning the table");
                 commands::scan(&file, &options)
             });
         }
         Command::Build { config, options } => {
-            let built = Progress::during("building", |progress| {
+            let built = Progress::while_writing(&[&options.output], "reading", |progress| {
                 with_cleanup(!options.replay.command.is_empty(), || {
                     commands::build_config(&config, &options, &|stage| progress.begin(stage))
                 })
@@ -95,12 +101,12 @@ fn execute(command: Command) -> Result<u8> {
             rewound.tables.iter().for_each(|(name, rows)| warn(&format!("  {name}: {}", text::counted(*rows, "row"))));
         }
         Command::Init { folder, options } => initialise(&folder, options)?,
-        Command::Snapshot { config, at } => store_snapshot(&Config::load(&config)?, at.as_deref())?,
+        Command::Snapshot { config, at } => store_snapshot(&config, at.as_deref())?,
         Command::Uplift { file, options, json, html } => {
-            let (inputs, mut outputs) = options.files(&file);
-            outputs.extend(json.iter().chain(&html).map(PathBuf::as_path));
+            let (inputs, tables) = options.files(&file);
+            let outputs: Vec<&Path> = tables.iter().copied().chain(json.as_deref()).chain(html.as_deref()).collect();
             output::check(&outputs, &inputs)?;
-            let report = Progress::during("fitting both arms", |_| commands::uplift(&file, &options))?;
+            let report = Progress::while_writing(&tables, "fitting both arms", |_| commands::uplift(&file, &options))?;
             json.iter().try_for_each(|path| output::write_text(path, &render::json(&report)))?;
             html.iter().try_for_each(|path| output::write_text(path, &render::uplift_html(&report)))?;
             summarise(&render::uplift_terminal(&report), &outputs)?;
@@ -108,7 +114,8 @@ fn execute(command: Command) -> Result<u8> {
         Command::Explain { rule } => explain(rule.as_deref())?,
         Command::Demo { folder, accounts, seed, trial, force } => {
             let write = if trial { demo::write_trial } else { demo::write };
-            write(&folder, accounts.unwrap_or(if trial { 20_000 } else { 2400 }) as usize, seed, force)?;
+            let accounts = accounts.unwrap_or(if trial { 20_000 } else { 2400 }) as usize;
+            Progress::during("simulating", |_| write(&folder, accounts, seed, force))?;
             let folder = folder.display();
             let next = if trial {
                 format!("uplift {folder}/trial.csv --target churned --treatment offered")
@@ -128,18 +135,15 @@ fn execute(command: Command) -> Result<u8> {
 }
 
 /// Runs an audit or a scan, and writes it in every format asked for.
-fn gate(
-    outputs: &Outputs,
-    record: Option<&Path>,
-    inputs: &[PathBuf],
-    run: impl FnOnce(&Progress) -> Result<Report>,
-) -> Result<u8> {
-    let formats = outputs.formats();
-    let paths: Vec<&Path> = formats.iter().map(|format| format.0).collect();
-    output::check_with_record(&paths, record, inputs)?;
-    let report = Progress::during("reading", run)?;
-    formats.iter().try_for_each(|(path, render)| output::write_text(path, &render(&report)))?;
-    summarise(&render::terminal(&report, outputs.all), &paths)?;
+fn gate(outputs: &Outputs, run: impl FnOnce(&Progress) -> Result<Report>) -> Result<u8> {
+    let (report, texts) = Progress::during("reading", |progress| {
+        let report = run(progress)?;
+        progress.begin("writing the report");
+        let texts: Vec<_> = outputs.formats().into_iter().map(|(path, render)| (path, render(&report))).collect();
+        Ok::<_, Error>((report, texts))
+    })?;
+    texts.iter().try_for_each(|(path, text)| output::write_text(path, text))?;
+    summarise(&render::terminal(&report, outputs.all), &outputs.paths())?;
     if report.gate.inconclusive {
         let fix = "export history that covers the cutoffs, or run `leakcheck snapshot` at each close; replay the pipeline with `-- COMMAND`; or vouch for fields with a rule";
         return Err(Error::new(&report.subject, "nothing can be shown about any feature", fix));
@@ -160,10 +164,11 @@ fn initialise(folder: &Path, mut options: init::InitOptions) -> Result<()> {
     }
 }
 
-fn store_snapshot(config: &Config, at: Option<&str>) -> Result<()> {
-    let at = at.map(|at| config.flag_time(at, "--at")).transpose()?;
-
-    let stored = Progress::during("storing the tables", |_| commands::take_snapshot(config, at))?;
+fn store_snapshot(config: &Path, at: Option<&str>) -> Result<()> {
+    let stored = Progress::during("storing the tables", |_| {
+        let config = Config::load(config)?;
+        commands::take_snapshot(&config, at.map(|at| config.flag_time(at, "--at")).transpose()?)
+    })?;
     let line = |(name, rows, has_id): &(String, usize, bool)| {
         format!(
             "  {name}: {}{}",

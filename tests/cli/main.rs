@@ -15,6 +15,7 @@ mod layers;
 mod ordinary;
 mod outputs;
 mod page;
+mod progress;
 mod readers;
 mod records;
 mod redact;
