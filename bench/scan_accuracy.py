@@ -48,6 +48,19 @@ def squeeze(name: str) -> str:
     return " ".join(name.split())
 
 
+def tables_in(folder: Path) -> list[Table]:
+    return [
+        Table(
+            folder / entry["file"],
+            entry["target"],
+            str(entry["positive"]),
+            set(map(squeeze, entry["leaks"])),
+            set(map(squeeze, entry.get("debatable", []))),
+        )
+        for entry in json.loads((folder / "labels.json").read_text())
+    ]
+
+
 def leakcheck(table: Table, binary: Path, failed_gates: list[str]) -> set[str]:
     command = [str(binary), "scan", str(table.path), "--target", table.target, "--positive", table.positive]
     run = subprocess.run([*command, "--json", "-"], capture_output=True, text=True, check=False)
@@ -65,16 +78,7 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    tables = [
-        Table(
-            arguments.folder / entry["file"],
-            entry["target"],
-            str(entry["positive"]),
-            set(map(squeeze, entry["leaks"])),
-            set(map(squeeze, entry.get("debatable", []))),
-        )
-        for entry in json.loads((arguments.folder / "labels.json").read_text())
-    ]
+    tables = tables_in(arguments.folder)
     failed_gates: list[str] = []
     tools: dict[str, Callable[[Table], set[str]]] = {
         "leakcheck": lambda table: leakcheck(table, arguments.binary, failed_gates)
