@@ -23,7 +23,7 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
 /// Which rows are late, and by how much.
 pub fn describe_lateness(subject: &Subject, late: &LateRows, context: &Context) -> String {
     if let Some(future) = subject.replay.as_ref().and_then(|replay| replay.future.as_ref()) {
-        return describe_future(future, late.evidence.share_after_cutoff);
+        return describe_future(future, late.evidence.share_after_cutoff, context.has_calendar);
     }
     let lead = match &subject.proof.matching {
         Some((matching, _)) => {
@@ -54,7 +54,7 @@ pub fn describe_lateness(subject: &Subject, late: &LateRows, context: &Context) 
     }
 }
 
-fn describe_future(future: &Future, share: f64) -> String {
+fn describe_future(future: &Future, share: f64, has_calendar: bool) -> String {
     let dated = future.reads.iter().filter(|source| *source != OUTCOMES);
     let dated: Vec<String> =
         dated.map(|source| source.strip_suffix(".*").map_or(source.clone(), |table| format!("{table} rows"))).collect();
@@ -66,7 +66,8 @@ fn describe_future(future: &Future, share: f64) -> String {
         Some([Some(least), None]) => {
             format!("however late, seen as far as {} after the cutoff", text::counted(least as usize, "day"))
         }
-        _ => "from after the cutoff, or from the renewal".into(),
+        _ if has_calendar => "from after the cutoff, or from the renewal".into(),
+        _ => "from after the cutoff".into(),
     };
     let reads = [
         (!dated.is_empty()).then(|| format!("{} {when}", text::list(&dated, 4))),

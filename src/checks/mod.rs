@@ -52,5 +52,6 @@ pub use item::report_item;
 pub use partial_history::stale_snapshots;
 pub use registry::{assess, assess_run};
 pub use renewal_rows::renewal_rows;
-pub use summary::summary;
+pub use summary::{headline, summary};
+pub use suspect_name::guessed_phase;
 pub use verdict::Survival;

@@ -5,28 +5,30 @@ use std::collections::HashSet;
 use crate::report::{Gate, Headline, Item, Verdict, verdict_counts};
 use crate::values::text;
 
+/// The sentence that a summary starts with, unless the gate passed.
+pub fn headline(gate: &Gate) -> Option<&'static str> {
+    match (gate.headline, gate.inconclusive) {
+        (Headline::NotProved, _) | (_, true) => Some("It is not proved."),
+        (Headline::Leaks, false) => Some("It leaks."),
+        (Headline::Passed, false) => None,
+    }
+}
+
 pub fn summary(gate: &Gate, items: &[Item], has_exports: bool) -> String {
     let all = text::counted(gate.total, gate.judged.noun());
     let among = |wanted: &dyn Fn(&Item) -> bool| verdict_counts(items.iter().filter(|item| wanted(item)));
-    let lead = match gate.headline {
-        _ if gate.inconclusive => {
-            return format!(
-                "It is not proved. No value in the {all} could be dated, so there is nothing to pass or fail."
-            );
-        }
-        Headline::Leaks => "It leaks.",
-        Headline::NotProved => "It is not proved.",
-        Headline::Passed => {
-            let doubts = Some(among(&|item| item.verdict != Verdict::Clean && item.waived.is_none()))
-                .filter(|doubts| !doubts.is_empty());
-            let waived = items.iter().filter(|item| item.waived.is_some()).count();
-            let rest: Vec<String> =
-                doubts.into_iter().chain((waived > 0).then(|| format!("{waived} waived"))).collect();
-            let rest = if rest.is_empty() { String::new() } else { format!("; {}", rest.join(", ")) };
-            let limit = if has_exports { "" } else { " A flat table cannot show when values were written." };
-            return format!("{} of {all} proved to be known at the cutoff{rest}.{limit}", text::count(gate.proved));
-        }
+    let Some(lead) = headline(gate) else {
+        let doubts = Some(among(&|item| item.verdict != Verdict::Clean && item.waived.is_none()))
+            .filter(|doubts| !doubts.is_empty());
+        let waived = items.iter().filter(|item| item.waived.is_some()).count();
+        let rest: Vec<String> = doubts.into_iter().chain((waived > 0).then(|| format!("{waived} waived"))).collect();
+        let rest = if rest.is_empty() { String::new() } else { format!("; {}", rest.join(", ")) };
+        let limit = if has_exports { "" } else { " A flat table cannot show when values were written." };
+        return format!("{} of {all} proved to be known at the cutoff{rest}.{limit}", text::count(gate.proved));
     };
+    if gate.inconclusive {
+        return format!("{lead} No value in the {all} could be dated, so there is nothing to pass or fail.");
+    }
     let verb = if gate.failing.len() == 1 { "fails" } else { "fail" };
     let failing: HashSet<&String> = gate.failing.iter().collect();
     let columns = (!failing.is_empty()).then(|| {

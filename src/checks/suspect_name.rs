@@ -2,6 +2,7 @@
 
 use super::check::{Check, Flag, Peers, Test};
 use super::purity::Purity;
+use crate::config::Phase;
 use crate::examine::{Context, Subject, Support};
 use crate::report::Verdict;
 use crate::values::names;
@@ -51,7 +52,9 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let is_related = || profile.auc >= RELATED_AUC && profile.is_related(context.alpha);
     if let Some(rule) = subject.rule.as_ref().filter(|rule| rule.accuses()) {
         let id = rule.id.as_deref().unwrap_or_default();
-        let message = format!("Fields with this name are usually {} (rule {id}).", rule.describe());
+        let writer = rule.writer.as_ref().map(|writer| format!(" by {writer}")).unwrap_or_default();
+        let when = rule.written.map_or("", |phase| guessed_phase(phase, context.has_calendar));
+        let message = format!("Fields with this name are usually written{writer} {when} (rule {id}).");
         let is_bare = names::words(&subject.name).len() == 1 && subject.name.len() <= BARE_WORD_LETTERS;
         let has_signal = if is_bare { is_related() } else { has_signal(subject, RULE_AUC, context) };
         return has_signal.then(|| CHECK.flag(Verdict::Suspect, message));
@@ -59,6 +62,11 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let target = context.outcome_names.iter().find(|target| repeats(&subject.name, target))?;
     let message = format!("Its name repeats `{target}`, and alone it has an AUC of {:.2}.", profile.auc);
     is_related().then(|| CHECK.flag(Verdict::Suspect, message))
+}
+
+/// When a built-in rule takes a field to be written. Without a calendar, the outcome need not be a renewal.
+pub fn guessed_phase(phase: Phase, has_calendar: bool) -> &'static str {
+    if phase == Phase::Renewal && !has_calendar { "while the outcome is being decided" } else { phase.phrase() }
 }
 
 /// Whether nothing better than its name is known: no timestamps, and no rule of the user's.

@@ -45,7 +45,7 @@ fn item_row(report: &Report, item: &Item, among: Judged) -> Row {
         ("auc_at_cutoff", figure(item.auc_at_cutoff)),
         ("importance", figure(item.importance)),
         ("source", item.source.clone().unwrap_or_else(|| item.reads.join(", "))),
-        ("writer", words::ownership(item).unwrap_or_default()),
+        ("writer", words::ownership(report, item).unwrap_or_default()),
     ]
 }
 

@@ -113,12 +113,13 @@ fn findings(screen: &mut Screen, report: &Report, all: bool) {
     };
     let mut others: Vec<&Finding> = report.findings.iter().filter(is_listed).collect();
     others.sort_by_key(|finding| explanation(&finding.rule).basis != Basis::Rule);
-    for finding in others.iter().take(if all { usize::MAX } else { FINDINGS_SHOWN }) {
+    let most = if all { usize::MAX } else { FINDINGS_SHOWN };
+    for finding in others.iter().take(most) {
         let subject = finding.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
-        screen.line(clip(
-            &format!("[{}] {subject}{}", finding.rule, finding.message),
-            if all { usize::MAX } else { WIDTH },
-        ));
+        screen.line(format!("[{}] {subject}{}", finding.rule, finding.message));
+    }
+    if others.len() > most {
+        screen.line(format!("And {} (--all lists them).", text::counted(others.len() - most, "more finding")));
     }
 }
 
@@ -156,7 +157,11 @@ pub fn terminal(report: &Report, all: bool) -> String {
         let row = |item: &&Item| {
             let importance =
                 format!("{:.3} ± {:.3}", item.importance.unwrap_or(0.0), item.importance_spread.unwrap_or(0.0));
-            vec![clip(&item.name, 32), importance, clip(&words::ownership(item).unwrap_or("not known".into()), 60)]
+            vec![
+                clip(&item.name, 32),
+                importance,
+                clip(&words::ownership(report, item).unwrap_or("not known".into()), 60),
+            ]
         };
         screen.table(
             [strings(["leaned on most", "AUC lost", "written by"])].into_iter().chain(important.iter().map(row)),

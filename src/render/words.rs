@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::checks::guessed_phase;
 use crate::report::{Baseline, Finding, Item, Judged, Report, Treatment, UpliftReport, Verdict, price};
 use crate::values::text::{count, counted, list, percent};
 
@@ -150,9 +151,15 @@ pub fn lateness(item: &Item) -> String {
     }
 }
 
+/// When it is written, as far as a rule says.
+pub fn phase(report: &Report, item: &Item) -> Option<&'static str> {
+    let is_guess = item.built_in_rule.is_some();
+    item.phase.map(|phase| if is_guess { guessed_phase(phase, report.has_calendar) } else { phase.phrase() })
+}
+
 /// Who writes it and when, as far as a rule says. A built-in rule knows only its name.
-pub fn ownership(item: &Item) -> Option<String> {
-    let parts: Vec<&str> = item.writer.as_deref().into_iter().chain(item.phase.map(|phase| phase.phrase())).collect();
+pub fn ownership(report: &Report, item: &Item) -> Option<String> {
+    let parts: Vec<&str> = item.writer.as_deref().into_iter().chain(phase(report, item)).collect();
     let guess = if item.built_in_rule.is_some() { "guessed from its name: " } else { "" };
     (!parts.is_empty()).then(|| format!("{guess}{}", parts.join(", ")))
 }

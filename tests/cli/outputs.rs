@@ -75,6 +75,39 @@ fn one_run_writes_every_format_and_the_status_is_the_gates() {
 }
 
 #[test]
+fn the_page_says_its_verdict_once_and_lists_every_section_after_it() {
+    let page = Folder::demo(400, 1).run("audit --train train_leaky.csv --html -").expect(1).stdout;
+    assert_eq!(page.matches("It leaks.").count(), 1);
+    let after = |start: &str, text: &str| -> Vec<String> {
+        text.split(start).skip(1).map(|rest| rest.split('"').next().unwrap().into()).collect()
+    };
+    let (contents, body) = page.split_once("<nav").unwrap().1.split_once("</nav>").unwrap();
+    assert_eq!(after("href=\"#", contents), after("<section id=\"", body));
+}
+
+#[test]
+fn the_terminal_gives_findings_about_the_run_whole() {
+    let folder = Folder::demo(400, 1);
+    let report = folder.report("audit --train train_honest.csv");
+    let general = report["findings"].as_array().unwrap().iter().filter(|finding| finding["subject"].is_null());
+    let messages: Vec<&str> = general.map(|finding| finding["message"].as_str().unwrap()).collect();
+    assert!(messages.iter().any(|message| message.len() > 110));
+    folder.run("audit --train train_honest.csv").says(&messages);
+}
+
+#[test]
+fn a_built_in_rule_speaks_of_renewal_only_with_a_calendar() {
+    let line = |row: usize| format!("{},{}", row % 2, u8::from(row % 10 < 3 || row % 4 == 1));
+    let flat = Folder::with(&[("t.csv", &table("Defaulted,Contract Status", 600, line))]);
+    for format in ["--all", "--html -", "--csv -", "--sarif -"] {
+        let run = flat.run(&format!("scan t.csv --target Defaulted {format}"));
+        assert!(!run.expect(1).says(&["while the outcome is being decided"]).stdout.contains("renewal"), "{format}");
+    }
+    let demo = Folder::demo(400, 1);
+    demo.write("rules.toml", "").run("audit --csv -").says(&["guessed from its name: sales, during renewal"]);
+}
+
+#[test]
 fn the_library_returns_the_report_that_the_command_prints() {
     let folder = Folder::demo(300, 1);
     let report = leakcheck::audit(folder.path(""), &leakcheck::AuditOptions::default()).unwrap();

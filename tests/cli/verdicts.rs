@@ -165,3 +165,14 @@ fn rows_decided_before_their_cutoff_or_unlabelled_are_left_out_and_counted() {
     assert!(report["rows"] == ACCOUNTS - 4 && counts == [1.0, 3.0]);
     assert!(report["notes"].to_string().contains("name a `treated` column") && report["money"]["gap"].is_null());
 }
+
+#[test]
+fn the_page_advises_rebuilding_only_what_can_be_recovered() {
+    let folder = portfolio(|i| ((i / 10 % 5) as f64, (i / 10 % 7) as f64));
+    let page = || folder.run("audit --html -").stdout;
+    assert!(page().contains("<code>leakcheck build</code> writes") && !page().contains("cannot be recovered"));
+    // A log without old values shows that the field was overwritten, and not what it held.
+    folder.replace(CONFIG, "old = 'Old'", "");
+    assert_eq!(ruling(&folder.report("audit"), "tier"), "late snapshot");
+    assert!(!page().contains("<code>leakcheck build</code> writes") && page().contains("cannot be recovered"));
+}

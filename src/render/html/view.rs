@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::chart::{Chart, Series, round_ticks, share_ticks};
 use super::text::anchor;
-use crate::checks::{Explanation, explanations};
+use crate::checks::{Explanation, explanations, headline};
 use crate::render::words;
 use crate::report::{CurvePoint, DriftPoint, Item, Judged, Programme, Remedy, Report, Verdict, price};
 use crate::values::text;
@@ -19,12 +19,16 @@ const IMPORTANT_FEATURES: usize = 8;
 pub struct Page<'a> {
     report: &'a Report,
     subject: String,
+    /// The summary, less what the heading has said.
+    lede: &'a str,
     judged: String,
     redaction: Option<String>,
     fields_apart: Option<String>,
     terms: Terms,
     /// The address of each feature and field, by name.
     addresses: BTreeMap<&'a str, String>,
+    /// When each field is written, as far as a rule says.
+    phases: Vec<Option<&'static str>>,
     pricing: Option<String>,
     /// What to call the figures of the model that survives the audit, and that model.
     audited: &'static str,
@@ -52,6 +56,7 @@ struct Row<'a> {
     drift: Option<Chart>,
     ownership: Option<String>,
     reach: Option<String>,
+    fix: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -168,8 +173,9 @@ impl<'a> Page<'a> {
                     among: among.noun(),
                     severity: item.verdict as usize,
                     drift,
-                    ownership: words::ownership(item),
+                    ownership: words::ownership(report, item),
                     reach: words::reach(item),
+                    fix: fix_without_rebuilding(item),
                 }
             })
         };
@@ -202,11 +208,13 @@ impl<'a> Page<'a> {
         Self {
             report,
             subject: words::subject(report),
+            lede: report.summary.trim_start_matches(headline(&report.gate).unwrap_or_default()).trim_start(),
             judged: words::judged(report),
             redaction: words::redaction(report),
             fields_apart: words::fields_apart(report),
             terms: Terms::new(report),
             addresses: addressed(fields, Judged::Fields).chain(addressed(&report.features, Judged::Features)).collect(),
+            phases: fields.iter().map(|item| words::phase(report, item)).collect(),
             pricing: pricing(report),
             audited: if report.auc.at_most { "At most" } else { "Honest" },
             audited_model: words::audited_model(report),
@@ -226,6 +234,18 @@ impl<'a> Page<'a> {
             treatment: report.treatment.as_ref().map(words::treatment),
             checks: explanations().into_iter().filter(is_used).map(|check| (check.id.clone(), check)).collect(),
         }
+    }
+}
+
+/// The checks' own advice for later values is to rebuild them. This takes its place where that would not help.
+fn fix_without_rebuilding(item: &Item) -> Option<&'static str> {
+    item.evidence.as_ref()?;
+    match item.remedy {
+        Remedy::Snapshot => Some(
+            "Its value at the cutoff cannot be recovered. Leave it out, and run `leakcheck snapshot` before each cutoff from now on.",
+        ),
+        Remedy::Drop => Some("Drop it: nothing of use can be recovered from before the cutoff."),
+        _ => None,
     }
 }
 
