@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::config::{Config, EditionSettings};
 use crate::error::{Error, Result};
 use crate::source::{Input, Ledger, Role, Source};
-use crate::values::{Dictionary, Instant, NEVER, NONE, Zone, as_cutoff, key, names};
+use crate::values::{Dictionary, Instant, NEVER, NONE, Zone, as_cutoff, keyword, names};
 
 /// The edition of a row that names none.
 pub const NO_EDITION: u32 = NONE;
@@ -59,7 +59,7 @@ impl Calendar {
             if line.name.is_empty() {
                 return refuse("this edition has no id".into(), "give it one");
             }
-            if calendar.by_name.insert(key::canonical(&line.name).to_lowercase(), number).is_some() {
+            if calendar.by_name.insert(keyword(&line.name), number).is_some() {
                 return refuse(
                     format!("the edition `{}` is listed twice", line.name),
                     "give each edition an id of its own",
@@ -94,7 +94,7 @@ impl Calendar {
             "" => NO_EDITION,
             _ => {
                 let is_year = name.len() == 4 && name.bytes().all(|byte| byte.is_ascii_digit());
-                let listed = self.by_name.get(&key::canonical(name).to_lowercase()).copied();
+                let listed = self.by_name.get(&keyword(name)).copied();
                 listed.unwrap_or_else(|| if is_year { self.find_in(name) } else { UNLISTED_EDITION })
             }
         }

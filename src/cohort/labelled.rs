@@ -7,7 +7,9 @@ use super::exports::Exports;
 use crate::config::{Config, OneOrMany, Scalar};
 use crate::error::{Error, Result};
 use crate::source::{Frame, Role, Slot, Source};
-use crate::values::{Instant, NEVER, NONE, Stamp, as_cutoff, boolean, is_date_only, names, plain_number, text};
+use crate::values::{
+    Instant, NEVER, NONE, Stamp, as_cutoff, boolean, is_date_only, keyword, names, plain_number, text,
+};
 
 /// The settings that say how to read a labelled table.
 pub struct Keys<'a> {
@@ -212,11 +214,11 @@ pub fn labels(frame: &Frame, slot: Slot, positive: Option<&str>) -> Result<Vec<O
         ["churn", "churned", "lost", "lapsed", "left", "attrited", "cancelled", "canceled", "not renewed"];
     const KEPT: [&str; 7] = ["renewed", "retained", "stayed", "kept", "active", "won", "not churned"];
     let column = frame.text(slot);
-    let flag = |text: &str| boolean(text.trim_end_matches(",0").trim_end_matches(".00").trim_end_matches('.'));
-    let among = |words: &[&str], text: &str| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    let flag = |text: &str| boolean(keyword(text).trim_end_matches(",0").trim_end_matches(".00"));
+    let among = |words: &[&str], text: &str| words.contains(&keyword(text).as_str());
     let meaning = |text: &str| match positive {
         Some(positive) => Some(
-            text.to_lowercase() == positive.trim().to_lowercase()
+            keyword(text) == keyword(positive)
                 || plain_number(text).is_some_and(|number| plain_number(positive) == Some(number))
                 || flag(text).is_some_and(|flag_value| flag(positive) == Some(flag_value)),
         ),

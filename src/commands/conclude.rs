@@ -1,6 +1,8 @@
 //! The last steps of an audit or a scan: the gate, the report, and the record.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::options::GateOptions;
 use super::record;
@@ -11,7 +13,7 @@ use crate::examine::Context;
 use crate::report::{Aucs, Headline, Item, Money, Redaction, Report, SCHEMA, Verdict, redact_message, redact_note};
 use crate::source::{Ledger, Note, NoteKind, output};
 use crate::stats::{Estimate, rate};
-use crate::values::{names, pick, text, today};
+use crate::values::{Kind, names, pick, text, today};
 
 /// Each subject as it will be reported.
 pub fn items(assessed: &[Assessment], context: &Context) -> Vec<Item> {
@@ -54,6 +56,15 @@ impl Conclusion<'_> {
         let mut examined: Vec<(&Assessment, &mut Item)> =
             sets.flat_map(|(subjects, items)| subjects.iter().zip(items)).collect();
         let (gate, findings) = policy.apply(&mut examined, &self.general)?;
+        // A field comes last, and stands for the features that share its levels.
+        let mut noted = HashSet::new();
+        for subject in examined.iter().rev().map(|(assessed, _)| &assessed.subject) {
+            if let Kind::Text(levels) = &subject.given.kind
+                && noted.insert(Arc::as_ptr(levels))
+            {
+                self.ledger.note_levels(&subject.name, levels);
+            }
+        }
         let is_unproved_inside = |(assessed, item): &(&Assessment, &mut Item)| {
             item.verdict != Verdict::Clean
                 && assessed.subject.given.varies()

@@ -23,6 +23,11 @@ pub fn declared<'a>(config: &Config, exports: &'a Exports, ledger: &mut Ledger) 
                 ledger.note(NoteKind::Assumed, format!("A `where` asks for `{value}`, which {field} never holds."))
             });
         }
+        for (table, column) in measures.iter().filter_map(|measure| Some((measure.table, measure.column?))) {
+            if let Kind::Text(levels) = &column.kind {
+                ledger.note_levels(&format!("{}.{}", table.name, column.name), levels);
+            }
+        }
         let rules = measures.iter().filter_map(|measure| measure.rule()).chain(config.rules.find(name));
         let rule = rules.max_by_key(|rule| (!rule.built_in, rule.accuses(), rule.written.is_some())).cloned();
         features.push(Feature { name: name.clone(), exports, recipe, rule });
@@ -97,7 +102,7 @@ fn not_numbers(table: &Table, column: &Field, key: &str) -> Error {
     };
     let shown = |record: usize| column.kind.show(column.today[record]);
     let fix = "correct the value, list it under `nulls` if it means blank, or choose another `agg`";
-    match (0..table.len()).filter(|&record| is_odd(&shown(record))).min_by_key(|&record| table.row(record)) {
+    match (0..table.rows.len()).filter(|&record| is_odd(&shown(record))).min_by_key(|&record| table.row(record)) {
         Some(record) => {
             let problem =
                 format!("`{}` is not a number or a date, which `{key}` needs", text::clip(&shown(record), 60));

@@ -1,7 +1,7 @@
 //! The conditions of a `where`, as tests of cells.
 
 use crate::config::{Condition, Inequality};
-use crate::values::{Cell, Conventions, DAY, Decimal, Kind, Locale, Stamp, Values, boolean, interpret, key};
+use crate::values::{Cell, Conventions, DAY, Decimal, Kind, Locale, Stamp, Values, boolean, interpret, keyword};
 
 /// One condition of a `where`.
 #[derive(Debug, Clone, PartialEq)]
@@ -124,14 +124,10 @@ fn cells_meaning(value: &str, kind: &Kind, locale: &Locale) -> Vec<Cell> {
         return vec![Cell::BLANK];
     }
     if let Kind::Text(levels) = kind {
-        let wanted = key::canonical(value).to_lowercase();
-        let same = |label: &str| match key::looks_like_salesforce_id(label) {
-            true => key::canonical(label) == key::canonical(value),
-            false => key::canonical(label).to_lowercase() == wanted,
-        };
+        let wanted = keyword(value);
         return (0..)
             .zip(levels.labels.iter())
-            .filter(|(_, label)| same(label))
+            .filter(|(_, label)| keyword(label) == wanted)
             .map(|(code, _)| Cell::new(f64::from(code)))
             .collect();
     }

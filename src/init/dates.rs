@@ -1,5 +1,6 @@
 //! The show dates, from flags or from a person at a terminal, written as a calendar.
 
+use std::collections::HashSet;
 use std::io::{BufRead, Write};
 use std::path::Path;
 
@@ -10,6 +11,7 @@ use super::words;
 use crate::cohort::edition_named_in;
 use crate::error::{Error, Result};
 use crate::source::{NewColumn, NewTable};
+use crate::values::keyword;
 use crate::values::text::printable;
 
 pub const FILE: &str = "editions.csv";
@@ -32,7 +34,8 @@ pub fn editions_named(plan: &Plan) -> Vec<String> {
     let columns = files.filter_map(|file| file.find(words::EDITION));
     let mut editions: Vec<String> = columns.flat_map(|column| column.sample.clone()).collect();
     editions.sort();
-    editions.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
+    let mut seen = HashSet::new();
+    editions.retain(|edition| seen.insert(keyword(edition)));
     for part in plan.tables.iter().filter(|table| table.file.parts.len() > 1).flat_map(|table| &table.file.parts) {
         if edition_named_in(&editions, part).is_none() {
             editions.push(part.clone());

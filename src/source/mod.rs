@@ -20,6 +20,7 @@ mod fuzz;
 mod gzip;
 mod layout;
 mod ledger;
+mod level_notes;
 mod location;
 mod memory;
 mod open;

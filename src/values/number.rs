@@ -32,7 +32,12 @@ pub fn formatted_number(text: &str, decimal: Decimal) -> Option<f64> {
         Decimal::Point => ('.', ','),
         Decimal::Comma => (',', '.'),
     };
-    let text = &*normalized(text);
+    let mut text = normalized(text);
+    if !text.is_ascii() {
+        // Full-width digits come with full-width marks.
+        text = text.replace('．', ".").replace('，', ",").replace('－', "-").into();
+    }
+    let text = &*text;
     let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let (signed, body) = strip_minus(bracketed.unwrap_or(text));
     let body = without_currency(body).trim_matches(|c: char| c.is_whitespace() || "$€£¥₹%".contains(c));

@@ -193,3 +193,18 @@ fn a_training_table_keyed_by_name_is_audited_with_a_sanity_check() {
     folder.run("snapshot . --at 2023-03-16").expect(0).says(&["It will serve the cutoff of Expo 2023."]);
     folder.run("audit . -- true").refuses(&["keyed by account id"]);
 }
+
+#[test]
+fn a_stray_mark_after_a_stage_or_an_edition_loses_no_renewal() {
+    let deals = "Deal ID,Account ID,Stage,Edition,Created Date
+        D1,A1,Closed Won,Expo 2023,2022-05-01
+        D2,A2,Closed Won,Expo 2023,2022-05-01
+        D3,A3,Closed Won,Expo 2023,2022-05-01
+        D4,A1,Closed Won,Expo 2024,2023-05-01
+        D5,A2,Closed Won,Expo 2024,2023-05-01";
+    let folder =
+        initialised(&[CALENDAR, ACCOUNTS, ("deals.csv", deals)], "n = { table = 'opportunity', agg = 'count' }");
+    folder.replace("deals.csv", "A1,Closed Won,Expo 2024", "A1,Closed Won.,Expo 2024");
+    folder.replace("deals.csv", "A2,Closed Won,Expo 2024", "A2,Closed Won,EXPO-2024.");
+    assert_eq!(built(&folder, "", "churned"), ["0", "0", "1"]);
+}

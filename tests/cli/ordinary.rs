@@ -6,7 +6,7 @@ use polars::prelude::{
 };
 use rust_xlsxwriter::{Format, Formula, Workbook};
 
-use crate::support::{Folder, LOGGED, logged, repository, table};
+use crate::support::{Folder, LOGGED, item, logged, repository, table};
 
 const CONFIG: &str = "leakcheck.toml";
 const AT: &str = "--at 2024-03-01";
@@ -215,6 +215,29 @@ fn a_table_is_written_as_its_name_says() {
         assert_eq!(folder.replace(CONFIG, "account.csv", name).build(AT), expected);
     }
     folder.run("build --at 2024-03-01 -o o.xls").refuses(&[".xlsx"]);
+}
+
+#[test]
+fn a_where_keeps_every_spelling_of_a_word_and_only_one_of_an_id() {
+    let notes = ["Closed Won", "CLOSED WON", "Closed-won.", "Closed Lost", "001Ab00000Xy1aB", "001Ab00000Xy1ab"];
+    let folder = orders(table("Id,At,Amount,Note", 6, |n| format!("A,2024-01-0{},１．５,{}", n + 1, notes[n])));
+    for (name, test) in [("won", "'Closed Won'"), ("rest", "{ not = 'closed won' }"), ("id", "'001Ab00000Xy1aB'")] {
+        folder.append(CONFIG, &format!("{name} = {{ table = 't', agg = 'count', where = {{ Note = {test} }} }}"));
+    }
+    assert_eq!(folder.build(AT), "A,9,001Ab00000Xy1ab,3,3,1");
+    folder.run("build -o - --at 2024-03-01").says(&["`CLOSED WON` and `Closed Won` are separate levels"]);
+}
+
+#[test]
+fn an_outcome_is_read_in_every_spelling_and_a_feature_as_a_model_sees_it() {
+    let rows = table("y,x,size", 120, |row| {
+        let (y, x) = if row % 4 == 0 { (["Gone", "GONE", "gone."][row % 3], "SIGNED") } else { ("Here", "Signed") };
+        format!("{y},{x},{}", if row == 0 { "m2".into() } else { (row % 7).to_string() })
+    });
+    let report = Folder::with(&[("t", &rows)]).report("scan t --target y --positive Gone");
+    assert_eq!((&report["churn_rate"], &item(&report, "x")["auc"]), (&0.25.into(), &1.0.into()));
+    let notes = report["notes"].to_string();
+    assert!(notes.contains("`SIGNED` and `Signed`") && notes.contains("`m2` among its numbers"), "{notes}");
 }
 
 #[test]
