@@ -4,7 +4,7 @@ use super::labelled::{Keys, LabelledTable};
 use crate::config::{Config, ModelSettings, OneOrMany, OutcomeSettings};
 use crate::error::Result;
 use crate::source::{Location, Source};
-use crate::values::names;
+use crate::values::{is_currency_column, names};
 
 /// The names that derived outcomes are written under.
 pub const DERIVED_CUTOFF: &str = "cutoff";
@@ -29,6 +29,7 @@ pub fn read_outcomes<'a>(config: &'a Config, settings: &OutcomeSettings) -> Resu
     let named = [baseline, config.settings.money.as_ref().map(|money| &money.value.0)];
     LabelledTable::read(config, source, &keys, |column| {
         named.iter().flatten().any(|name| names::fold(name) == names::fold(column))
+            || (config.settings.money.is_some() && is_currency_column(column))
     })
 }
 

@@ -1,7 +1,7 @@
 //! Notes on how the odd rows of a table were read.
 
 use super::calendar::UNLISTED_EDITION;
-use crate::history::{Ending, OPEN_FROM, Table, TableHistory};
+use crate::history::{Ending, Mixture, OPEN_FROM, Table, TableHistory};
 use crate::source::{Ledger, NoteKind};
 use crate::values::{NEVER, NONE, text};
 
@@ -60,5 +60,12 @@ pub fn note_oddities(table: &Table, raw: &TableHistory, ledger: &mut Ledger) {
         open.sort_unstable();
         let overlapping = open.chunk_by(|a, b| a == b).filter(|same| same.len() > 1 && same[0] != NONE).count();
         note(overlapping, "record", format!("more than one version in {file} is open; the latest start holds."));
+    }
+    for (amount, Mixture { column, currencies: [one, other], .. }) in table.mixed_amounts() {
+        let note = format!(
+            "Sums of `{name}.{}` across currencies, as `{name}.{column}` holds both `{one}` and `{other}`.",
+            amount.name
+        );
+        ledger.note(NoteKind::LeftOut, note);
     }
 }

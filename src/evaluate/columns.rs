@@ -2,14 +2,15 @@
 
 use super::money::Ranking;
 use crate::cohort::{Dataset, Joined, labels, require_two_classes};
-use crate::config::Config;
+use crate::config::{Aggregate, Config};
 use crate::error::{Error, Result};
 use crate::examine::Plan;
 use crate::features::{Join, When};
+use crate::history::Mixture;
 use crate::source::{Ledger, NoteKind};
 use crate::stats::auc::Auc;
 use crate::stats::{Estimate, mean};
-use crate::values::{Cell, Kind, NONE, Values, names, pick, rows_where, text};
+use crate::values::{Cell, Kind, NONE, Values, currency_columns, names, pick, rows_where, text};
 
 pub struct Columns<'a> {
     pub config: &'a Config,
@@ -80,6 +81,33 @@ impl Columns<'_> {
         Ok(Some((Ranking { rows, scores }, auc)))
     }
 
+    /// Refuses a `money.value` whose `amounts` are in several currencies.
+    fn require_one_currency(&self, name: &str, amounts: &[Cell]) -> Result<()> {
+        const KEY: &str = "money.value";
+        const FIX: &str = "give one number, or a column of converted amounts whose name says so, as `value_gbp` does";
+        for Joined { table, rows } in [&self.dataset.training, &self.dataset.outcomes].into_iter().flatten() {
+            let header: Vec<&str> = table.columns.iter().map(|&slot| table.frame.name(slot)).collect();
+            let Some(amount) = names::position(&header, name) else { continue };
+            for column in currency_columns(&header, header[amount], true) {
+                let currencies = table.frame.values(table.columns[column])?;
+                let priced = rows.iter().zip(amounts).filter(|(_, amount)| amount.value().is_some());
+                let cells = priced.map(|(&row, _)| (row as usize, currencies.cells[row as usize]));
+                if let Some(mixture) = Mixture::among(header[column], &currencies.kind, cells) {
+                    return Err(mixture.error(&table.frame.origin, KEY, FIX));
+                }
+            }
+            return Ok(());
+        }
+        // Of a ratio, it is the first part that is money.
+        let measure = self.plan.named(name).map(|feature| feature.recipe.measures()[0]);
+        let measure = measure.filter(|measure| !matches!(measure.aggregate, Aggregate::Count | Aggregate::Distinct));
+        let refusal = measure.and_then(|measure| {
+            let mixture = measure.table.mixed_currencies(measure.column?, &measure.filters, true)?;
+            Some(mixture.error(&measure.table.origin, KEY, FIX))
+        });
+        refusal.map_or(Ok(()), Err)
+    }
+
     /// Each row's value, if `money.value` names a column.
     pub fn account_values(&self, ledger: &mut Ledger) -> Result<Option<Vec<f64>>> {
         let name = self
@@ -91,6 +119,7 @@ impl Columns<'_> {
             .filter(|value| value.parse::<f64>().is_err());
         let Some(name) = name else { return Ok(None) };
         let cells = self.numbers(name, "money.value")?;
+        self.require_one_currency(name, &cells)?;
         let known: Vec<f64> = cells.iter().filter_map(|cell| cell.value()).collect();
         if known.len() < cells.len() {
             ledger.note(

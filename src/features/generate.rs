@@ -68,7 +68,14 @@ fn generate(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
 
 /// The features of an audit that declares none.
 pub fn generated(exports: &Exports, by_edition: bool) -> Result<Vec<Feature<'_>>> {
-    let features = generate(exports, by_edition);
+    let mut features = generate(exports, by_edition);
+    // Tracing still tries these sums, as the user's own pipeline may have made them.
+    for (amount, _) in exports.tables.iter().flat_map(Table::mixed_amounts) {
+        let adds = |measure: &&Measure| {
+            measure.aggregate == Aggregate::Sum && measure.column.is_some_and(|column| std::ptr::eq(column, amount))
+        };
+        features.retain(|feature| !feature.recipe.measures().iter().any(adds));
+    }
     if features.len() > limits::GENERATED_FEATURES {
         let (found, limit) = (text::count(features.len()), text::count(limits::GENERATED_FEATURES));
         let problem = format!("they would give {found} features, over the limit of {limit}");

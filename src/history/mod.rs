@@ -4,6 +4,7 @@
 //! and field. It is sorted once, and every cutoff and offset is a binary search in it.
 
 mod coverage;
+mod currencies;
 mod dataverse;
 mod evidence;
 mod excerpt;
@@ -26,6 +27,7 @@ mod wide;
 mod written;
 
 pub use coverage::{CLOCK_SLACK, Coverage};
+pub use currencies::Mixture;
 pub use dataverse::{ATTRIBUTES, attributes, column_for};
 pub use evidence::{Assumption, AssumptionSet, Fact, Trust};
 pub use field::{Change, ChangeKind, Ending, Field, Purpose, Timeline};

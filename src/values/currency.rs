@@ -1,5 +1,7 @@
 //! The currencies that amounts are marked with.
 
+use super::keyword::keyword;
+
 /// Each mark, with the sign that it shares with others. A bare sign may stand for any of those.
 const MARKS: [(&str, &str); 33] = [
     ("USD", "$"),
@@ -63,6 +65,18 @@ pub fn mixed_currencies<S: AsRef<str>>(amounts: impl Iterator<Item = S>) -> Opti
     None
 }
 
+/// Whether `word` is a currency's code, in any case.
+pub(super) fn is_currency_code(word: &str) -> bool {
+    word.len() == 3 && MARKS.iter().any(|(mark, _)| mark.eq_ignore_ascii_case(word))
+}
+
+/// Whether two cells of a column of currencies cannot be the same one. They may be codes, signs, names or ids.
+pub fn currencies_differ(one: &str, other: &str) -> bool {
+    let both = [one, other].map(|cell| keyword(cell).to_uppercase());
+    let are_marks = both.iter().all(|cell| MARKS.iter().any(|(mark, _)| mark == cell));
+    if are_marks { mixed_currencies(both.iter()).is_some() } else { keyword(one) != keyword(other) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,5 +87,7 @@ mod tests {
         assert_eq!(mixed_currencies(["US$5", "$7", "6 USD"].iter()), None);
         assert_eq!(mixed_currencies(["$5", "USD 7", "$1", "CAD 6"].iter()), Some((["USD", "CAD"], 3)));
         assert_eq!(mixed_currencies(["5 €", "£7"].iter()), Some((["€", "£"], 1)));
+        let differ = [("gbp", "£"), ("Euro", "EURO."), ("USD", "CAD"), ("Euro", "US Dollar")];
+        assert_eq!(differ.map(|(one, other)| currencies_differ(one, other)), [false, false, true, true]);
     }
 }

@@ -1,5 +1,6 @@
 //! What a cell's text means: numbers, times, ids, levels and names.
 
+mod amounts;
 mod cell;
 pub mod company;
 mod currency;
@@ -19,8 +20,9 @@ mod typing;
 mod unicode;
 mod zone;
 
+pub use amounts::{currency_columns, is_currency_column};
 pub use cell::{Cell, Kind, Levels, Values, mode, rounding};
-pub use currency::mixed_currencies;
+pub use currency::{currencies_differ, mixed_currencies};
 pub use dictionary::{Dictionary, RUN};
 pub use duration::{DAYS_PER_MONTH, duration_days};
 pub use encoding::CodePage;

@@ -83,6 +83,33 @@ fn only_won_deals_are_stands_and_the_end_of_rebooking_settles_an_edition() {
     folder.run("build -o -").refuses(&["never holds Signed"]);
 }
 
+#[test]
+fn deals_in_several_currencies_give_a_report_that_does_not_add_them() {
+    let accounts = table("Id,Name,CreatedDate", 60, |n| format!("A{n},Firm No{n},2020-01-{:02}", n % 9 + 1));
+    let header = "Deal ID,Account ID,Stage,Edition,Amount,Amount in company currency,Sqm,Currency,Created Date";
+    let deals = table(header, 100, |n| {
+        let (year, (amount, currency)) = (2023 + n / 60, [(100, "GBP"), (19_000, "JPY")][n % 2]);
+        format!("D{n},A{},Closed Won,Expo {year},{amount},100,{},{currency},{}-05-01", n % 60, n % 7, year - 1)
+    });
+    let folder = Folder::with(&[CALENDAR, ("accounts.csv", &accounts), ("deals.csv", &deals)]);
+    folder.run("init .").expect(0);
+    folder.edit("leakcheck.toml", |config| format!("exported_at = 2024-06-01\n{config}"));
+    folder.run("audit .").says(&["Expo 2023 60 = 40 + 20", "Sums of `opportunity.Amount` across currencies"]);
+    let report = folder.report("audit .");
+    let names = report["features"].as_array().unwrap().iter().map(|feature| feature["name"].as_str().unwrap());
+    let sums: Vec<&str> = names.filter_map(|name| name.strip_suffix(".edition_sum")).collect();
+    assert_eq!(sums.len(), 2);
+    assert!(sums.contains(&"opportunity.Amount in company currency") && sums.contains(&"opportunity.Sqm"));
+
+    folder.append("leakcheck.toml", "[money]\nvalue = 'Amount'\ncontact_cost = 1\nsave_rate = 0.3");
+    folder.run("audit .").refuses(&["`money.value` would mix"]);
+    folder.replace("leakcheck.toml", "'Amount'", "'Amount in company currency'");
+    assert_eq!(folder.report("audit .")["money"]["assumptions"]["value"], 100.0);
+    let train = table("Account ID,Edition,worth,currency", 60, |n| format!("A{n},Expo 2023,5,{}", ["£", "€"][n % 2]));
+    folder.write("train.csv", train).replace("leakcheck.toml", "'Amount in company currency'", "'worth'");
+    folder.run("audit . --train train.csv").refuses(&["train.csv, line 3", "`£` and `€`"]);
+}
+
 const COMPANIES: (&str, &str) = (
     "c.csv",
     "Record ID,Company name,Industry,Score,Create Date\n91,One,Print,9,2020-01-01 09:00\n92,Two,Food,5,2020-01-01 09:00",

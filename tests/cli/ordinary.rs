@@ -174,6 +174,24 @@ fn mixed_currencies_are_not_added() {
 }
 
 #[test]
+fn amounts_are_not_added_across_the_currencies_in_another_column() {
+    let folder = orders("Id,At,Amount,Note,CurrencyIsoCode\nA,2024-01-01,5,x,GBP\nA,2024-01-02,6,x,gbp\n");
+    assert_eq!(folder.build(AT), "A,11,x");
+    folder
+        .append("t", "A,2024-01-03,900,x,JPY")
+        .run("build -o - --at 2024-03-01")
+        .refuses(&["line 4", "`GBP` and `JPY`"]);
+    let split = "agg = 'sum', where = { CurrencyIsoCode = 'GBP' }";
+    assert_eq!(folder.replace(CONFIG, "agg = 'sum'", split).build(AT), "A,11,x");
+    folder.replace(CONFIG, split, "agg = 'sum'").replace(
+        CONFIG,
+        "[features]",
+        "ignore = ['CurrencyIsoCode']\n[features]",
+    );
+    assert_eq!(folder.build(AT), "A,911,x");
+}
+
+#[test]
 fn sparks_escapes_are_read_and_written() {
     let folder = logged("A,new\nB,\"a \\\"b\\\", c\"", "A,2024-06-01,Tier,\"5\"\" wide\",new");
     assert_eq!(folder.build(AT), "A,\"5\"\" wide\" B,\"a \"\"b\"\", c\"");
