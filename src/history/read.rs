@@ -12,7 +12,7 @@ use crate::config::{Config, HistorySettings, TableSettings};
 use crate::error::Result;
 use crate::source::snapshot::{self, Manifest};
 use crate::source::{Role, Source, UNNAMED};
-use crate::values::{in_waves, names};
+use crate::values::{currency_columns, in_waves, names};
 
 /// The flags that loaders set on rows which have gone from the source, each with the stamp that it moves.
 const LOADERS: [(&str, &str); 2] = [("_fivetran_deleted", "_fivetran_synced"), (DBT_DELETED, "dbt_valid_from")];
@@ -137,6 +137,10 @@ fn wanted_columns(
     for column in &settings.ignore {
         ignored.insert(source.resolve(column, &format!("tables.{name}.ignore"))?);
     }
+    // Amounts are added only once their currencies are known to be one.
+    let currencies = used.iter().flat_map(|column| currency_columns(source.names(), column, false));
+    let currencies = Vec::from_iter(currencies.map(|position| source.names()[position].clone()));
+    used.extend(currencies.into_iter().filter(|column| !ignored.contains(column)));
     // Keys and stamps describe the record. They are loaded only where a feature or a model may read them.
     let edition = settings.edition.as_ref().map(|link| &link.column);
     let versions = own_versions.into_iter().flat_map(|versions| [Some(&versions.at), versions.until.as_ref()]);
