@@ -8,6 +8,7 @@ use super::exports::{Exports, Pending};
 use super::joins::check_joins;
 use super::keys::{DERIVED_CUTOFF, DERIVED_LABEL, read_outcomes, read_training};
 use super::labelled::{LabelledRow, LabelledTable, require_features};
+use super::misread_names::refuse_misread_names;
 use super::training::{Differences, Outcomes, later_than_calendar};
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -78,6 +79,8 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
     };
     let (pending, labelled_tables) = rayon::join(|| Pending::read(config, needs), read_labelled);
     let (pending, (outcomes, training)) = (pending?, labelled_tables?);
+    let keys = outcomes.iter().chain(&training).map(|labelled| (&labelled.frame, labelled.account));
+    refuse_misread_names(&Vec::from_iter(pending.account_columns().chain(keys)))?;
     let mut exports = pending
         .assemble(outcomes.iter().chain(&training).map(|labelled| labelled.account_ids().collect()).collect())?;
 

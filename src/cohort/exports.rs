@@ -11,7 +11,7 @@ use super::{assemble, links, spellings};
 use crate::config::Config;
 use crate::error::Result;
 use crate::history::{Coverage, History, Needs, Table, TableHistory, read_table};
-use crate::source::{Ledger, NoteKind};
+use crate::source::{Frame, Ledger, NoteKind, Slot};
 use crate::values::company::are_names;
 use crate::values::{ALWAYS, Instant, Zone, as_cutoff, in_order, text};
 
@@ -63,6 +63,14 @@ impl<'a> Pending<'a> {
         let tables =
             in_order(tables.into_par_iter().map(|(name, settings)| read_table(config, name, settings, needs)))?;
         Ok(Self { config, calendar, tables, ledger })
+    }
+
+    /// The columns by which the tables join accounts.
+    pub(super) fn account_columns(&self) -> impl Iterator<Item = (&Frame<'a>, Slot)> {
+        self.tables.iter().flat_map(|TableHistory { export, .. }| {
+            let links = &export.slots.links;
+            [links.account].into_iter().chain(links.target_slots()).map(|slot| (&export.frame, slot))
+        })
     }
 
     /// Sorts the timelines. `more_accounts` are ids from outside the tables.

@@ -14,6 +14,7 @@ mod keys;
 mod labelled;
 mod links;
 mod lookup;
+mod misread_names;
 mod name_doubts;
 mod near_misses;
 mod oddities;

@@ -45,7 +45,8 @@ impl TextDecoder {
 }
 
 /// The detector is made for prose. In a table one sign or name recurs in every row and would outweigh all else, so it
-/// is shown each word once, and told to expect Western European.
+/// is shown each word once, and told to expect Western European. It then takes Central European for that too, but with
+/// no hint it takes a dozen Western names for Central. Joins by name therefore check the guess.
 fn guess(bytes: &[u8]) -> &'static Encoding {
     let (mut detector, mut seen) = (EncodingDetector::new(Iso2022JpDetection::Deny), HashSet::new());
     for word in bytes.split(|&byte| byte < b'@').filter(|word| !word.is_ascii() && seen.insert(*word)) {

@@ -82,9 +82,7 @@ fn reading_notes(origin: &Origin) -> Vec<Note> {
                     );
                 }
             }
-            Form::Delimited(_, dialect)
-                if !dialect.encoding.name().starts_with("UTF") && dialect.encoding != encoding_rs::WINDOWS_1252 =>
-            {
+            Form::Delimited(_, dialect) if !dialect.is_unicode() => {
                 let encoding = dialect.encoding.name();
                 ledger.note(
                     NoteKind::Assumed,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use encoding_rs::Encoding;
+
 use super::layout::Skipped;
 use super::stored::{Form, StoredPart};
 use crate::error::{Error, Result};
@@ -67,6 +69,14 @@ impl Origin {
 
     pub(super) fn forms(&self) -> impl Iterator<Item = (&str, &Form)> {
         self.stored.iter().map(|(_, part)| (part.file.as_str(), &part.form))
+    }
+
+    /// The rows of each file that is not Unicode, with the code page that it was read in.
+    pub fn code_pages(&self) -> impl Iterator<Item = (Range<usize>, &'static Encoding)> {
+        self.stored.iter().filter_map(|(rows, part)| match &part.form {
+            Form::Delimited(_, dialect) if !dialect.is_unicode() => Some((rows.clone(), dialect.encoding)),
+            _ => None,
+        })
     }
 
     /// The file of each part, as the config names it.

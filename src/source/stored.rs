@@ -58,6 +58,12 @@ pub struct Dialect {
     pub lone_carriage_returns: bool,
 }
 
+impl Dialect {
+    pub fn is_unicode(&self) -> bool {
+        self.encoding.output_encoding() == encoding_rs::UTF_8
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct SheetPlace {
     pub name: String,

@@ -99,6 +99,11 @@ impl Name {
         self.stem == other.stem && self.forms.iter().all(|form| other.forms.contains(form))
     }
 
+    /// All but its legal forms.
+    pub fn into_stem(self) -> String {
+        self.stem
+    }
+
     pub fn form_count(&self) -> usize {
         self.forms.len()
     }

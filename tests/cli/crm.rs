@@ -64,6 +64,30 @@ fn exhibitor_lists_and_dates_as_flags_are_enough() {
 }
 
 #[test]
+fn a_name_that_a_guessed_code_page_keeps_from_joining_stops_the_run() {
+    let list = |rows: usize, first: &str| {
+        table("Exhibitor,Hall", rows, |n| if n == 0 { format!("{first},1") } else { format!("Firm No{n},1") })
+    };
+    let saved = |page: &'static encoding_rs::Encoding, text: String| page.encode(&text).0.into_owned();
+    for (page, typed) in [
+        (encoding_rs::UTF_8, "Łeba Złoto"),
+        (encoding_rs::UTF_8, "Leba Zloto"),
+        (encoding_rs::WINDOWS_1250, "ŁEBA ZŁOTO"),
+    ] {
+        let folder = Folder::with(&[CALENDAR]);
+        folder.write("Expo 2023.csv", saved(page, list(100, typed)));
+        folder.write("Expo 2024.csv", saved(encoding_rs::WINDOWS_1250, list(80, "Łeba Złoto")));
+        folder.run("init .").expect(0);
+        folder.run("audit .").refuses(&["line 2", "encoding = \"windows-1250\""]);
+        folder.edit("leakcheck.toml", |config| format!("encoding = 'windows-1250'\n{config}"));
+        folder.run("audit .").says(&["Expo 2023 100 = 80 + 20"]);
+    }
+    let western = Folder::with(&[CALENDAR, ("Expo 2023.csv", &list(100, "Søren Frères"))]);
+    western.write("Expo 2024.csv", saved(encoding_rs::WINDOWS_1252, list(80, "Søren Frères")));
+    western.run("init .").expect(0).says(&["Expo 2023 100 = 80 + 20"]);
+}
+
+#[test]
 fn only_won_deals_are_stands_and_the_end_of_rebooking_settles_an_edition() {
     let deals = "Deal ID,Account ID,Stage,Edition,Created Date
         D1,A1,Closed Won,Expo 2023,2022-05-01
