@@ -26,7 +26,7 @@ pub struct Exports {
     pub ledger: Ledger,
     /// The names in links that found no single account.
     pub unmatched: Vec<Unmatched>,
-    aliases: Aliases,
+    pub(super) aliases: Aliases,
     /// The keys of the column that `model.via` names.
     model_keys: Option<Lookup>,
 }

@@ -1,7 +1,8 @@
 //! Ties each row to its accounts and its edition, directly or by way of another table.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::accounts::Accounts;
@@ -54,8 +55,9 @@ impl Resolver<'_> {
         in_order(self.tables.par_iter().map(|table| {
             let (accounts, lookup) = self.targets(table, Goal::Account, 0)?;
             let editions = table.export.settings.edition.as_ref().map(|_| self.targets(table, Goal::Edition, 0));
-            let unmatched = lookup.map(|lookup| self.unmatched(table, &lookup)).unwrap_or_default();
-            Ok(Links { accounts, editions: editions.transpose()?.map(|found| found.0), unmatched })
+            let editions = editions.transpose()?.map(|found| found.0);
+            let unmatched = lookup.map(|lookup| self.unmatched(table, &lookup, editions.as_ref())).unwrap_or_default();
+            Ok(Links { accounts, editions, unmatched })
         }))
     }
 
@@ -64,23 +66,38 @@ impl Resolver<'_> {
         self.lookup(via, None, Goal::Account, 0)
     }
 
-    fn unmatched(&self, table: &TableHistory, lookup: &Lookup) -> Vec<Unmatched> {
+    fn unmatched(&self, table: &TableHistory, lookup: &Lookup, editions: Option<&Targets>) -> Vec<Unmatched> {
         if lookup.directory.is_none() {
             return Vec::new();
         }
         let (export, column) = (&table.export, table.export.frame.text(table.export.slots.links.account));
-        let mut rows = vec![0; column.texts.len()];
-        column.codes.iter().for_each(|&code| rows[code as usize] += 1);
-        let cells = column.texts.iter().zip(rows).filter(|cell| cell.1 > 0);
-        let names: Vec<(&str, usize)> = cells
-            .flat_map(|(cell, rows)| keys_in(cell, &export.settings.account).map(move |name| (name, rows)))
+        let cells = (0..).zip(column.texts.iter());
+        let names: Vec<(u32, &str)> = cells
+            .flat_map(|(cell, text)| keys_in(text, &export.settings.account).map(move |name| (cell, name)))
             .collect();
-        let codes = lookup.find_all(names.iter().map(|name| name.0), self.aliases);
-        let describe = |(&(name, rows), _): (&(&str, usize), u32)| {
-            let (doubt, likely) = lookup.doubt(name, self.aliases, self.accounts)?;
-            Some(Unmatched { table: export.name.into(), name: name.into(), rows, doubt, likely })
+        let codes = lookup.find_all(names.iter().map(|name| name.1), self.aliases);
+        // A name may stand in several cells, as on a shared stand.
+        let mut cells_of: IndexMap<&str, Vec<u32>> = IndexMap::new();
+        for ((cell, name), _) in names.into_iter().zip(codes).filter(|found| found.1 == NONE) {
+            cells_of.entry(name).or_default().push(cell);
+        }
+        if cells_of.is_empty() {
+            return Vec::new();
+        }
+        let (starts, rows) = group_by(column.texts.len(), column.codes.iter().copied().zip(0_u32..));
+        let rows_of = |&cell: &u32| &rows[starts[cell as usize] as usize..starts[cell as usize + 1] as usize];
+        let edition_of = |&row: &u32| {
+            let code = export.frame.text(export.slots.links.edition?).codes[row as usize];
+            Some(editions?.of(code).first()?.to)
         };
-        names.iter().zip(codes).filter(|found| found.1 == NONE).filter_map(describe).collect()
+        let describe = |(name, cells): (&str, Vec<u32>)| {
+            let (doubt, likely) = lookup.doubt(name, self.aliases)?;
+            let rows = || cells.iter().flat_map(rows_of);
+            let editions = Vec::from_iter(BTreeSet::from_iter(rows().filter_map(edition_of)));
+            let (table, rows) = (export.name.into(), rows().count());
+            (rows > 0).then(|| Unmatched { table, name: name.into(), rows, editions, doubt, likely, is_clear: false })
+        };
+        cells_of.into_iter().filter_map(describe).collect()
     }
 
     fn link<'t>(&self, table: &'t TableHistory, goal: Goal) -> Result<(&'t Link, Slot)> {

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::accounts::Accounts;
 use super::aliases::Aliases;
-use super::unmatched::Doubt;
+use super::unmatched::{Candidate, Doubt};
 use crate::values::company::{Directory, Name};
 use crate::values::{ALWAYS, Dictionary, Instant, NEVER, NONE, key};
 
@@ -93,18 +92,17 @@ impl Lookup {
     }
 
     /// Why a name found no account, and the accounts that it may mean. `None` if it is ignored, or is an id.
-    pub fn doubt(&self, name: &str, aliases: &Aliases, accounts: &Accounts) -> Option<(Doubt, Vec<String>)> {
+    pub fn doubt(&self, name: &str, aliases: &Aliases) -> Option<(Doubt, Vec<Candidate>)> {
         let (directory, name) = (self.directory.as_ref()?, aliases.resolve(name)?);
+        let typed = &Name::new(name);
         let (doubt, codes) = match self.candidates(name) {
-            none if none.is_empty() => {
-                (Doubt::NoAccount, directory.likely(&Name::new(name), WORTH_SUGGESTING, |_| true))
-            }
+            none if none.is_empty() => (Doubt::NoAccount, directory.likely(typed, WORTH_SUGGESTING, |_| true)),
             same if same.iter().all(|code| self.shared.contains(code)) => (Doubt::Namesakes, same),
             several => (Doubt::SeveralAccounts, several),
         };
         let describe = |code: u32| {
             let targets = self.linked.of(code).iter();
-            targets.map(move |target| format!("{} ({})", self.keys.get(code), accounts.label(target.to)))
+            targets.map(move |target| Candidate::new(target.to, self.keys.get(code), typed))
         };
         Some((doubt, codes.into_iter().flat_map(describe).collect()))
     }

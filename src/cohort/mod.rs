@@ -13,6 +13,7 @@ mod joins;
 mod keys;
 mod labelled;
 mod links;
+mod lookalikes;
 mod lookup;
 mod misread_names;
 mod name_doubts;
@@ -22,6 +23,7 @@ mod sampled;
 mod scoring;
 mod settled;
 mod spellings;
+mod suggestions;
 mod training;
 mod unmatched;
 
@@ -33,7 +35,8 @@ pub use exports::{Exports, Pending};
 pub use keys::read_replayed;
 pub use labelled::{LabelledRow, LabelledTable, labels, require_features, require_two_classes};
 pub use near_misses::{NEAR_MISS, hours_late, missed_snapshots};
-pub use unmatched::Unmatched;
+pub use suggestions::uncontested;
+pub use unmatched::{Candidate, Doubt, Unmatched};
 
 pub use sampled::Sampled;
 pub use scoring::cohort_at;

@@ -169,6 +169,15 @@ impl Table {
         self.editions.get(record).copied().unwrap_or(NONE)
     }
 
+    /// The edition of each of an account's records.
+    pub fn editions_of(&self, account: u32) -> impl Iterator<Item = u32> {
+        self.records(account).map(|record| self.edition(record))
+    }
+
+    pub fn has_row(&self, account: u32, edition: u32) -> bool {
+        self.editions_of(account).any(|other| other == edition)
+    }
+
     pub fn has_created(&self) -> bool {
         !self.created.is_empty()
     }

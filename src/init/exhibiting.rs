@@ -16,11 +16,13 @@ fn values_with(column: &Column, test: impl Fn(&[String]) -> bool) -> Vec<&str> {
     column.sample.iter().map(String::as_str).filter(|value| test(&names::words(value))).collect()
 }
 
+/// Whether the words of a stage say that its deal was won.
+pub fn is_won(words: &[String]) -> bool {
+    words.iter().any(|word| words::WON.contains(&word.as_str())) && !words.iter().any(|word| word == "not")
+}
+
 /// The deals that were won.
 pub fn won(file: &File) -> Option<Condition<'_>> {
-    let is_won = |words: &[String]| {
-        words.iter().any(|word| words::WON.contains(&word.as_str())) && !words.iter().any(|word| word == "not")
-    };
     let stages = words::STAGE.iter().filter_map(|word| file.find(std::slice::from_ref(word)));
     let conditions = stages.map(|column| Condition { column, values: values_with(column, is_won), negated: false });
     let flag = || Some(Condition { column: file.find(words::WON_FLAG)?, values: vec!["true"], negated: false });

@@ -15,17 +15,19 @@ mod roles;
 mod rules;
 mod survey;
 mod training;
+mod won_deals;
 mod words;
 
 use std::path::{Path, PathBuf};
 
-use crate::cohort::{self, Exports, Pending};
+use crate::cohort::{self, Dataset, Exports, Pending};
 use crate::config::{self, Config};
 use crate::error::{Error, Result};
 use crate::history::Needs;
 use crate::render::sanity_lines;
 use crate::report::Sanity;
 use crate::source::output;
+use aliases::Listed;
 use draft::RULES_FILE;
 use plan::Plan;
 
@@ -43,6 +45,9 @@ pub struct InitOptions {
     /// Only list the names in doubt in the alias file, keeping the config and your answers
     #[arg(long, conflicts_with_all = ["close", "train", "force"])]
     pub aliases: bool,
+    /// With --aliases, answer each open name that has a suggestion with it
+    #[arg(long, requires = "aliases")]
+    pub accept: bool,
     /// Replace the files that init writes, if they exist
     #[arg(long)]
     pub force: bool,
@@ -61,7 +66,7 @@ pub fn write(folder: &Path, options: &InitOptions, can_ask: bool) -> Result<Outc
     let [config_path, rules_path] = [config::FILE_NAME, RULES_FILE].map(|name| folder.join(name));
     if options.aliases {
         let config = Config::load(&config_path)?;
-        return aliases::refresh(&config, &read_exports(&config)?).map(Outcome::Written);
+        return aliases::refresh(&config, &read_exports(&config)?, options.accept).map(Outcome::Written);
     }
     if let Some(path) = [&config_path, &rules_path].into_iter().find(|path| path.exists() && !options.force) {
         return Err(Error::new(path.display(), "this file already exists", "keep it, or pass --force to replace it"));
@@ -90,7 +95,9 @@ pub fn write(folder: &Path, options: &InitOptions, can_ask: bool) -> Result<Outc
     }
 
     let draft = || draft::config(&plan, folder.join(aliases::FILE).exists().then_some(aliases::FILE));
-    let trial = Config::parse(&draft().text, &config_path).and_then(|config| try_out(&config, &plan, &mut open));
+    let mut listed = Listed::default();
+    let trial = try_out(&|| Config::parse(&draft().text, &config_path), &plan, &mut listed);
+    open.extend(listed.question(aliases::FILE));
     let (rules, counts) = trial.unwrap_or_else(|error| {
         open.push(format!("The audit will stop at {}: {}; {}.", error.place, error.problem, error.fix));
         (rules::without_history(&plan), Vec::new())
@@ -100,7 +107,7 @@ pub fn write(folder: &Path, options: &InitOptions, can_ask: bool) -> Result<Outc
     output::write_text(&config_path, &draft.text)?;
 
     let mut lines = vec![format!("Wrote {} and {}.", config_path.display(), rules_path.display())];
-    lines.extend(draft.found.iter().map(|line| format!("  {line}")));
+    lines.extend(draft.found.iter().chain(&listed.answered(aliases::FILE)).map(|line| format!("  {line}")));
     if !counts.is_empty() {
         lines.extend(["".into(), "Check these against what you know:".into()]);
         lines.extend(counts.iter().map(|line| format!("  {line}")));
@@ -122,20 +129,33 @@ fn read_exports(config: &Config) -> Result<Exports> {
 }
 
 /// Reads the exports as the audit will, lists the names in doubt, and gives the rule file and the sanity check.
-fn try_out(config: &Config, plan: &Plan, open: &mut Vec<String>) -> Result<(String, Vec<String>)> {
+fn try_out(draft: &dyn Fn() -> Result<Config>, plan: &Plan, listed: &mut Listed) -> Result<(String, Vec<String>)> {
+    let config = &draft()?;
     let has_outcomes = config.settings.outcomes.is_some() || config.settings.model.is_some();
-    match has_outcomes.then(|| cohort::load(config, Needs::Everything, false)) {
-        Some(Ok(dataset)) => {
-            open.extend(aliases::write(config, &dataset.exports, aliases::FILE)?);
-            let sanity = Sanity { doubtful_names: 0, ..Sanity::of(config, &dataset) };
-            Ok((rules::suggest(config, plan, &dataset.exports, Some(&dataset.cohort))?, sanity_lines(&sanity, true)))
+    let loaded = has_outcomes.then(|| cohort::load(config, Needs::Everything, false));
+    let unjoined;
+    let exports = match &loaded {
+        Some(Ok(dataset)) => &dataset.exports,
+        // Unmatched names may be just what stopped it.
+        _ => {
+            unjoined = read_exports(config)?;
+            &unjoined
         }
-        unloaded => {
-            // Unmatched names may be just what stopped it.
-            let exports = read_exports(config)?;
-            open.extend(aliases::write(config, &exports, aliases::FILE)?);
-            unloaded.transpose()?;
-            Ok((rules::suggest(config, plan, &exports, None)?, Vec::new()))
+    };
+    *listed = aliases::write(config, exports, aliases::FILE, false)?;
+    if loaded.is_none() {
+        return Ok((rules::suggest(config, plan, exports, None)?, Vec::new()));
+    }
+    let conclude = |config: &Config, dataset: Dataset| {
+        let counts = sanity_lines(&Sanity { doubtful_names: 0, ..Sanity::of(config, &dataset) }, true);
+        Ok((rules::suggest(config, plan, &dataset.exports, Some(&dataset.cohort))?, counts))
+    };
+    match loaded.filter(|_| !listed.has_answers()) {
+        Some(dataset) => conclude(config, dataset?),
+        None => {
+            // The new answers change the counts.
+            let config = &draft()?;
+            conclude(config, cohort::load(config, Needs::Everything, false)?)
         }
     }
 }

@@ -25,7 +25,8 @@ const OTHER_FORMS: &[&str] = &[
 const LONGEST_FORM: usize = 4;
 /// A slip leaves the start or the end of a name alone, so likely matches lie this near in one of two sorted lists.
 const NEIGHBOURS: usize = 40;
-const MOST_SUGGESTED: usize = 3;
+/// Enough for other evidence than spelling to choose among.
+const MOST_LIKELY: usize = 12;
 const TEXTS_JUDGED: usize = 1000;
 
 /// Whether a column holds names, in which case and punctuation mean nothing, rather than ids.
@@ -41,6 +42,23 @@ pub struct Name {
     stem: String,
     /// The legal forms that ended it, sorted.
     forms: Vec<&'static str>,
+}
+
+/// How two names differ.
+#[derive(Debug, Clone, Copy)]
+pub struct Difference {
+    /// Letters added, dropped, changed or swapped. Added words count as two.
+    pub edits: usize,
+    pub has_same_form: bool,
+    /// Another legal form or another number, which usually means another company.
+    pub contradicts: bool,
+}
+
+impl Difference {
+    /// Whether one slip of a finger explains it, as it does most misspellings.
+    pub fn is_typo(self) -> bool {
+        self.edits == 1 && !self.contradicts
+    }
 }
 
 fn legal_form(word: &str) -> Option<&'static str> {
@@ -97,6 +115,17 @@ impl Name {
     /// Whether it could be `other` with a legal form left off. `Acme Ltd` and `Acme GmbH` are two companies.
     pub fn is_within(&self, other: &Self) -> bool {
         self.stem == other.stem && self.forms.iter().all(|form| other.forms.contains(form))
+    }
+
+    pub fn difference(&self, other: &Self) -> Difference {
+        let has_all = |a: &Self, b: &Self| b.forms.iter().all(|form| a.forms.contains(form));
+        let numbers = |name: &Self| name.stem.matches(char::is_numeric).collect::<String>();
+        let edits = strsim::damerau_levenshtein(&self.stem, &other.stem);
+        Difference {
+            edits: if is_longer_form(&self.stem, &other.stem) { edits.min(2) } else { edits },
+            has_same_form: self.forms == other.forms,
+            contradicts: !(has_all(self, other) || has_all(other, self)) || numbers(self) != numbers(other),
+        }
     }
 
     /// All but its legal forms.
@@ -162,14 +191,17 @@ impl Directory {
         }
         found.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         found.dedup_by_key(|entry| entry.1);
-        found.into_iter().take(MOST_SUGGESTED).map(|entry| entry.1).collect()
+        found.into_iter().take(MOST_LIKELY).map(|entry| entry.1).collect()
     }
+}
+
+fn is_longer_form(a: &str, b: &str) -> bool {
+    a.len().min(b.len()) >= 5 && (a.starts_with(b) || b.starts_with(a))
 }
 
 /// The share of letters that need no edit. A name that only adds words to another is as good as a slip.
 fn likeness(a: &str, b: &str) -> f64 {
-    let is_longer_form = a.len().min(b.len()) >= 5 && (a.starts_with(b) || b.starts_with(a));
-    strsim::normalized_damerau_levenshtein(a, b).max(if is_longer_form { 0.8 } else { 0.0 })
+    strsim::normalized_damerau_levenshtein(a, b).max(if is_longer_form(a, b) { 0.8 } else { 0.0 })
 }
 
 #[cfg(test)]
@@ -194,6 +226,13 @@ mod tests {
         let known = directory(&["Acme Ltd", "Acme GmbH", "Unit 1-23"]);
         let found = ["Acme Limited", "Acme", "Acme Inc", "Unit 12-3"].map(|name| known.find(&Name::new(name)));
         assert_eq!(found, [vec![0], vec![0, 1], vec![], vec![]]);
+    }
+
+    #[test]
+    fn another_form_or_number_is_no_typo() {
+        let others = ["Hal 1 Cafe", "Hall 1 Caef Ltd", "Hall 2 Cafe Ltd", "Hal 1 Cafe GmbH", "Hal 1 Caf Ltd"];
+        let typos = others.map(|other| Name::new("Hall 1 Cafe Ltd").difference(&Name::new(other)).is_typo());
+        assert_eq!(typos, [true, true, false, false, false]);
     }
 
     #[test]

@@ -57,10 +57,76 @@ fn exhibitor_lists_and_dates_as_flags_are_enough() {
         ("Expo 2023.csv", "Exhibitor,Country\nAcme Ltd,GB\nAcme GmbH,DE\nBolt Bros Inc,US\nNorvale Packaging,GB"),
         ("Expo 2024.csv", "Exhibitor,Country\nACME LIMITED,GB\nBolt Bros.,US\nNorvale Pakaging,GB"),
     ]);
-    folder.run("init . --close 2023=2023-03-16 --close 2024=2024-03-14").expect(0).says(&["Expo 2023 4 = 2 + 2"]);
+    folder.run("init . --close 2023=2023-03-16 --close 2024=2024-03-14").expect(0).says(&["1 name", "--accept"]);
+    folder.run("audit .").refuses(&["a typo may have made an account of 1 name"]);
     assert!(folder.read("aliases.csv").contains("Norvale Pakaging,,Norvale Packaging"));
-    folder.replace("aliases.csv", "Pakaging,,", "Pakaging,Norvale Packaging,");
+    folder.replace("aliases.csv", "Pakaging,,", "Pakaging,Norvale Pakaging,");
+    folder.run("init . --force").expect(0).says(&["Expo 2023 4 = 2 + 2"]);
+    folder.replace("aliases.csv", "Pakaging,Norvale Pakaging,", "Pakaging,,");
+    folder.run("init . --aliases --accept").expect(0).says(&["1 mistyped name answered as suggested"]);
     folder.run("init . --force").expect(0).says(&["Expo 2023 4 = 3 + 1"]);
+}
+
+#[test]
+fn a_typo_in_a_middle_list_is_answered_once_and_neighbours_stay_apart() {
+    let list = |name: &str, more: &str| format!("Exhibitor,Hall\n{name},1\nBolt Bros Inc,1\n{more}");
+    let folder = Folder::with(&[
+        ("Expo 2023.csv", &list("Norvale Packaging", "Tessel Labs,1\nTassel Labs,2\nStudio 21 Ltd,2")),
+        ("Expo 2024.csv", &list("Norvale Pakaging", "Tassel Labs,2\nStudio 22 Ltd,2")),
+        ("Expo 2025.csv", &list("Norvale Packaging", "")),
+    ]);
+    folder.run("init . --close 2023=2023-03-16 --close 2024=2024-03-14 --close 2025=2025-03-13").expect(0);
+    folder.run("init . --aliases --accept").expect(0).says(&["1 mistyped name"]);
+    folder.run("init . --force").expect(0).says(&["Expo 2023 5 = 3 + 2; Expo 2024 4 = 2 + 2"]);
+}
+
+#[test]
+fn lists_on_which_many_names_are_a_letter_apart_are_neither_stopped_nor_merged() {
+    let list = |first: u8| table("Exhibitor,Hall", 12, |n| format!("Studio {} Works,1", char::from(first + n as u8)));
+    let folder = Folder::with(&[CALENDAR, ("Expo 2023.csv", &list(b'A')), ("Expo 2024.csv", &list(b'B'))]);
+    folder.run("init .").expect(0).says(&["Expo 2023 12 = 11 + 1"]);
+    folder.run("init . --aliases --accept").expect(0);
+    assert_eq!(answers(&folder), ["/"]);
+}
+
+/// Each of the floor plan's names in 2024 is one letter from two accounts.
+fn mistyped(deals: &str) -> Folder {
+    let names =
+        ["Zephanth Labs Inc.", "Zephynth Labs Ltd", "Sorvanth Films", "Sorvynth Films", "Quilant Co", "Quilent Co"];
+    let accounts = table("Account ID,Account Name,Created Date", 6, |n| format!("A{},{},2020-01-01", n + 1, names[n]));
+    let before = table("Edition,Stand,Company", 6, |n| format!("Expo 2023,S{n},{}", names[n]));
+    let after = ["Zephnth Labs Ltd", "Sorvanth Films", "Sorvnth Films", "Quilnt Co"]
+        .map(|name| format!("Expo 2024,S,{name}\n"));
+    let folder = Folder::with(&[CALENDAR, ("accounts.csv", &accounts), ("plan.csv", &(before + &after.concat()))]);
+    folder.write("deals.csv", format!("Deal ID,Account ID,Stage,Edition,Created Date\n{deals}"));
+    folder.run("init .").expect(0);
+    folder.append("leakcheck.toml", "[features]\nn = { table = 'floor_plan', agg = 'count' }");
+    folder
+}
+
+/// The `Account` and `Suggested` cells of the alias file.
+fn answers(folder: &Folder) -> Vec<String> {
+    cells(&folder.read("aliases.csv"))[1..].iter().map(|line| format!("{}/{}", line[1], line[3])).collect()
+}
+
+#[test]
+fn the_legal_form_and_a_missing_stand_choose_the_suggestion_and_a_tie_has_none() {
+    let folder = mistyped("D1,A1,Closed Lost,Expo 2024,2024-06-01\nD2,A5,Closed Lost,Expo 2024,2024-06-01\n");
+    assert_eq!(answers(&folder), ["/A2", "/A4", "/"]);
+    folder.run("init . --aliases --accept").expect(0).says(&["2 mistyped names", "meant by 1 name"]);
+    assert_eq!(answers(&folder), ["A2/", "A4/", "/"]);
+    folder.replace("aliases.csv", "Quilnt Co,,", "Quilnt Co,A6,");
+    assert_eq!(built(&folder, "", "churned"), ["1", "0", "0", "0", "1", "0"]);
+}
+
+#[test]
+fn a_won_deal_with_no_stand_settles_a_typo_unless_two_accounts_have_one() {
+    let won = |accounts: &[usize]| {
+        mistyped(&String::from_iter(accounts.iter().map(|n| format!("D{n},A{n},Closed Won,Expo 2024,2024-06-01\n"))))
+    };
+    assert_eq!(built(&won(&[2, 3, 4, 6]), "", "churned"), ["1", "0", "0", "0", "1", "0"]);
+    // A1 is an Inc., and A3 has its stand.
+    assert_eq!(answers(&won(&[1, 3, 5, 6])), ["/A2", "/A4", "/"]);
 }
 
 #[test]
