@@ -39,5 +39,5 @@ pub use order::leaves_gap;
 pub use read::{Needs, TableHistory, read_table};
 pub use table::{HistorySource, Table};
 pub use unfolded::{Layout, Packing};
-pub use wide::revision_width;
+pub use wide::{revision_width, zone_in_header};
 pub use written::{Content, WrittenHistory, WrittenTable};

@@ -4,11 +4,13 @@
 
 use std::ops::Range;
 
+use chrono_tz::Tz;
+
 use super::unfolded::{Entry, Layout, UNKNOWN_VALUE, Unfolded};
 use crate::config::HistorySettings;
 use crate::error::{Error, Result};
 use crate::source::{Source, read_as_text};
-use crate::values::{Instant, NEVER, names};
+use crate::values::{Instant, NEVER, Zone, names};
 
 /// HubSpot keeps this many revisions of a company's or a deal's property, so a record with as many may have lost some.
 const REVISIONS_KEPT: usize = 20;
@@ -26,6 +28,31 @@ pub fn revision_width(header: &[impl AsRef<str>]) -> Option<usize> {
     let stems: Vec<String> = header.iter().rev().map(|name| letters(name.as_ref())).collect();
     let period = (2..=numbered).find(|&width| stems.get(width) == stems.first());
     period.or(Some(numbered).filter(|&width| width >= 2))
+}
+
+/// The time zone that the header of a revision's time names, as `Change Date (US/Eastern)` does. `Err` holds words
+/// that look like one and are not known.
+pub fn zone_in_header(name: &str) -> Option<std::result::Result<Tz, &str>> {
+    let bracketed = name.split(['(', '[']).skip(1).filter_map(|rest| rest.split([')', ']']).next()).map(str::trim);
+    let looks_like_zone = |text: &&str| {
+        let is_abbreviation = text.ends_with('T') && text.bytes().all(|byte| byte.is_ascii_uppercase());
+        is_abbreviation || ["UTC", "GMT", "/", " Time"].iter().any(|sign| text.contains(sign))
+    };
+    // A pattern such as `dd/mm/yyyy` is none.
+    let named = bracketed.filter(looks_like_zone).find(|text| !text.to_lowercase().contains("yy"));
+    let last_word = || name.rsplit([' ', '_']).next().filter(|word| ["UTC", "GMT"].contains(word));
+    named.or_else(last_word).map(|text| text.parse().map_err(|_| text))
+}
+
+/// Refuses to read times in another zone than their header names, unless the history's own `timezone` says to.
+fn require_zone(settings: &HistorySettings, column: &str, read_in: &Zone) -> Result<()> {
+    let fix = match zone_in_header(column).filter(|_| settings.timezone.is_none()) {
+        Some(Ok(zone)) if zone.name() != read_in.name() => format!("set `timezone = \"{zone}\"` for this history"),
+        Some(Err(_)) => "set `timezone` for this history, to a name such as America/New_York".into(),
+        _ => return Ok(()),
+    };
+    let problem = format!("`{column}` names a time zone, and its times would be read in {}", read_in.name());
+    Err(Error::new(format!("{}, header", settings.file), problem, fix))
 }
 
 /// The columns of each revision, given those of the first one's time and value.
@@ -49,6 +76,7 @@ pub fn unfold(source: Source, settings: &HistorySettings, property: &str, key: &
     let groups = revisions(&header, at, value).filter(|groups| id < groups[0].start).ok_or_else(unclear)?;
     let (at, value) = (at - groups[0].start, value - groups[0].start);
     let (frame, slots) = read_as_text(source)?;
+    require_zone(settings, &header[groups[0].start + at], frame.locale().clock_zone())?;
     let text = |column: usize, row: usize| frame.text(slots[column]).get(row);
     let mut entries = Vec::new();
     let times: Vec<Vec<Instant>> =
@@ -90,6 +118,15 @@ pub fn unfold(source: Source, settings: &HistorySettings, property: &str, key: &
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_zone_is_told_from_other_words_in_brackets() {
+        let names = ["Date (1) (Europe/Berlin)", "changed_UTC", "Date (GMT+1)", "Date (1)", "Date (dd/mm/yyyy)"];
+        assert_eq!(
+            names.map(zone_in_header),
+            [Some(Ok(Tz::Europe__Berlin)), Some(Ok(Tz::UTC)), Some(Err("GMT+1")), None, None]
+        );
+    }
 
     #[test]
     fn groups_are_found_whatever_their_words() {

@@ -5,6 +5,7 @@ use super::plan::{History, Labelled, Link, Plan, Shape, Table};
 use super::survey::{Column, File};
 use super::words::{self, Words};
 use super::{dates, training};
+use crate::history::zone_in_header;
 use crate::source::SOURCE_COLUMN;
 use crate::values::company::are_names;
 use crate::values::text::{self, printable};
@@ -340,6 +341,9 @@ fn history(draft: &mut Draft, table: &str, history: &History) {
         }
         Shape::Wide { value, property } => {
             draft.set("new", Some(value));
+            if let Some(Ok(zone)) = zone_in_header(&history.at.name) {
+                draft.line(format!("timezone = {}   # as its header says", quoted(zone.name())));
+            }
             return draft.set("property", Some(property));
         }
         Shape::Audit(changes) => draft.set("changes", Some(changes)),

@@ -218,6 +218,18 @@ fn a_wide_history_is_read_and_rewound() {
 }
 
 #[test]
+fn the_zone_in_a_wide_historys_header_is_honoured() {
+    let wide = "Record ID,Score Current Value,Change Date (US/Eastern),Value (1),Change Date (US/Eastern) (1)
+        91,9,2025-03-01 21:00,3,2020-01-01 09:00
+        92,5,2025-03-01 18:00,4,2020-01-01 09:00";
+    let folder = initialised(&[COMPANIES, ("h.csv", wide)], "s = { table = 'account', column = 'Score' }");
+    // 21:00 in New York is the next day in UTC.
+    assert_eq!(built(&folder, "--at 2025-03-01", "s"), ["3", "5"]);
+    folder.replace("leakcheck.toml", "timezone = \"US/Eastern\"", "");
+    folder.run("build -o - --at 2025-03-01").refuses(&["timezone = \"US/Eastern\""]);
+}
+
+#[test]
 fn a_value_older_than_a_full_wide_history_is_unknown() {
     let header: String = (1..20).map(|n| format!(",Value ({n}),Change Date ({n})")).collect();
     let full: String = (1..20).map(|n| format!(",{n},2025-04-{:02} 10:00", 21 - n)).collect();
