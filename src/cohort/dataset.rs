@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::cases::{Case, Cohort};
-use super::derive::{LabelWindow, UNSETTLED, derive_outcomes};
+use super::derive::{ADD_NEXT_EDITION, LabelWindow, NO_NEXT_EDITION, UNSETTLED, derive_outcomes};
 use super::exports::{Exports, Pending};
 use super::joins::check_joins;
 use super::keys::{DERIVED_CUTOFF, DERIVED_LABEL, read_outcomes, read_training};
@@ -131,6 +131,7 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
         let why: Vec<String> =
             reasons.iter().map(|(reason, &rows)| format!("; {}: {reason}", text::counted(rows, "row"))).collect();
         let fix = match reasons.contains_key(UNSETTLED) {
+            _ if reasons.contains_key(NO_NEXT_EDITION) => ADD_NEXT_EDITION,
             true => {
                 "choose an earlier cutoff, set `rebooking_days` under [outcomes] or, if the exports were taken after their newest write, set `exported_at`"
             }

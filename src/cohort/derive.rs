@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::calendar::CalendarEntry;
 use super::cases::{Case, Cohort};
 use super::exports::Exports;
 use super::labelled::{Label, LabelledRow};
@@ -12,6 +13,10 @@ use crate::source::{Ledger, NoteKind};
 use crate::values::{ALWAYS, Instant, NONE, Zone, as_cutoff, text};
 
 pub const UNSETTLED: &str = "its outcome is not settled yet";
+/// Rows for an edition that the calendar lacks may be for an older one or another show, so they are no renewals.
+pub const NO_NEXT_EDITION: &str = "the calendar lacks its show's next edition";
+pub const ADD_NEXT_EDITION: &str =
+    "add the next edition to the calendar, as the exports name it, with the day on which it is due to close";
 
 fn settled_by(config: &Config, exports: &Exports) -> Result<Instant> {
     let problem = "nothing in the exports is dated, so no outcome can be called settled";
@@ -91,6 +96,9 @@ pub fn derive_outcomes(
     // An edition with no rows at all was not exported; it did not lose every exhibitor.
     let present: HashSet<u32> =
         (0..table.len()).filter(|_| cutoffs.is_empty()).filter(counts).map(|r| table.edition(r)).collect();
+    let is_over = |edition: &CalendarEntry| {
+        settings.rebooking_days.is_some_and(|days| exports.zone.shift(edition.close, days) <= exported_at)
+    };
     let mut entries = Vec::new();
     for account in 0..exports.accounts.len() as u32 {
         let records = || table.records(account).filter(counts);
@@ -106,27 +114,32 @@ pub fn derive_outcomes(
         attended.sort_unstable();
         attended.dedup();
         for (&number, edition) in attended.iter().filter_map(|number| Some((number, calendar.get(*number)?))) {
-            let is_over =
-                settings.rebooking_days.is_some_and(|days| exports.zone.shift(edition.close, days) <= exported_at);
             let has_closed = |next: u32| calendar.editions[next as usize].close <= exported_at;
-            let next = edition.next.filter(|&next| present.contains(&next) && (is_over || has_closed(next)));
+            let next = edition.next.filter(|&next| present.contains(&next) && (is_over(edition) || has_closed(next)));
             let stayed = next.is_some_and(|next| attended.binary_search(&next).is_ok());
-            let churned = if next.is_some() { Ok(!stayed) } else { Err(UNSETTLED) };
+            let churned = match next {
+                Some(_) => Ok(!stayed),
+                None if is_over(edition) && edition.next.is_none() => Err(NO_NEXT_EDITION),
+                None => Err(UNSETTLED),
+            };
             entries.push(LabelledRow { case: Case::of_edition(account, number, calendar), row: NONE, churned });
         }
     }
     entries.sort_unstable_by_key(|entry| entry.case);
     entries.dedup_by_key(|entry| entry.case);
-    let unsettled: Vec<Case> = entries.iter().filter(|entry| entry.churned.is_err()).map(|entry| entry.case).collect();
-    if !unsettled.is_empty() {
-        let rows = text::counted(unsettled.len(), "row");
-        let periods = Cohort::new(unsettled, Vec::new(), calendar, &exports.zone).periods;
-        let names: Vec<String> = periods.into_iter().map(|period| period.name).collect();
-        let by = exports.zone.show_day(exported_at);
-        ledger.note(
-            NoteKind::LeftOut,
-            format!("{} ({rows}): the outcome was not settled by {by}.", text::list(&names, 12)),
-        );
+    let by = exports.zone.show_day(exported_at);
+    for (reason, words) in [
+        (UNSETTLED, format!("the outcome was not settled by {by}")),
+        (NO_NEXT_EDITION, format!("rebooking is over, but {NO_NEXT_EDITION}. To count it, {ADD_NEXT_EDITION}")),
+    ] {
+        let cases: Vec<Case> =
+            entries.iter().filter(|entry| entry.churned == Err(reason)).map(|entry| entry.case).collect();
+        if !cases.is_empty() {
+            let rows = text::counted(cases.len(), "row");
+            let periods = Cohort::new(cases, Vec::new(), calendar, &exports.zone).periods;
+            let names: Vec<String> = periods.into_iter().map(|period| period.name).collect();
+            ledger.note(NoteKind::LeftOut, format!("{} ({rows}): {words}.", text::list(&names, 12)));
+        }
     }
     Ok(entries)
 }

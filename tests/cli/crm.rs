@@ -167,6 +167,12 @@ fn only_won_deals_are_stands_and_the_end_of_rebooking_settles_an_edition() {
     folder.run("build -o -").refuses(&["rebooking_days"]);
     folder.replace("leakcheck.toml", "# rebooking_days", "rebooking_days");
     assert_eq!(built(&folder, "", "churned"), ["0", "1"]);
+    folder.replace("editions.csv", "Expo 2024,", "Expo 2022,").replace("editions.csv", "2024-03-14", "2022-03-14");
+    folder.run("build -o -").refuses(&["add the next edition to the calendar"]);
+    folder
+        .write("editions.csv", CALENDAR.1)
+        .edit("leakcheck.toml", |config| format!("exported_at = 2025-01-01\n{config}"));
+    folder.run("build -o -").expect(0).says(&["Expo 2024 (1 row): rebooking is over", "add the next edition"]);
     // A3's lost deal is still a row for features.
     assert_eq!(built(&folder, "--at 2023-12-01", "n"), ["1", "1", "1", "0", "0"]);
     folder.replace("leakcheck.toml", "[\"Closed Won\"]", "\"Signed\"");
