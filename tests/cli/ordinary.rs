@@ -137,6 +137,15 @@ fn a_hidden_sheet_is_read_only_by_name() {
     assert_eq!(folder.replace(CONFIG, "file = 't'", "file = 't'\nsheet = 'Old'").build(AT), "A,2,x");
 }
 
+/// SheetJS 0.18.5 wrote it: a title, a merged id, date and time cells, and a hidden sheet.
+#[test]
+fn a_binary_workbook_is_read_like_any_other() {
+    let folder = orders(std::fs::read(repository("fixtures/orders.xlsb")).unwrap());
+    assert_eq!(folder.build(AT), "007,1237.5,Łódź B,-4,x");
+    assert_eq!(folder.build("--at 2024-01-02T09:00:00"), "007,1234.5,y B,0,");
+    assert_eq!(folder.replace(CONFIG, "file = 't'", "file = 't'\nsheet = 'Old'").build(AT), "C,9,old");
+}
+
 #[test]
 fn a_formula_with_no_stored_value_is_refused() {
     let mut book = Workbook::new();
