@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::exports::Exports;
 use super::lookalikes::{Lookalikes, lookalikes};
 use super::suggestions::rank;
-use super::unmatched::{Doubt, Unmatched};
+use super::unmatched::{Candidate, Doubt, Unmatched};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::history::Table;
@@ -29,9 +29,10 @@ impl Exports {
         names.sort_by_key(|name| source.is_none_or(|table| table.name != name.table));
         let mut seen = HashSet::new();
         names.retain(|name| seen.insert(name.name.clone()));
-        // One slip is seldom made twice, so a name on several lists is more likely a company's own.
-        let may_be_typo = |name: &Unmatched| {
-            name.doubt != Doubt::Lookalike || (name.editions.len() == 1 && lookalikes.by_chance <= MOST_BY_CHANCE)
+        // With no table of accounts, the name may well be a company's own, above all if it recurs or has another form.
+        let may_be_typo = |name: &Unmatched, meant: &Candidate| {
+            let is_one_slip = name.editions.len() == 1 && meant.difference.has_same_form;
+            name.doubt != Doubt::Lookalike || (is_one_slip && lookalikes.by_chance <= MOST_BY_CHANCE)
         };
         rank(self, &mut names, may_be_typo);
         names

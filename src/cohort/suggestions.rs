@@ -26,8 +26,8 @@ fn objections(table: &Table, name: &Unmatched, Candidate { account, difference, 
     }
 }
 
-/// Only a name that `may_be_typo` can have a clear choice.
-pub fn rank(exports: &Exports, names: &mut [Unmatched], may_be_typo: impl Fn(&Unmatched) -> bool) {
+/// A choice is clear only if the name `may_be_typo` of it.
+pub fn rank(exports: &Exports, names: &mut [Unmatched], may_be_typo: impl Fn(&Unmatched, &Candidate) -> bool) {
     for name in names.iter_mut() {
         let Some(table) = exports.table(&name.table) else { continue };
         let mut likely = std::mem::take(&mut name.likely);
@@ -36,12 +36,10 @@ pub fn rank(exports: &Exports, names: &mut [Unmatched], may_be_typo: impl Fn(&Un
         let mut seen = HashSet::new();
         likely.retain(|candidate| seen.insert(candidate.account));
         let against = |place: usize| likely.get(place).map(|candidate| objections(table, name, candidate));
-        name.is_clear = may_be_typo(name)
-            && against(0).is_some_and(|first| {
-                likely[0].difference.is_typo()
-                    && !first.is_there_already
-                    && against(1).is_none_or(|second| first < second)
-            });
+        name.is_clear = against(0).is_some_and(|first| {
+            let is_typo = likely[0].difference.is_typo() && may_be_typo(name, &likely[0]);
+            is_typo && !first.is_there_already && against(1).is_none_or(|second| first < second)
+        });
         name.likely = likely;
     }
     let choices = names.iter().map(|name| name.is_clear.then(|| name.likely[0].account));

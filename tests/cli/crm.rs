@@ -71,13 +71,14 @@ fn exhibitor_lists_and_dates_as_flags_are_enough() {
 fn a_typo_in_a_middle_list_is_answered_once_and_neighbours_stay_apart() {
     let list = |name: &str, more: &str| format!("Exhibitor,Hall\n{name},1\nBolt Bros Inc,1\n{more}");
     let folder = Folder::with(&[
-        ("Expo 2023.csv", &list("Norvale Packaging", "Tessel Labs,1\nTassel Labs,2\nStudio 21 Ltd,2")),
-        ("Expo 2024.csv", &list("Norvale Pakaging", "Tassel Labs,2\nStudio 22 Ltd,2")),
+        ("Expo 2023.csv", &list("Norvale Packaging", "Tessel Labs,1\nTassel Labs,2\nStudio 21 Ltd,2\nOrbix Films,3")),
+        ("Expo 2024.csv", &list("Norvale Pakaging", "Tassel Labs,2\nStudio 22 Ltd,2\nOrbex Films Inc,3")),
         ("Expo 2025.csv", &list("Norvale Packaging", "")),
     ]);
     folder.run("init . --close 2023=2023-03-16 --close 2024=2024-03-14 --close 2025=2025-03-13").expect(0);
     folder.run("init . --aliases --accept").expect(0).says(&["1 mistyped name"]);
-    folder.run("init . --force").expect(0).says(&["Expo 2023 5 = 3 + 2; Expo 2024 4 = 2 + 2"]);
+    folder.replace("aliases.csv", "Orbex Films Inc,,", "Orbex Films Inc,Orbex Films Inc,");
+    folder.run("init . --force").expect(0).says(&["Expo 2023 6 = 3 + 3; Expo 2024 5 = 2 + 3"]);
 }
 
 #[test]
