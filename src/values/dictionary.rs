@@ -180,7 +180,7 @@ mod tests {
 
     #[test]
     fn codes_outlast_the_index() {
-        let ids: Vec<String> = (0..1000).map(|id| "x".repeat(id % 300) + &id.to_string()).collect();
+        let ids: Vec<String> = (0..1000).map(|id| "-".repeat(id % 300) + &id.to_string()).collect();
         let mut dictionary: Dictionary = ids.iter().chain(&ids).collect();
         dictionary.free_index();
         assert_eq!([dictionary.intern(&ids[7]), dictionary.intern("new")], [7, 1000]);

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -131,7 +132,15 @@ fn a_timeout_or_a_signal_stops_every_process_and_removes_the_copy() {
     for signal in [None, Some("-INT"), Some("-TERM")] {
         let folder = project("sleep 600 & echo $! > ROOT/new; mv ROOT/new ROOT/pid; wait");
         if let Some(signal) = signal {
-            let mut child = audit(&folder, "").stderr(Stdio::null()).spawn().unwrap();
+            let mut command = audit(&folder, "");
+            // Tests that run as a background job inherit an ignored SIGINT.
+            let heed_interrupts = || {
+                // SAFETY: `signal` may be called between fork and exec.
+                unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+                Ok(())
+            };
+            // SAFETY: as above.
+            let mut child = unsafe { command.pre_exec(heed_interrupts) }.stderr(Stdio::null()).spawn().unwrap();
             assert!(eventually(&|| folder.path("pid").exists()));
             Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
             assert_eq!(child.wait().unwrap().code(), None);
