@@ -61,12 +61,3 @@ impl Comparison<'_> {
         self.mapping.transform == Transform::Same
     }
 }
-
-/// The first of the peaks that match most rows.
-pub fn strongest(peaks: &[Peak]) -> Peak {
-    peaks
-        .iter()
-        .copied()
-        .reduce(|best, peak| if peak.matches > best.matches { peak } else { best })
-        .expect("there are peaks")
-}

@@ -1,7 +1,8 @@
 //! Explains the rows that the honest reading misses, by later readings.
 
-use super::comparison::{Comparison, ROWS_SEARCHED, strongest};
+use super::comparison::{Comparison, ROWS_SEARCHED};
 use super::reading::Reading;
+use super::scan::strongest;
 use crate::stats::rate;
 use crate::values::{Cell, pick, rows_where, spread, text};
 

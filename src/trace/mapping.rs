@@ -114,6 +114,12 @@ impl Pairing {
         if split.cost() * SPLIT_ADVANTAGE < whole.cost() { split } else { whole }
     }
 
+    /// `fitted`, with values left as they are.
+    pub fn unmapped(&self, fitted: &Mapping) -> Mapping {
+        let parts = fitted.parts.iter().map(|part| Part { rule: self.sameness.clone(), ..*part }).collect();
+        Mapping { parts, transform: Transform::Same, misses: 0, fitted_rows: 0 }
+    }
+
     fn fit_part(&self, feature: &[Cell], column: &[Cell], accounts: &[u32]) -> Mapping {
         let pairs = || feature.iter().copied().zip(column.iter().copied());
         let blank =

@@ -1,8 +1,8 @@
 //! When a column was read, as the report gives it.
 
-use super::comparison::{Comparison, ROWS_SEARCHED, strongest};
+use super::comparison::{Comparison, ROWS_SEARCHED};
 use super::reading::Reading;
-use super::scan::{Peak, Scan};
+use super::scan::{Peak, Scan, strongest};
 use crate::features::When;
 use crate::report::Matching;
 use crate::values::{spread, text};

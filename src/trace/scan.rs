@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::mapping::{Fitting, Mapping, Pairing};
+use super::mapping::{Fitting, Mapping, Pairing, Transform};
 use super::reading::Reading;
 use crate::cohort::{Case, Cohort};
 use crate::features::{Feature, Join, Steps, When};
@@ -54,6 +54,15 @@ pub struct Peak {
     pub matches: usize,
     /// Offsets, or days for a fixed date. `None` is the end of the search.
     pub span: [Option<i32>; 2],
+}
+
+/// The first of the peaks that match most rows.
+pub fn strongest(peaks: &[Peak]) -> Peak {
+    peaks
+        .iter()
+        .copied()
+        .reduce(|best, peak| if peak.matches > best.matches { peak } else { best })
+        .expect("there are peaks")
 }
 
 /// Some rows, with the feature's steps for each.
@@ -160,6 +169,10 @@ impl<'a> Scan<'a> {
             if !improved {
                 break;
             }
+        }
+        // A rough mapping fits best at the reading that it was fitted to, and can hold the search there.
+        if best.1.misses > 0 && best.1.transform != Transform::Same {
+            consider(strongest(&self.peaks(&pairing.unmapped(&best.1), Some(best.0.when))).reading, &mut best);
         }
         best
     }

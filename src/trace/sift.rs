@@ -1,10 +1,10 @@
 //! Narrows a column's candidates on ever more rows, as dating one on all of them is slow and most are wrong.
 
-use super::comparison::{Comparison, strongest, telling_rows};
+use super::comparison::{Comparison, telling_rows};
 use super::later::MOST_READINGS;
 use super::mapping::{Fitting, Mapping, Pairing, Transform};
 use super::reading::{Reading, read_together};
-use super::scan::{Horizon, Scan};
+use super::scan::{Horizon, Scan, strongest};
 use crate::cancel::checkpoint;
 use crate::cohort::{Case, Cohort};
 use crate::error::Result;
