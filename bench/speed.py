@@ -75,7 +75,9 @@ class Race:
     runs: int
 
     def run(self, work: str, ours: Command, peer: str, theirs: Command) -> tuple[Timing, Timing]:
-        us, them = measure([self.binary, *ours], self.runs), measure([sys.executable, *theirs], self.runs)
+        # The two take turns, so that a busy spell of the machine slows both.
+        turns = [(measure([self.binary, *ours], 1), measure([sys.executable, *theirs], 1)) for _ in range(self.runs)]
+        us, them = (min(side, key=lambda timing: timing.seconds) for side in zip(*turns, strict=True))
         print(
             f"| {work} | {us.seconds:.2f} s, {us.megabytes:.0f} MB"
             f" | {peer}: {them.seconds:.2f} s, {them.megabytes:.0f} MB"

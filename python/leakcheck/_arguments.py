@@ -24,6 +24,16 @@ Pipeline = Callable[[dict[str, Any]], Frame]
 _CELL_VALUES = ("positive", "control", "arm")
 
 
+def with_index(frame: Any) -> Any:
+    """pandas keeps ids that count up as a range, which Arrow would drop even if it has a name."""
+    index = getattr(frame, "index", None)
+    if type(index).__name__ != "RangeIndex" or frame.index.name in (None, *frame.columns):
+        return frame
+    import pandas
+
+    return frame.set_axis(pandas.Index(frame.index.to_numpy(), name=frame.index.name))
+
+
 def flags(**options: object) -> list[str]:
     words = []
     for name, value in options.items():
@@ -51,7 +61,7 @@ def _entries(table: Mapping[str, object]) -> list[str]:
 
 
 def exports(config: Config, tables: Mapping[str, Frame] | None) -> tuple[FilePath, str | None, list[tuple[str, Any]]]:
-    frames = list((tables or {}).items())
+    frames = [(name, with_index(frame)) for name, frame in (tables or {}).items()]
     return ("config", "\n".join(_entries(config)), frames) if isinstance(config, Mapping) else (config, None, frames)
 
 
@@ -64,7 +74,7 @@ def _like(model: Any, table: Table) -> Any:
         import pyarrow
 
         # The schema's metadata brings back the index and the dtypes.
-        frame = table.to_arrow().cast(pyarrow.Schema.from_pandas(model)).to_pandas()
+        frame = table.to_arrow().cast(pyarrow.Schema.from_pandas(with_index(model))).to_pandas()
         return frame.astype({name: dtype for name, dtype in model.dtypes.items() if dtype == "category"})
     if library == "duckdb":
         import duckdb
@@ -80,4 +90,8 @@ def replay(
         return None
     if not tables:
         raise ValueError("a pipeline is replayed on the frames in `tables`, and none is given")
-    return lambda copies: pipeline({name: _like(tables[name], Table(copy, [])) for name, copy in copies}), runs
+
+    def run(copies: list[tuple[str, _native.Table]]) -> Any:
+        return with_index(pipeline({name: _like(tables[name], Table(copy, [])) for name, copy in copies}))
+
+    return run, runs

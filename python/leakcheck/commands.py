@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Literal
 
 from . import _native
-from ._arguments import Config, FilePath, Frame, Pipeline, exports, flags, replay
+from ._arguments import Config, FilePath, Frame, Pipeline, exports, flags, replay, with_index
 from .results import Report, Rewound, Table, UpliftReport
 
 Verdict = Literal["leak", "late", "suspect", "unverifiable"]
@@ -16,7 +16,7 @@ Value = str | int | bool
 
 
 def _named(table: FilePath | Frame) -> tuple[FilePath, Frame | None]:
-    return (table, None) if isinstance(table, str | PathLike) else ("the frame", table)
+    return (table, None) if isinstance(table, str | PathLike) else ("the frame", with_index(table))
 
 
 def audit(
@@ -43,7 +43,7 @@ def audit(
     """
     if train is not None and pipeline is not None:
         raise ValueError("give `train` or the `pipeline` that makes it, and not both")
-    path, frame = (train, None) if isinstance(train, str | PathLike) else (None, train)
+    path, frame = (train, None) if isinstance(train, str | PathLike) else (None, with_index(train))
     words = flags(train=path, offsets=list(offsets), split=split, fail_on=fail_on, model=model, baseline=baseline)
     words += flags(record=record, redact=redact, show=show)
     return Report(_native.audit(exports(config, tables), frame, replay(pipeline, tables, runs), words))

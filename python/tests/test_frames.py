@@ -76,3 +76,14 @@ def test_text_is_believed() -> None:
     assert leakcheck.scan(frame, target="y").to_dict()["features"][0]["type"] == "text"
     with pytest.raises(TypeError, match="collect a lazy one"):
         leakcheck.scan(pl.DataFrame(frame).lazy(), target="y")
+
+
+def test_bands_a_named_range_and_long_durations_are_read() -> None:
+    random = np.random.default_rng(2)
+    spend, churned = random.gamma(3, 20, 600), random.random(600) < 0.3
+    gap = pd.to_timedelta(random.integers(0, 400 * 86_400 * 10**6, 600), unit="us")
+    frame = pd.DataFrame({"band": pd.qcut(spend, 4), "gap": gap, "churned": churned}).rename_axis("customer")
+    report = leakcheck.scan(frame, target="churned", group="customer").to_dict()
+    assert [decile["rows"] for decile in report["features"][0]["deciles"]] == [150] * 4
+    in_nanoseconds = leakcheck.scan(frame.assign(gap=gap.as_unit("ns")), target="churned", group="customer")
+    assert in_nanoseconds.to_dict() == report

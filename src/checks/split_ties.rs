@@ -22,15 +22,26 @@ fn check(run: &Run) -> Vec<Flag> {
     let lead = if ties.is_empty() { String::new() } else { format!("The split has {}. ", ties.join(", and ")) };
     let (verdict, cost) = match split.price {
         Some(price) => {
-            let sound = if price.is_by_time { "time" } else { "account" };
+            let sound = match (price.is_by_time, split.shared_accounts) {
+                (true, _) => "a split by time",
+                (false, Some(_)) => "a split by account",
+                (false, None) => "one that keeps copies together",
+            };
+            let gap = match price.auc - price.sound_auc {
+                gap if gap < 0.005 => "no gap".into(),
+                gap if price.is_significant => format!("a gap of {gap:.2}"),
+                gap => format!("a gap of {gap:.2}, which is too small or too uncertain to fail"),
+            };
             let cost = format!(
-                "A boosted stand-in has an AUC of {:.2} under it and {:.2} under a split by {sound}: a gap of {:.2}.",
-                price.auc,
-                price.sound_auc,
-                price.auc - price.sound_auc
+                "A boosted stand-in has an AUC of {:.2} under your split and {:.2} under {sound}: {gap}.",
+                price.auc, price.sound_auc
             );
             (price.is_significant.then_some(Verdict::Leak), cost)
         }
+        None if split.shared_accounts.is_none() && split.early_test_rows.is_none() => (
+            None,
+            "The split was checked for copies only. If an account has several rows, give --group or --time.".into(),
+        ),
         None if ties.is_empty() => return Vec::new(),
         None if (split.early_test_rows, split.unsettled_training_rows) == (Some(0), Some(0)) => {
             (None, "It is by time, so that is how the model will be used.".into())

@@ -17,7 +17,7 @@ use crate::features::{self, Feature, Known, When};
 use crate::history::Needs;
 use crate::limits;
 use crate::model::Learner;
-use crate::source::{Input, Ledger, NewColumn, NewTable, NoteKind, deliver, output};
+use crate::source::{Input, Ledger, NewColumn, NewTable, Note, NoteKind, deliver, output};
 use crate::values::{as_cutoff, map_all, text};
 
 const BUILDING: &str = "building the table";
@@ -151,7 +151,7 @@ fn survivors<'a>(
     let left_out = assessed.iter().filter(|feature| feature.survival(&context) == Survival::LeftOut);
     let dropped: Vec<String> = left_out.map(|feature| feature.subject.name.clone()).collect();
     if !dropped.is_empty() {
-        ledger.note(NoteKind::LeftOut, format!("Left out as leaks: {}.", text::list(&dropped, 40)));
+        ledger.note(NoteKind::LeftOut, format!("{}, as leaks.", text::list(&dropped, 40)));
     }
     let mut features = features::generated(&dataset.exports, dataset.is_by_edition())?;
     features.retain(|feature| !dropped.contains(&feature.name));
@@ -212,7 +212,7 @@ fn write<'a>(
         (!reasons.is_empty()).then(|| format!("Rows of {} not used: {}.", input.file, reasons.join("; ")))
     };
     built.messages.extend(exports.ledger.inputs.iter().filter_map(rows_left_out));
-    built.messages.extend(exports.ledger.notes.iter().chain(&ledger.notes).map(|note| note.text.clone()));
+    built.messages.extend(exports.ledger.all_notes().iter().chain(&ledger.notes).map(Note::to_string));
     built.table = deliver(&NewTable { rows: cohort.len(), columns }, options.output_file())?;
     Ok(built)
 }

@@ -58,7 +58,7 @@ pub fn rewind(path: impl AsRef<Path>, options: &RewindOptions) -> Result<Rewound
         for file in config.undated_files()? {
             rewinder.copy_unless_written(&file, out, &mut written)?;
         }
-        let notes = exports.ledger.notes.iter().map(|note| note.text.clone());
+        let notes = exports.ledger.all_notes().into_iter().map(|note| note.to_string());
         let messages = written.gaps.iter().map(describe).chain(notes).collect();
         Ok(Rewound { files: written.files, tables: written.tables, gaps: written.gaps, messages })
     })

@@ -123,8 +123,8 @@ pub fn uplift(path: impl AsRef<Path>, options: &UpliftOptions) -> Result<UpliftR
         qini: None,
         features: names,
         left_out,
+        notes: ledger.all_notes(),
         inputs: ledger.inputs,
-        notes: ledger.notes,
     };
     match telling {
         None => held_out.evaluate(sample, &mut report),

@@ -1,14 +1,14 @@
 //! The Dataverse audit log: a row for each save, whose JSON has logical names and codes where exports have labels.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
 use super::unfolded::{Entry, Layout, UNKNOWN_VALUE, Unfolded};
 use crate::config::{Config, HistorySettings};
 use crate::error::Result;
-use crate::source::{Role, Source, TextColumn};
-use crate::values::{Decimal, Instant, Stamp, boolean, formatted_number, key, names, plain_number};
+use crate::source::{Note, NoteKind, Role, Source, TextColumn};
+use crate::values::{Decimal, Instant, Stamp, boolean, formatted_number, key, names, plain_number, text};
 
 pub const ATTRIBUTES: &str = "changedAttributes";
 /// The log cuts a value at about 5,000 characters.
@@ -123,6 +123,7 @@ pub fn unfold(
     let today = source.read()?;
     let rows: HashMap<_, usize> =
         (0..today.rows()).map(|row| (key::canonical(today.text(own_id).get(row)), row)).collect();
+    let mut notes = Vec::new();
     for (logical, places, column) in columns {
         let record = |entry: &Entry| rows.get(&key::canonical(frame.text(id).get(entry.row))).copied();
         let mut last: HashMap<usize, (Instant, &str)> = HashMap::new();
@@ -148,13 +149,28 @@ pub fn unfold(
             settings.codes.get(logical).into_iter().flatten().map(|(code, label)| (code.clone(), label.clone())),
         );
         let translate = translator(column, labels);
+        let mut unlabelled = BTreeSet::new();
         for &place in places {
-            let entry = &mut entries[place].0;
-            (entry.old, entry.new) = (translate(&entry.old), translate(&entry.new));
+            let (is_own, entry) = (record(&entries[place].0).is_some(), &mut entries[place].0);
+            for value in [&mut entry.old, &mut entry.new] {
+                let code = std::mem::replace(value, translate(value));
+                if is_own && *value == UNKNOWN_VALUE && *value != code {
+                    unlabelled.insert(format!("`{code}`"));
+                }
+            }
+        }
+        if !unlabelled.is_empty() {
+            let codes = text::list(&Vec::from_iter(unlabelled), 6);
+            let text = format!(
+                "The values of {table}.{logical} that the log gives as {codes}, since no record holds them today. Give their labels under `codes`."
+            );
+            notes.push(Note { kind: NoteKind::LeftOut, text });
         }
     }
     let layout = Layout::Attributes(frame.name(changes).into());
-    Unfolded::new(&settings, (&frame, id), entries, layout)
+    let mut unfolded = Unfolded::new(&settings, (&frame, id), entries, layout)?;
+    unfolded.packing.notes = notes;
+    Ok(unfolded)
 }
 
 /// A record's last logged code means its exported label. Where records disagree, two in three must agree.

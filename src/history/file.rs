@@ -10,7 +10,7 @@ use super::unfolded::Packing;
 use super::{dataverse, wide};
 use crate::config::{Config, HistorySettings, OneOrMany, Scalar};
 use crate::error::Result;
-use crate::source::{Frame, Input, Role, Slot, Source, TextColumn};
+use crate::source::{Frame, Input, Note, NoteKind, Role, Slot, Source, TextColumn};
 use crate::values::{DAY, Dictionary, Instant, NEVER, NONE, as_cutoff, boolean, group_by, names, text};
 
 /// Ends from 2040 on (2050 and 9999 are usual) mean that a version is still open.
@@ -356,10 +356,20 @@ impl<'a> History<'a> {
     pub fn input(&self, table: &str) -> Input {
         let mut input = Input::new(&format!("history of {table}"), &self.frame.origin);
         let joined = || (0..self.frame.rows()).filter(|&row| self.table_row(row) != NONE);
-        input.leave_out(
-            "its record is not in the table (deleted, merged or of another object)",
-            self.frame.rows() - joined().count(),
-        );
+        input.notes.extend(self.packing.iter().flat_map(|packing| packing.notes.clone()));
+        let strays = input.rows - joined().count();
+        if self.is_shared && strays > 0 {
+            // Another table may well use them, so they are not counted as left out.
+            input.rows -= strays;
+            let entries = text::counted(strays, "row");
+            let text = format!(
+                "What {} holds for other tables than {table}, or for deleted records ({entries}), is not its history.",
+                input.file
+            );
+            input.notes.push(Note { kind: NoteKind::Assumed, text });
+        } else {
+            input.leave_out("its record is not in the table (deleted, merged or of another object)", strays);
+        }
         if let HistoryShape::Log { field, meanings, .. } = &self.shape {
             let names = self.frame.text(*field).texts.iter().zip(meanings).skip(1);
             let mut others: Vec<&str> =

@@ -4,7 +4,7 @@ use polars::prelude::{Column, DataFrame};
 
 use crate::config::{HistorySettings, OneOrMany};
 use crate::error::{Error, Result};
-use crate::source::{Folder, Frame, Location, Origin, Slot};
+use crate::source::{Folder, Frame, Location, Note, Origin, Slot};
 
 /// In a log's old or new column: there was a value, and the export does not show it.
 pub const UNKNOWN_VALUE: &str = "\u{fffd}unknown";
@@ -29,6 +29,8 @@ pub struct Packing {
     /// What each entry is written as: a cell for each column of a revision, or one item of a JSON list.
     pub cells: Vec<Vec<String>>,
     pub layout: Layout,
+    /// What its entries could not show.
+    pub notes: Vec<Note>,
 }
 
 #[derive(Clone)]
@@ -79,7 +81,7 @@ impl Unfolded {
         Ok(Self {
             location,
             settings: HistorySettings { field: Some(field.into()), old: one(old), new: one(new), ..settings.clone() },
-            packing: Packing { origin: frame.origin.clone(), rows, cells, layout },
+            packing: Packing { origin: frame.origin.clone(), rows, cells, layout, notes: Vec::new() },
         })
     }
 }

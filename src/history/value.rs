@@ -45,6 +45,17 @@ impl Table {
         let (history, today) = (&field.history, field.today[record]);
         let changes = history.of(record);
         let (before, after) = changes.split_at(changes.partition_point(|change| change.at < at));
+        // A later snapshot that shows today's value takes nothing from what the other histories prove.
+        let after = match after {
+            [only]
+                if before.is_empty()
+                    && self.is_snapshot(only)
+                    && (only.kind, only.new) == (ChangeKind::Sighting, today) =>
+            {
+                &[]
+            }
+            _ => after,
+        };
         match (before.last(), after) {
             (Some(last), _) if last.kind == ChangeKind::Lapse => Fact::assumed(last.old, Assumption::NothingMissed),
             (Some(last), []) => self.after_last_entry(field, record, at, last),
@@ -80,9 +91,12 @@ impl Table {
         }
     }
 
+    fn is_snapshot(&self, change: &Change) -> bool {
+        !self.histories[usize::from(change.source)].snapshots.is_empty()
+    }
+
     fn why_it_holds(&self, last: &Change) -> Assumption {
-        let is_snapshot = !self.histories[usize::from(last.source)].snapshots.is_empty();
-        if is_snapshot { Assumption::EarlierValueHolds } else { Assumption::HistoryComplete }
+        if self.is_snapshot(last) { Assumption::EarlierValueHolds } else { Assumption::HistoryComplete }
     }
 
     /// Where the last entry is not today's value, a write is missing, and it matters which side of `at` it fell.

@@ -147,7 +147,8 @@ fn try_out(draft: &dyn Fn() -> Result<Config>, plan: &Plan, listed: &mut Listed)
         return Ok((rules::suggest(config, plan, exports, None)?, Vec::new()));
     }
     let conclude = |config: &Config, dataset: Dataset| {
-        let counts = sanity_lines(&Sanity { doubtful_names: 0, ..Sanity::of(config, &dataset) }, true);
+        let counts =
+            sanity_lines(&Sanity { doubtful_names: 0, ..Sanity::of(config, &dataset) }, dataset.is_by_edition(), true);
         Ok((rules::suggest(config, plan, &dataset.exports, Some(&dataset.cohort))?, counts))
     };
     match loaded.filter(|_| !listed.has_answers()) {

@@ -6,7 +6,7 @@ use crate::values::text::{self, count};
 const EDITIONS_SHOWN: usize = 6;
 
 /// With `all`, no edition or table is left out.
-pub fn sanity_lines(sanity: &Sanity, all: bool) -> Vec<String> {
+pub fn sanity_lines(sanity: &Sanity, has_calendar: bool, all: bool) -> Vec<String> {
     let earlier = if all { 0 } else { sanity.editions.len().saturating_sub(EDITIONS_SHOWN) };
     let counts = |edition: &EditionCounts| {
         format!("{} {} = {} + {}", edition.name, count(edition.exhibitors), count(edition.renewed), count(edition.lost))
@@ -22,7 +22,8 @@ pub fn sanity_lines(sanity: &Sanity, all: bool) -> Vec<String> {
         }
         _ => format!("Rows with an account: {}.", rates.join(", ")),
     };
-    let mut lines = vec![format!("Exhibitors = renewed + lost: {}. {matched}", editions.join("; "))];
+    let sum = if has_calendar { "Exhibitors = renewed + lost" } else { "Rows = stayed + left" };
+    let mut lines = vec![format!("{sum}: {}. {matched}", editions.join("; "))];
     if sanity.doubtful_names > 0 {
         let names = text::counted(sanity.doubtful_names, "name");
         lines.push(format!("In doubt: {names}. `leakcheck init DIR --aliases` lists each with its likely matches."));

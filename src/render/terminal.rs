@@ -136,7 +136,11 @@ pub fn terminal(report: &Report, all: bool) -> String {
         percent(report.churn_rate),
         report.outcome.verb()
     ));
-    report.sanity.iter().flat_map(|sanity| super::sanity_lines(sanity, all)).for_each(|line| screen.line(line));
+    report
+        .sanity
+        .iter()
+        .flat_map(|sanity| super::sanity_lines(sanity, report.has_calendar, all))
+        .for_each(|line| screen.line(line));
     screen.line(words::money(report));
     item_table(&mut screen, report, report.gate.judged, report.judged(), most(ITEMS_SHOWN));
     if all && !report.not_judged().is_empty() {
@@ -180,14 +184,11 @@ pub fn terminal(report: &Report, all: bool) -> String {
         screen.line(format!("The proof assumes that {}.", report.gate.assumes.join("; ")));
     }
     let left_out: usize = report.inputs.iter().flat_map(|input| &input.left_out).map(|out| out.rows).sum();
-    report.notes.iter().filter(|note| all || note.kind == NoteKind::LeftOut).for_each(|note| {
-        let kind = match note.kind {
-            NoteKind::Assumed => "Assumed",
-            NoteKind::LeftOut => "Left out",
-            NoteKind::NotChecked => "Not checked",
-        };
-        screen.line(format!("{kind}: {}", note.text));
-    });
+    report
+        .notes
+        .iter()
+        .filter(|note| all || note.kind == NoteKind::LeftOut)
+        .for_each(|note| screen.line(note.to_string()));
     for (input, out) in
         report.inputs.iter().flat_map(|input| input.left_out.iter().map(move |out| (input, out))).filter(|_| all)
     {

@@ -75,5 +75,6 @@ impl<'a> Runner<'a> {
 fn call(function: &PipelineFunction, tables: Tables, copy: &str, pace: &mut Pace) -> Result<Table> {
     let outcome = pace.run(|| function.0(tables));
     checkpoint()?;
-    outcome.map_err(|cause| pace.error("the pipeline failed", copy, "make it cope with such tables").caused_by(cause))
+    let fix = if copy == UNCHANGED { "make it return the training table" } else { "make it cope with such tables" };
+    outcome.map_err(|cause| pace.error(format!("the pipeline failed: {cause}"), copy, fix).caused_by(cause))
 }

@@ -11,7 +11,7 @@ use crate::values::text::HIDDEN;
 
 /// The config's keys, which notes quote as they do values.
 const KEYS: &str = "where treated decided until since through modified created deleted ignore nulls via exported_at \
-                    encoding sheet model.score";
+                    encoding sheet codes model.score";
 
 /// The terms on which a report was redacted.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]

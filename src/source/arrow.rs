@@ -1,13 +1,16 @@
 //! Arrow arrays as polars columns, with stand-ins for the types that polars lacks.
 
-use polars::prelude::{Column, PolarsError, PolarsResult, Series};
-use polars_arrow::array::{Array, FixedSizeBinaryArray, PrimitiveArray, Utf8Array};
+use polars::prelude::{Column, DataType, PolarsError, PolarsResult, Series};
+use polars_arrow::array::{Array, DictionaryArray, FixedSizeBinaryArray, PrimitiveArray, StructArray, Utf8Array};
 use polars_arrow::datatypes::{ArrowDataType, Field, IntervalUnit, TimeUnit};
+use polars_arrow::match_integer_type;
 use polars_arrow::types::{days_ms, i256, months_days_ns};
 
 use crate::values::{DAY, DAYS_PER_MONTH};
 
 pub const UUID: &str = "arrow.uuid";
+/// The bands that `pandas.cut` makes.
+const PANDAS_INTERVAL: &str = "pandas.interval";
 /// A 64-bit float keeps this many digits.
 const FLOAT_DIGITS: usize = 15;
 
@@ -17,10 +20,15 @@ pub fn is_uuid(dtype: &ArrowDataType) -> bool {
 
 /// Whether [`column`] gives it another type.
 pub fn has_stand_in(dtype: &ArrowDataType) -> bool {
-    matches!(dtype, ArrowDataType::Extension(_) | ArrowDataType::Interval(_) | ArrowDataType::Decimal256(..))
+    match dtype {
+        ArrowDataType::Dictionary(_, values, _) => {
+            matches!(&**values, ArrowDataType::Extension(extension) if extension.name == PANDAS_INTERVAL)
+        }
+        _ => matches!(dtype, ArrowDataType::Extension(_) | ArrowDataType::Interval(_) | ArrowDataType::Decimal256(..)),
+    }
 }
 
-/// A UUID or a 256-bit decimal becomes text, an interval a duration, and an extension type what it is stored as.
+/// A UUID, a band or a 256-bit decimal becomes text, an interval a duration, and an extension type what it is stored as.
 pub fn column(field: &Field, array: Box<dyn Array>) -> PolarsResult<Column> {
     if !has_stand_in(&field.dtype) {
         return Series::try_from((field, array)).map(Column::from);
@@ -57,6 +65,11 @@ fn stand_in(dtype: &ArrowDataType, mut array: Box<dyn Array>) -> PolarsResult<Bo
             *array.dtype_mut() = array.dtype().to_storage().clone();
             stand_in(&extension.inner, array)?
         }
+        ArrowDataType::Dictionary(key, ..) => match_integer_type!(key, |$Key| {
+            let bands = view::<DictionaryArray<$Key>>(&*array)?;
+            let labels = band_labels(view::<StructArray>(&**bands.values())?)?;
+            texts(bands.keys_iter().map(|key| labels.get(key?).cloned()))
+        }),
         ArrowDataType::Decimal256(_, scale) => {
             let values = view::<PrimitiveArray<i256>>(&*array)?.iter();
             texts(values.map(|value| value.map(|value| show_decimal(&value.0.to_string(), *scale))))
@@ -83,6 +96,13 @@ fn stand_in(dtype: &ArrowDataType, mut array: Box<dyn Array>) -> PolarsResult<Bo
         }
         _ => array,
     })
+}
+
+fn band_labels(bands: &StructArray) -> PolarsResult<Vec<String>> {
+    let ends = bands.values().iter().map(|end| Series::from_arrow("".into(), end.clone())?.cast(&DataType::String));
+    let ends = ends.collect::<PolarsResult<Vec<Series>>>()?;
+    let label = |band| Ok(ends.iter().map(|end| end.str_value(band)).collect::<PolarsResult<Vec<_>>>()?.join(" to "));
+    (0..bands.len()).map(label).collect()
 }
 
 /// `parts` gives a span's months, days and microseconds.

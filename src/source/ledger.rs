@@ -61,8 +61,8 @@ fn reading_notes(origin: &Origin) -> Vec<Note> {
     if !unread.is_empty() {
         let columns = text::list(&unread, 20);
         ledger.note(
-            NoteKind::NotChecked,
-            format!("Not read in {}, as they hold lists or structs: {columns}.", origin.name),
+            NoteKind::LeftOut,
+            format!("Columns of {} that hold lists or structs: {columns}. Nothing here covers them.", origin.name),
         );
     }
     for (file, form) in origin.forms() {
@@ -114,6 +114,17 @@ pub struct Note {
     pub kind: NoteKind,
     /// The note.
     pub text: String,
+}
+
+impl std::fmt::Display for Note {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let kind = match self.kind {
+            NoteKind::Assumed => "Assumed",
+            NoteKind::LeftOut => "Left out",
+            NoteKind::NotChecked => "Not checked",
+        };
+        write!(formatter, "{kind}: {}", self.text)
+    }
 }
 
 #[derive(Debug, Clone, Default)]

@@ -53,7 +53,7 @@ impl Table {
     /// `stream` must point to an `ArrowArrayStream` that keeps to that interface, and that nothing else is using.
     pub unsafe fn from_arrow_stream(stream: *mut std::ffi::c_void) -> Result<Self> {
         let unreadable = |cause: PolarsError| {
-            let fix = "pass a table or a stream of record batches that has not been read yet";
+            let fix = "pass a table of numbers, text and times, or a stream of one that has not been read yet";
             Error::new("Arrow stream", format!("cannot be read ({cause})"), fix).of_kind(ErrorKind::Read)
         };
         if stream.is_null() {
@@ -82,7 +82,11 @@ impl Table {
 fn batch_as_frame(batch: Box<dyn Array>) -> PolarsResult<DataFrame> {
     let not_a_table = || PolarsError::SchemaMismatch("it holds one column, and not a table".into());
     let batch = batch.as_any().downcast_ref::<StructArray>().ok_or_else(not_a_table)?;
-    let columns = batch.fields().iter().zip(batch.values()).map(|(field, array)| arrow::column(field, array.clone()));
+    let columns = batch.fields().iter().zip(batch.values()).map(|(field, array)| {
+        let unsupported =
+            || PolarsError::SchemaMismatch(format!("the type of `{}` is not supported", field.name).into());
+        panics::caught(|| arrow::column(field, array.clone())).unwrap_or_else(|| Err(unsupported()))
+    });
     DataFrame::new(batch.len(), columns.collect::<PolarsResult<_>>()?)
 }
 

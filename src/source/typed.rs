@@ -68,7 +68,12 @@ pub fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
             }
         }
         DataType::Duration(unit) => {
-            let days = |ticks: i64| Cell::new(ticks as f64 / ticks_per_day(*unit));
+            // Through microseconds, a span has the same bits in every unit, even where a float would round its ticks.
+            let days = |ticks: i64| match unit {
+                TimeUnit::Nanoseconds => ((ticks / 1000) as f64 + (ticks % 1000) as f64 / 1000.0) / DAY as f64,
+                _ => ticks as f64 / ticks_per_day(*unit),
+            };
+            let days = |ticks: i64| Cell::new(days(ticks));
             builder
                 .extend_numbers(column.to_physical_repr().i64()?.iter().map(|ticks| ticks.map_or(Cell::BLANK, days)));
         }

@@ -279,8 +279,12 @@ fn the_dataverse_log_is_read_in_labels_and_rewound() {
     let stated = "since = 2020-01-01\nchanges = ";
     folder.replace("leakcheck.toml", "changes = ", stated);
     folder.run("rewind . --at 2023-03-01 -o early").expect(0).says(&["account.Relationship Type"]);
+    folder.run("build -o - --at 2023-03-01").says(&["account.customertypecode", "`8`", "`codes`"]);
     folder.replace("leakcheck.toml", "changes = ", "codes = { customertypecode = { 8 = 'Prospect' } }\nchanges = ");
     assert_eq!(built(&folder, "--at 2023-03-01", "t"), ["Customer", "Prospect"]);
+    folder.append("log.csv", &save(3, "2024-01-05", &[("statecode", 0, 1)]));
+    let shared = folder.run("build -o - --at 2023-03-01").says(&["for other tables than account"]);
+    assert!(!shared.stderr.contains("`codes`") && !shared.stderr.contains("is not in the table"), "{}", shared.stderr);
 }
 
 #[test]

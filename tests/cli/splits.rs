@@ -100,3 +100,10 @@ fn a_split_must_say_which_side_is_which() {
     let folder = Folder::with(&[("t.csv", &table("x,y,fold", 100, |i| format!("{i},{},{}", i % 2, i / 50)))]);
     folder.run("scan t.csv --target y --split fold").refuses(&["column `fold`", "neither train nor test"]);
 }
+
+#[test]
+fn a_split_with_no_accounts_or_times_says_what_went_unchecked() {
+    let row = |i: usize| format!("{},{},{}", i * 37 % 1009, i.is_multiple_of(3), i.is_multiple_of(5));
+    let folder = Folder::with(&[("t.csv", &table("x,y,is_test", 600, row))]);
+    folder.run("scan t.csv --target y --split is_test").expect(0).says(&["copies only", "--group"]);
+}

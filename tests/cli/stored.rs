@@ -73,3 +73,12 @@ fn the_record_keeps_every_earlier_line_and_shows_them() {
     );
     folder.write("notes.txt", "Not a record.\n").run("audit --record notes.txt").refuses(&["not a leakcheck record"]);
 }
+
+#[test]
+fn a_later_snapshot_takes_no_proof_away() {
+    let folder = Folder::demo(400, 1);
+    folder.run("init . --force").expect(0);
+    let before = folder.run("build -o -").expect(0).stdout;
+    folder.run("snapshot").expect(0);
+    assert_eq!(folder.run("build -o -").expect(0).stdout, before);
+}
