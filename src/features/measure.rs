@@ -252,6 +252,10 @@ impl<'a> Measure<'a> {
         let counts = |record| if all_count { Some(true) } else { self.counts(case, record, view) };
         match (self.aggregate, self.column) {
             (Aggregate::Count, None) if all_count => Cell::new(records.len() as f64),
+            (Aggregate::Count, None) => {
+                let count = records.map(|record| counts(record).map(u32::from)).sum::<Option<u32>>();
+                count.map_or(Cell::UNKNOWN, |count| Cell::new(count.into()))
+            }
             (Aggregate::Latest, _) => self.latest(records, counts, value),
             (Aggregate::DaysSince, None) => {
                 self.latest(records, counts, |record| self.days_at(self.table.created(record)))

@@ -1,6 +1,6 @@
 //! Ridge logistic regression, by Newton's method with conjugate gradients for each step.
 //!
-//! With smartcore's L-BFGS in its place, `uplift` takes several times as long.
+//! With smartcore's L-BFGS in its place, `uplift` takes over ten times as long.
 
 use crate::cancel::checkpoint;
 use crate::error::Result;

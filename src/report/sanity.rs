@@ -1,5 +1,6 @@
 //! The counts that an organiser can check against what they know, before believing any verdict.
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -65,7 +66,7 @@ impl Sanity {
         };
         Self {
             editions: editions.collect(),
-            tables: exports.tables.iter().map(match_rate).collect(),
+            tables: exports.tables.par_iter().map(match_rate).collect(),
             doubtful_names: exports.doubtful_names(config).len(),
             missed_snapshots: missed_snapshots(exports, cohort),
         }
