@@ -1,6 +1,7 @@
 //! A flat table with a target, as `scan` and `uplift` read it.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -167,18 +168,20 @@ impl<'a> Flat<'a> {
     fn key_rows(&mut self, columns: Range<usize>) -> Result<()> {
         let (mut keys, mut contents) = (std::mem::take(&mut self.keys), std::mem::take(&mut self.contents));
         let read = |&slot: &Slot| self.values(slot).map(|values| (copies::numbers_the_rows(&values), values));
-        let mix = |hashes: &mut [u64], cells: &[Cell]| {
-            hashes.iter_mut().zip(cells).for_each(|(hash, cell)| *hash = scramble(*hash ^ cell.bits()));
-        };
+        // Keys choose the sample, and must be the same in every release. Contents can do with a quicker hash.
+        let hasher = foldhash::fast::FixedState::default();
         for slots in self.columns[columns].chunks(8) {
             let columns = in_order(slots.par_iter().map(read))?;
             let blocks = keys.par_chunks_mut(ROWS_KEYED).zip(contents.par_chunks_mut(ROWS_KEYED));
             blocks.enumerate().for_each(|(block, (keys, contents))| {
                 for (is_id, values) in &columns {
                     let cells = &values.cells[block * ROWS_KEYED..];
-                    mix(keys, cells);
+                    keys.iter_mut().zip(cells).for_each(|(key, cell)| *key = scramble(*key ^ cell.bits()));
                     if !is_id {
-                        mix(contents, cells);
+                        contents
+                            .iter_mut()
+                            .zip(cells)
+                            .for_each(|(hash, cell)| *hash = hasher.hash_one((*hash, cell.bits())));
                     }
                 }
             });

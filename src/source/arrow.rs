@@ -1,7 +1,9 @@
 //! Arrow arrays as polars columns, with stand-ins for the types that polars lacks.
 
 use polars::prelude::{Column, DataType, PolarsError, PolarsResult, Series};
-use polars_arrow::array::{Array, DictionaryArray, FixedSizeBinaryArray, PrimitiveArray, StructArray, Utf8Array};
+use polars_arrow::array::{
+    Array, DictionaryArray, FixedSizeBinaryArray, MutableBinaryViewArray, PrimitiveArray, StructArray, Utf8Array,
+};
 use polars_arrow::datatypes::{ArrowDataType, Field, IntervalUnit, TimeUnit};
 use polars_arrow::match_integer_type;
 use polars_arrow::types::{days_ms, i256, months_days_ns};
@@ -30,6 +32,13 @@ pub fn has_stand_in(dtype: &ArrowDataType) -> bool {
 
 /// A UUID, a band or a 256-bit decimal becomes text, an interval a duration, and an extension type what it is stored as.
 pub fn column(field: &Field, array: Box<dyn Array>) -> PolarsResult<Column> {
+    // polars would make these views itself, in code that is built unoptimised.
+    if let Some(texts) =
+        array.as_any().downcast_ref::<Utf8Array<i64>>().filter(|_| field.dtype == ArrowDataType::LargeUtf8)
+    {
+        let views = MutableBinaryViewArray::<str>::from_iterator(texts.iter()).freeze();
+        return Series::from_arrow(field.name.clone(), views.boxed()).map(Column::from);
+    }
     if !has_stand_in(&field.dtype) {
         return Series::try_from((field, array)).map(Column::from);
     }

@@ -68,8 +68,13 @@ impl Bins {
 
     pub fn groups(&self, cells: &[Cell]) -> Vec<u8> {
         match self {
-            Self::Ranges(edges) if edges.len() < 4 => search::<4>(edges, cells),
-            Self::Ranges(edges) if edges.len() < 16 => search::<16>(edges, cells),
+            Self::Ranges(edges) if edges.len() < 16 => {
+                let (blocks, rest) = cells.as_chunks();
+                let mut groups = Vec::with_capacity(cells.len());
+                blocks.iter().for_each(|block| groups.extend(count_edges(edges, block)));
+                groups.extend(rest.iter().map(|&cell| self.group(cell)));
+                groups
+            }
             Self::Ranges(edges) if edges.len() < 32 => search::<32>(edges, cells),
             Self::Ranges(edges) => search::<256>(edges, cells),
             Self::Levels { .. } => cells.iter().map(|&cell| self.group(cell)).collect(),
@@ -87,6 +92,15 @@ impl Bins {
 
 fn without_value(cell: Cell) -> u8 {
     if cell.is_blank() { BLANK } else { UNKNOWN }
+}
+
+/// [`Bins::group`] for a few edges, each of which is compared with several cells in one instruction.
+fn count_edges(edges: &[f64], cells: &[Cell; 8]) -> [u8; 8] {
+    let mut below = [0u64; 8];
+    for &edge in edges {
+        (0..8).for_each(|lane| below[lane] += u64::from(edge < f64::from_bits(cells[lane].bits())));
+    }
+    std::array::from_fn(|lane| cells[lane].value().map_or_else(|| without_value(cells[lane]), |_| below[lane] as u8))
 }
 
 /// [`Bins::group`] for fewer than `SIZE` edges. A search of fixed depth has no branch, so many cells are under way at
