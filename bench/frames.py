@@ -21,23 +21,31 @@ from peers_scan import PEERS
 TARGET = "churned"
 
 
-def best_seconds(work: Callable[[], object], runs: int) -> float:
-    def once() -> float:
+def best_seconds(works: list[Callable[[], object]], runs: int) -> list[float]:
+    """The works take turns, so that a slow spell of the machine falls on all of them."""
+
+    def once(work: Callable[[], object]) -> float:
         start = time.perf_counter()
         work()
         return time.perf_counter() - start
 
-    return min(once() for _ in range(runs))
+    return [min(times) for times in zip(*([once(work) for work in works] for _ in range(runs)), strict=True)]
 
 
 def race_scans(root: Path, peers: list[str], runs: int) -> None:
     inputs.flat_table(root / "flat.csv", 500_000, 40)
-    frame = pd.read_csv(root / "flat.csv", engine="pyarrow")
-    print("| Work | leakcheck | Peer | Faster |\n|---|---|---|--:|")
-    for name in peers:
-        ours = best_seconds(partial(leakcheck.scan, frame, target=TARGET), runs)
-        theirs = best_seconds(partial(PEERS[name], frame, TARGET), runs)
-        print(f"| scan of a frame | {ours:.2f} s | {name}: {theirs:.2f} s | {theirs / ours:.1f}x |", flush=True)
+    plain = pd.read_csv(root / "flat.csv", engine="pyarrow")
+    smaller = {"f": "float32", "i": "int8"}
+    compact = plain.astype({name: smaller.get(dtype.kind, "category") for name, dtype in plain.dtypes.items()})
+    print("| Frame | leakcheck | Peer | Faster |\n|---|---|---|--:|")
+    for label, frame in {"As read": plain, "float32, int8 and categories": compact}.items():
+        for name in peers:
+            sides: list[Callable[[], object]] = [
+                partial(leakcheck.scan, frame, target=TARGET),
+                partial(PEERS[name], frame, TARGET),
+            ]
+            ours, theirs = best_seconds(sides, runs)
+            print(f"| {label} | {ours:.2f} s | {name}: {theirs:.2f} s | {theirs / ours:.1f}x |", flush=True)
 
 
 def frames_and_files(root: Path, runs: int) -> None:
@@ -62,7 +70,7 @@ def frames_and_files(root: Path, runs: int) -> None:
     }
     print("\n| From Python | On files | On pandas frames |\n|---|--:|--:|")
     for name, work in works.items():
-        files, frames = (best_seconds(partial(work, on_frames), runs) for on_frames in (False, True))
+        files, frames = best_seconds([partial(work, on_frames) for on_frames in (False, True)], runs)
         print(f"| {name} | {files:.2f} s | {frames:.2f} s |", flush=True)
 
 

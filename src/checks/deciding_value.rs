@@ -111,14 +111,21 @@ fn encoding(subject: &Subject, ties: &Ties, assessed: &[Assessment], context: &C
         || averages_to_base_rate(&subject.given.cells, rate(study.churned.iter().copied()))
         || others().any(|other| is_encoding_of(&subject.given.cells, &other.given.cells, &study.churned))
         || (has_value_for_each_outcome(ties, context)
-            && !others()
-                .any(|other| ties.share_fixed(&other.given.cells) >= NEARLY_ALWAYS && other.profile.is_graded()));
+            && !goes_with_a_measurement(&ties.shared(&subject.given), others()));
     is_encoding.then(|| {
         format!(
             "Rows with equal values agree on whether they {} far more than rows with neighbouring values do, \
              as in a leave-one-out encoding.",
             context.outcome_verb
         )
+    })
+}
+
+/// Whether one of `others` is a measurement that nearly never varies within the `sets` of rows.
+fn goes_with_a_measurement<'a>(sets: &[Vec<u32>], others: impl Iterator<Item = &'a Subject<'a>>) -> bool {
+    others.filter(|other| other.profile.is_graded()).any(|other| {
+        let cell = |row: &u32| other.given.cells[*row as usize];
+        rate(sets.iter().map(|rows| rows.iter().all(|row| cell(row) == cell(&rows[0])))) >= NEARLY_ALWAYS
     })
 }
 

@@ -10,7 +10,7 @@ use crate::config::{Config, OutcomeSettings};
 use crate::error::Result;
 use crate::history::{Filter, Table};
 use crate::source::{Ledger, NoteKind};
-use crate::values::{ALWAYS, Instant, NONE, Zone, as_cutoff, text};
+use crate::values::{ALWAYS, Instant, NONE, Zone, as_cutoff, sort_u32, text};
 
 pub const UNSETTLED: &str = "its outcome is not settled yet";
 /// Rows for an edition that the calendar lacks may be for an older one or another show, so they are no renewals.
@@ -111,7 +111,7 @@ pub fn derive_outcomes(
         }
         let mut attended: Vec<u32> =
             records().filter(|_| cutoffs.is_empty()).map(|record| table.edition(record)).collect();
-        attended.sort_unstable();
+        sort_u32(&mut attended);
         attended.dedup();
         for (&number, edition) in attended.iter().filter_map(|number| Some((number, calendar.get(*number)?))) {
             let has_closed = |next: u32| calendar.editions[next as usize].close <= exported_at;

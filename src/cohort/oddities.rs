@@ -3,7 +3,7 @@
 use super::calendar::UNLISTED_EDITION;
 use crate::history::{Ending, Mixture, OPEN_FROM, Table, TableHistory};
 use crate::source::{Ledger, NoteKind};
-use crate::values::{NEVER, NONE, text};
+use crate::values::{NEVER, NONE, sort_u32, text};
 
 pub fn note_oddities(table: &Table, raw: &TableHistory, ledger: &mut Ledger) {
     let name = &table.name;
@@ -57,7 +57,7 @@ pub fn note_oddities(table: &Table, raw: &TableHistory, ledger: &mut Ledger) {
         note(reversed, "reversed interval", format!("the end in {file} comes before the start, and is ignored."));
         let mut open: Vec<u32> =
             (0..ends.len()).filter(|&row| ends[row] >= OPEN_FROM).map(|row| history.table_row(row)).collect();
-        open.sort_unstable();
+        sort_u32(&mut open);
         let overlapping = open.chunk_by(|a, b| a == b).filter(|same| same.len() > 1 && same[0] != NONE).count();
         note(overlapping, "record", format!("more than one version in {file} is open; the latest start holds."));
     }

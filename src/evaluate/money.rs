@@ -65,7 +65,8 @@ impl Pricing<'_> {
             save_rate: settings.save_rate,
             currency: settings.currency.clone(),
         });
-        let [as_given, honest] = [given, honest].map(|ranking| self.programme(ranking, &cycle, assumptions.as_ref()));
+        let programme = |ranking| self.programme(ranking, &cycle, assumptions.as_ref());
+        let (as_given, honest) = rayon::join(|| programme(given), || programme(honest));
         Money {
             accounts: self.cycle.len(),
             churn_rate: churners / accounts,

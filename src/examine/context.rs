@@ -6,9 +6,10 @@ use crate::config::Rules;
 use crate::features::Feature;
 use crate::model::{Encoded, Learner, Split, Study};
 use crate::report::{Judged, Outcome, Redaction};
-use crate::stats::auc::{Auc, tally};
+use crate::stats::auc::Auc;
 use crate::stats::groups::Population;
 use crate::stats::tails::FAMILY_ERROR;
+use crate::stats::tally;
 use crate::values::{Values, text};
 
 /// The families of tests that each subject's share of that is split between.

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use crate::stats::sorted;
 use crate::values::{Cell, Kind, Values, spread};
 
 /// A column's middle is read off this many rows.
@@ -65,8 +66,7 @@ pub(super) struct Operand<'a> {
 
 impl<'a> Operand<'a> {
     pub fn new(values: &'a Values, rows: &[u32]) -> Self {
-        let mut seen: Vec<f64> = spread(&values.cells, ROWS_FOR_MIDDLE).into_iter().filter_map(Cell::value).collect();
-        seen.sort_unstable_by(f64::total_cmp);
+        let seen = sorted(spread(&values.cells, ROWS_FOR_MIDDLE).into_iter().filter_map(Cell::value));
         let has_sides = values.kind.is_ordered() || seen.chunk_by(|a, b| a == b).count() == 2;
         let middle = seen.get(seen.len() / 2).filter(|_| has_sides).map(|&median| {
             // Many rows may hold the median itself, so the cut goes beside it, where the halves are more even.

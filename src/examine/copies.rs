@@ -41,10 +41,9 @@ pub fn numbers_the_rows(values: &Values) -> bool {
         && all_differ(values.cells.clone())
 }
 
-pub fn has_repeats(contents: &[u64]) -> bool {
-    let mut sorted = contents.to_vec();
-    sorted.par_sort_unstable();
-    sorted.windows(2).any(|pair| pair[0] == pair[1])
+pub fn has_repeats(mut hashes: Vec<u64>) -> bool {
+    hashes.par_sort_unstable();
+    hashes.windows(2).any(|pair| pair[0] == pair[1])
 }
 
 /// Each set of rows that copy one another. `contents` is a hash of each row's features, and `cells` gives

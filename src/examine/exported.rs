@@ -36,14 +36,20 @@ impl LaterRows {
     }
 }
 
-/// A field comes with the [`LaterRows`] that it shares with the others of its table, and a feature with none.
+#[derive(Clone, Copy)]
+pub enum ExaminedAs<'r> {
+    /// With what it shares with the other fields of its table.
+    Field(&'r LaterRows),
+    Feature,
+}
+
 pub fn examine_exported<'a>(
     feature: &Feature<'a>,
-    of_table: Option<&LaterRows>,
+    role: ExaminedAs,
     cohort: &Cohort,
     context: &Context,
 ) -> Subject<'a> {
-    let among = if of_table.is_some() { Judged::Fields } else { Judged::Features };
+    let is_field = matches!(role, ExaminedAs::Field(_));
     let feature = settle_built_in_rules(feature, cohort, context);
     let read = |join| feature.values(&cohort.cases, When::CUTOFF, join);
     let mut rebuild = Rebuild::new(&feature, When::CUTOFF, cohort);
@@ -51,9 +57,7 @@ pub fn examine_exported<'a>(
 
     // A model may read a field from the latest row, from the row of the edition, or from all of them.
     let in_many_rows = match &feature.recipe {
-        Recipe::Measure(measure) if among == Judged::Fields && measure.column.is_some() && !measure.table.own_rows => {
-            Some(measure)
-        }
+        Recipe::Measure(measure) if is_field && measure.column.is_some() && !measure.table.own_rows => Some(measure),
         _ => None,
     };
     let mut views = vec![(differing(&rebuild.presumed, &exported), exported.clone())];
@@ -72,7 +76,8 @@ pub fn examine_exported<'a>(
     // A renewal field that is logged as it moves, such as a deal's stage, leaks in its own right.
     let is_readout = |field: &Field| field.history.exists() && field.rule.as_ref().is_some_and(|rule| rule.accuses());
     let may_be_due_to_rows = |measure: &&Measure| !measure.renewal_by_user && !measure.column.is_some_and(is_readout);
-    if let (Some(late), Some(measure), Some(of_table)) = (&mut late, in_many_rows.filter(may_be_due_to_rows), of_table)
+    if let (Some(late), Some(measure), ExaminedAs::Field(of_table)) =
+        (&mut late, in_many_rows.filter(may_be_due_to_rows), role)
     {
         let later_rows = of_table.of(measure, cohort);
         let is_among_them =
@@ -91,7 +96,7 @@ pub fn examine_exported<'a>(
         rebuild.mark_late(&feature, cohort, context);
     }
     let table = feature.recipe.measures()[0].table;
-    let is_field = among == Judged::Fields;
+
     let is_rows = is_field && feature.recipe.measures()[0].column.is_none();
     let purge = is_rows.then(|| find_purge(table, &read(Join::HONEST).cells, context)).flatten();
     let renewal_writes_predict = is_field && unruled_writes_predict(&feature, cohort, context);
@@ -104,7 +109,7 @@ pub fn examine_exported<'a>(
         context,
     );
     Subject {
-        among,
+        among: if is_field { Judged::Fields } else { Judged::Features },
         rule: feature.rule.clone(),
         is_supplied: false,
         proof: rebuild.proof,

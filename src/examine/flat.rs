@@ -76,6 +76,11 @@ const COLUMNS_KEYED: usize = 64;
 /// The hashes of this many rows stay in the cache from one column to the next.
 const ROWS_KEYED: usize = 2048;
 
+/// Keys choose the sample, and must be the same in every release.
+fn mix_key(key: &mut u64, cell: Cell) {
+    *key = scramble(*key ^ cell.bits());
+}
+
 pub struct Flat<'a> {
     pub frame: Frame<'a>,
     pub rules: Rules,
@@ -91,8 +96,8 @@ pub struct Flat<'a> {
     period_of: Vec<u32>,
     /// Orders rows, or groups, by their contents, so that sorting the file changes no result.
     keys: Vec<u64>,
-    /// A hash of each row's features, but for ids and row numbers.
-    contents: Vec<u64>,
+    /// Some rows may be alike in all but their ids and row numbers. In most tables none are.
+    may_repeat: bool,
     /// Sets of the file's rows that copy one another.
     pub copies: Vec<Vec<u32>>,
     outcome_names: Vec<String>,
@@ -142,8 +147,7 @@ impl<'a> Flat<'a> {
         let counted = churned.iter().position(|&churned| churned).map_or(0, |place| rows[place] as usize);
         let outcome = Outcome::new(frame.name(target), frame.text(target).get(counted));
         let (accounts, period_of) = ((0..rows.len() as u32).collect(), vec![0; rows.len()]);
-        let keys = churned.iter().map(|&churned| churned.into()).collect();
-        let contents = vec![0; rows.len()];
+
         let mut flat = Self {
             is_as_read: rows.len() == frame.rows(),
             frame,
@@ -154,40 +158,47 @@ impl<'a> Flat<'a> {
             churned,
             accounts,
             period_of,
-            keys,
-            contents,
+            keys: Vec::new(),
+            may_repeat: false,
             copies: Vec::new(),
             outcome_names,
             outcome,
             ledger,
         };
-        flat.key_rows(0..flat.columns.len().min(COLUMNS_KEYED))?;
+        flat.key_rows()?;
         Ok(flat)
     }
 
-    fn key_rows(&mut self, columns: Range<usize>) -> Result<()> {
-        let (mut keys, mut contents) = (std::mem::take(&mut self.keys), std::mem::take(&mut self.contents));
+    fn key_rows(&mut self) -> Result<()> {
+        let mut hashes: Vec<(u64, u64)> = self.churned.iter().map(|&churned| (churned.into(), 0)).collect();
+        self.hash_rows(&mut hashes, 0..self.columns.len().min(COLUMNS_KEYED), |(key, sketch), cell, is_id| {
+            mix_key(key, cell);
+            // A weak hash will do, as rows that it confuses are looked at again.
+            *sketch = sketch.rotate_left(23).wrapping_add(if is_id { 0 } else { cell.bits() });
+        })?;
+        let sketches;
+        (self.keys, sketches) = hashes.into_iter().unzip();
+        self.may_repeat = copies::has_repeats(sketches);
+        Ok(())
+    }
+
+    /// Calls `mix` on each row's hash with each of its cells in `columns`, and whether that column numbers the rows.
+    fn hash_rows<H: Send>(
+        &self,
+        hashes: &mut [H],
+        columns: Range<usize>,
+        mix: impl Fn(&mut H, Cell, bool) + Sync,
+    ) -> Result<()> {
         let read = |&slot: &Slot| self.values(slot).map(|values| (copies::numbers_the_rows(&values), values));
-        // Keys choose the sample, and must be the same in every release. Contents can do with a quicker hash.
-        let hasher = foldhash::fast::FixedState::default();
         for slots in self.columns[columns].chunks(8) {
             let columns = in_order(slots.par_iter().map(read))?;
-            let blocks = keys.par_chunks_mut(ROWS_KEYED).zip(contents.par_chunks_mut(ROWS_KEYED));
-            blocks.enumerate().for_each(|(block, (keys, contents))| {
-                for (is_id, values) in &columns {
+            hashes.par_chunks_mut(ROWS_KEYED).enumerate().for_each(|(block, hashes)| {
+                for &(is_id, ref values) in &columns {
                     let cells = &values.cells[block * ROWS_KEYED..];
-                    keys.iter_mut().zip(cells).for_each(|(key, cell)| *key = scramble(*key ^ cell.bits()));
-                    if !is_id {
-                        contents
-                            .iter_mut()
-                            .zip(cells)
-                            .for_each(|(hash, cell)| *hash = hasher.hash_one((*hash, cell.bits())));
-                    }
+                    hashes.iter_mut().zip(cells).for_each(|(hash, &cell)| mix(hash, cell, is_id));
                 }
             });
         }
-
-        (self.keys, self.contents) = (keys, contents);
         Ok(())
     }
 
@@ -195,7 +206,7 @@ impl<'a> Flat<'a> {
     pub fn keep(&mut self, places: &[u32]) {
         (self.rows, self.churned, self.keys) =
             (pick(&self.rows, places), pick(&self.churned, places), pick(&self.keys, places));
-        (self.contents, self.is_as_read) = (pick(&self.contents, places), false);
+        self.is_as_read = false;
         self.accounts.truncate(places.len());
         self.period_of.truncate(places.len());
     }
@@ -223,10 +234,18 @@ impl<'a> Flat<'a> {
 
     /// Treats rows that are identical beyond chance as one account, and counts those that copy another.
     pub fn group_copies(&mut self) -> Result<usize> {
-        if !copies::has_repeats(&self.contents) {
+        if !self.may_repeat {
             return Ok(0);
         }
-        self.key_rows(self.columns.len().min(COLUMNS_KEYED)..self.columns.len())?;
+        let (mut keys, mut contents, columns) =
+            (std::mem::take(&mut self.keys), vec![0; self.rows.len()], self.columns.len());
+        self.hash_rows(&mut keys, columns.min(COLUMNS_KEYED)..columns, |key, cell, _| mix_key(key, cell))?;
+        self.keys = keys;
+        self.hash_rows(&mut contents, 0..columns, |hash: &mut u64, cell, is_id| {
+            if !is_id {
+                *hash = foldhash::fast::FixedState::default().hash_one((*hash, cell.bits()));
+            }
+        })?;
         let cells = |column: usize, places: &[u32]| {
             let values = self.values(self.columns[column])?;
             // An id is no part of the match, so it must not make the match look rare.
@@ -236,7 +255,7 @@ impl<'a> Flat<'a> {
                 pick(&values.cells, places)
             })
         };
-        let sets = copies::find(&self.contents, &self.churned, self.columns.len(), cells)?;
+        let sets = copies::find(&contents, &self.churned, columns, cells)?;
         self.copies = sets.iter().map(|set| pick(&self.rows, set)).collect();
         if !sets.is_empty() {
             let joined = copies::join_accounts(&self.accounts, &sets);

@@ -13,7 +13,7 @@ use crate::stats::auc::Auc;
 use crate::stats::bins::Bins;
 use crate::stats::tails::normal_above;
 use crate::stats::{Estimate, Standardised, mean, scramble};
-use crate::values::{Cell, Kind, Values, map_all, pick, spread};
+use crate::values::{Cell, Kind, Values, map_all, pick, sort_u32, spread};
 
 /// Rows of each outcome to screen on: enough to see an AUC of 0.7, and few enough to sort for every pair.
 const SCREENING_ROWS: usize = 128;
@@ -126,7 +126,7 @@ impl Sample {
         let test = [false, true].map(|churned| of_outcome(churned, TEST_ROWS, &|account| !is_used[account as usize]));
         let is_enough = screening.iter().chain(&test).all(|rows| rows.len() >= LEAST_ROWS);
         let mut test = test.concat();
-        test.sort_unstable();
+        sort_u32(&mut test);
         is_enough.then(|| Self { renewers: screening[0].len(), screening: screening.concat(), test })
     }
 
@@ -149,7 +149,7 @@ impl Sample {
         };
         let mut keys = Vec::with_capacity(self.screening.len());
         keys.extend(numbers.enumerate().filter(|(_, number)| number.is_finite()).map(key));
-        keys.sort_unstable();
+        sort_u32(&mut keys);
         let churners = keys.iter().filter(|&&key| key & 1 == 1).count();
         if churners.min(keys.len() - churners) < LEAST_ROWS {
             return 0.0;
@@ -207,7 +207,7 @@ impl Sample {
     /// The AUC on `rows` of a number's order, either way, or of its groups as ranked on the screening rows.
     fn auc(&self, cell: impl Fn(u32) -> Cell, rows: &[u32], study: &Study) -> Auc {
         let learnt: Vec<Cell> = self.screening.iter().map(|&row| cell(row)).collect();
-        let bins = Bins::quantiles(learnt.iter().filter_map(|cell| cell.value()).collect(), 2 * GROUPS);
+        let bins = Bins::quantiles(learnt.iter().filter_map(|cell| cell.value()), 2 * GROUPS);
         // Half a row, split as the sample is, keeps an empty group in the middle of the ranking.
         let prior = 0.5 * self.renewers as f64 / learnt.len() as f64;
         let mut counts = [[prior, 0.5 - prior]; 256];

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::context::{Context, study_rows};
-use super::exported::{LaterRows, examine_exported};
+use super::exported::{ExaminedAs, LaterRows, examine_exported};
 use super::replayed::examine_replayed;
 use super::sides::UserSplit;
 use super::subject::{Prediction, Purge, Subject};
@@ -143,7 +143,7 @@ impl<'a> Plan<'a> {
                 .get(if is_generated { &feature.name } else { &description })
                 .filter(|_| is_generated || is_plain());
             same.map_or_else(
-                || examine_exported(feature, None, cohort, context),
+                || examine_exported(feature, ExaminedAs::Feature, cohort, context),
                 |&field| Subject {
                     name: feature.name.clone(),
                     among: Judged::Features,
@@ -162,7 +162,7 @@ impl<'a> Plan<'a> {
         let later_rows: HashMap<&String, LaterRows> = tables.map(|table| (&table.name, LaterRows::default())).collect();
         let mut fields = map_all(&self.fields, |field| {
             let of_table = &later_rows[&field.recipe.measures()[0].table.name];
-            examine_exported(field, Some(of_table), &self.dataset.cohort, context)
+            examine_exported(field, ExaminedAs::Field(of_table), &self.dataset.cohort, context)
         })?;
         keep_only_leaking_causes(&mut fields);
         let purges = purges(&fields);

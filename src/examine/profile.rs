@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::context::Context;
 use crate::model::{Encoded, Encoding};
 use crate::report::Decile;
-use crate::stats::Standardised;
 use crate::stats::bins::{self, BLANK, Bins, UNKNOWN};
 use crate::stats::groups::{Group, compare};
 use crate::stats::tails::normal_above;
+use crate::stats::{Standardised, sorted};
 use crate::values::{Cell, Kind, Values, mode, spread, text};
 
 /// A category shows this many levels; the rest share a row.
@@ -88,12 +88,12 @@ impl Profile {
 
 fn is_identifier(values: &Values, accounts: &[u32]) -> bool {
     let first_rows = (0..values.cells.len()).filter(|&row| row == 0 || accounts[row] != accounts[row - 1]);
-    let mut ids: Vec<f64> = first_rows.take(5000).map(|row| values.cells[row].value().unwrap_or(0.5)).collect();
+    let ids: Vec<f64> = first_rows.take(5000).map(|row| values.cells[row].value().unwrap_or(0.5)).collect();
     let accounts = ids.len();
     if !matches!(values.kind, Kind::Number | Kind::Text(_)) || ids.iter().any(|id| id.fract() != 0.0) {
         return false;
     }
-    ids.sort_unstable_by(f64::total_cmp);
+    let mut ids = sorted(ids);
     ids.dedup();
     // Amounts can all differ too, but they span orders of magnitude and thin out towards the top.
     let (low, middle, high) = (ids[0], ids[ids.len() / 2], ids[ids.len() - 1]);
@@ -105,15 +105,7 @@ fn quantiles(all: &Values, studied: &Values, unit: &str, hidden: bool, context: 
     let cut_on = if all.cells.len() <= EXACT_DECILE_ROWS || all.kind.is_text() { all } else { studied };
     let bins = Bins::learn(cut_on.cells.iter().copied(), &all.kind, 10, bins::MOST, 1);
     let ids = bins.groups(&all.cells);
-    let mut ranges = [(f64::INFINITY, f64::NEG_INFINITY); 256];
-    for (&id, cell) in ids.iter().zip(&all.cells) {
-        let range = &mut ranges[usize::from(id)];
-        // Seldom true after the first few rows.
-        if let Some(value) = cell.value().filter(|&value| value < range.0 || value > range.1) {
-            *range = (range.0.min(value), range.1.max(value));
-        }
-    }
-    let ranges = ranges.map(|(low, high)| (Cell::new(low), Cell::new(high)));
+    let ranges = bins::extents(&ids, &all.cells);
     let slice = |group: Group| {
         let (low, high) = ranges[usize::from(group.id)];
         let (cut, label) = match (all.kind.describe(low), all.kind.describe(high)) {

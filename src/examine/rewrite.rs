@@ -60,7 +60,7 @@ impl Rewrite<'_> {
         if self.after.kind.name() == self.before.kind.name() && self.after.kind.is_ordered() {
             let rise =
                 |row: usize| before[row].value().map_or(Cell::BLANK, |before| after[row].map(|after| after - before));
-            let halves = Bins::quantiles(late_rows.iter().filter_map(|&row| rise(row as usize).value()).collect(), 2);
+            let halves = Bins::quantiles(late_rows.iter().filter_map(|&row| rise(row as usize).value()), 2);
             groupings.push(of_late_rows(&|row| halves.group(rise(row))));
         }
         let mut in_one_period = None;

@@ -12,7 +12,7 @@ use crate::cohort::{Case, Cohort, Dataset, Exports, Sampled};
 use crate::error::Result;
 use crate::model::{Encoded, Learner, Model, Study};
 use crate::stats::bins::{self, Bins};
-use crate::stats::groups::compare;
+use crate::stats::groups::{Population, compare};
 use crate::stats::rate;
 use crate::stats::tails::FAMILY_ERROR;
 use crate::values::{Cell, Instant, Values};
@@ -82,11 +82,17 @@ fn test(
     let sample = Study::sample(whole.population(), study_rows(supported.features.len(), Learner::Logistic), |row| {
         whole.accounts[row].into()
     });
-    let cohort = whole.pick(&sample.rows);
+
     let chosen: Vec<bool> = sample.rows.iter().map(|&row| rows[row as usize].2).collect();
     let features = supported.rebuild(&Sampled::new(&whole, &sample.rows));
-    let (risk, chance) = (bands(&features, &sample, &cohort.churned)?, bands(&features, &sample, &chosen)?);
+    let (risk, chance) = (bands(&features, &sample, &sample.churned)?, bands(&features, &sample, &chosen)?);
     let strata: Vec<u8> = risk.iter().zip(&chance).map(|(risk, chance)| risk * BANDS + chance).collect();
+    let population = Population {
+        churned: &sample.churned,
+        accounts: &sample.accounts,
+        period_of: &sample.period_of,
+        ..whole.population()
+    };
     let predicts = |part: Option<u8>| {
         let side = |row: usize| {
             if part.is_none_or(|part| risk[row] * PARTS / BANDS == part) {
@@ -95,7 +101,7 @@ fn test(
                 bins::UNKNOWN
             }
         };
-        let groups = compare(cohort.population(), &(0..chosen.len()).map(side).collect::<Vec<_>>(), Some(&strata));
+        let groups = compare(population, &(0..chosen.len()).map(side).collect::<Vec<_>>(), Some(&strata));
         groups.get(1).is_some_and(|group| {
             group.p_value() * f64::from(PARTS + 1) < FAMILY_ERROR
                 && group.overall.log_odds_ratio().abs() >= LEAST_ODDS_RATIO.ln()
@@ -118,6 +124,6 @@ fn bands(features: &[Values], sample: &Study, target: &[bool]) -> Result<Vec<u8>
     let folds = study.folds();
     let encoded: Vec<Encoded> = features.par_iter().map(|values| Encoded::new(values, &study, &folds)).collect();
     let scores = Model::fit(Learner::Logistic, &study, &folds, &encoded.iter().collect::<Vec<_>>())?.scores;
-    let bins = Bins::quantiles(scores.clone(), BANDS.into());
+    let bins = Bins::quantiles(scores.iter().copied(), BANDS.into());
     Ok(scores.into_iter().map(|score| bins.group(Cell::new(score)).min(BANDS - 1)).collect())
 }

@@ -8,7 +8,7 @@ use crate::cohort::{Dataset, Joined};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::source::Slot;
-use crate::stats::auc::dense_ranks;
+use crate::stats::dense_ranks;
 use crate::values::{Cell, NONE, Values, as_levels, boolean, names, pick, rows_where, text};
 
 const TRAINING_WORDS: [&str; 4] = ["train", "training", "fit", "tr"];

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::model::{Encoded, Learner, Model, Split, Study};
 use crate::report::{SplitPrice, SplitReport};
 use crate::stats::scramble;
-use crate::values::{pick, rows_where};
+use crate::values::{pick, rows_where, sort_u32};
 
 /// Models see this many of the study's rows, and this many of the features.
 const ROWS_PRICED: usize = 16_000;
@@ -123,7 +123,7 @@ fn price(
     any.sort_by_key(|&row| scramble(row.into()));
     let as_many = |rows: usize| {
         let mut rows = any[..rows].to_vec();
-        rows.sort_unstable();
+        sort_u32(&mut rows);
         rows
     };
     let theirs = study.chosen(sound.iter().map(|(train, test)| (as_many(train.len()), test.clone())).collect());

@@ -1,9 +1,10 @@
 //! The rows that share each exact value of a number, set against those at the values around it.
 
 use crate::model::Study;
+use crate::stats::groups::has_repeats;
 use crate::stats::tails::{binomial_at_least, normal_above};
-use crate::stats::{rate, sort_key};
-use crate::values::{Cell, Values};
+use crate::stats::{rate, tally_values};
+use crate::values::{Cell, Values, rows_where, sort_u32};
 
 /// A value is compared with this many on each side.
 const NEIGHBOURS: usize = 4;
@@ -64,7 +65,7 @@ pub struct Spike {
 pub struct Ties {
     /// In order of value.
     ties: Vec<Tie>,
-    /// One row of the study for each account in each tie, in the same order.
+    /// One row of the study for each account in each tie.
     rows: Vec<u32>,
     totals: [u32; 2],
 }
@@ -77,29 +78,30 @@ fn around(ties: &[Tie], place: usize) -> impl Iterator<Item = &Tie> {
     ties[place.saturating_sub(NEIGHBOURS)..place].iter().chain(ties[place + 1..].iter().take(NEIGHBOURS))
 }
 
+/// The first row at which each account holds each of its values.
+fn first_rows_at_each_value(cells: &[Cell], accounts: &[u32]) -> Vec<u32> {
+    let mut rows = rows_where(cells.len(), |row| cells[row].value().is_some());
+    if has_repeats(accounts) {
+        let same_account = |a: &u32, b: &u32| accounts[*a as usize] == accounts[*b as usize];
+        rows.chunk_by_mut(same_account).for_each(|own| own.sort_by_key(|&row| cells[row as usize]));
+        rows.dedup_by_key(|row| (accounts[*row as usize], cells[*row as usize]));
+    }
+    rows
+}
+
 impl Ties {
     /// `values` has a cell for each row of the study. An account counts once for each value that it holds.
     pub fn new(values: &Values, study: &Study) -> Self {
-        let mut order = Vec::with_capacity(values.cells.len());
-        order.extend(values.cells.iter().zip(0u32..).filter_map(|(cell, row)| Some((sort_key(cell.value()?), row))));
-        order.sort_unstable_by_key(|entry| entry.0);
-        let (mut ties, mut rows) = (Vec::with_capacity(order.len()), Vec::with_capacity(order.len()));
-        let has_repeats = study.accounts.last().is_some_and(|&last| last as usize + 1 < study.len());
-        for tied in order.chunk_by_mut(|a, b| a.0 == b.0) {
-            if has_repeats {
-                tied.sort_unstable();
-            }
-            let mut counts = [0; 2];
-            for account in tied.chunk_by(|a, b| study.accounts[a.1 as usize] == study.accounts[b.1 as usize]) {
-                counts[usize::from(study.churned[account[0].1 as usize])] += 1;
-                rows.push(account[0].1);
-            }
-            ties.push(Tie { value: values.cells[tied[0].1 as usize], counts, usual: 0 });
-        }
+        let (cells, rows) = (&values.cells, first_rows_at_each_value(&values.cells, &study.accounts));
+        let (distinct, counts) =
+            tally_values(rows.iter().map(|&row| (cells[row as usize].value_or_nan(), study.churned[row as usize])));
+        let tie = |(value, counts)| Tie { value: Cell::new(value), counts, usual: 0 };
+        let (mut ties, mut sizes) = (Vec::from_iter(distinct.into_iter().zip(counts).map(tie)), Vec::new());
         for place in 0..ties.len() {
             if ties[place].size() >= LEAST_SPIKE {
-                let mut sizes: Vec<u32> = around(&ties, place).map(Tie::size).collect();
-                sizes.sort_unstable();
+                sizes.clear();
+                sizes.extend(around(&ties, place).map(Tie::size));
+                sort_u32(&mut sizes);
                 ties[place].usual = sizes.get(sizes.len() / 2).copied().unwrap_or(ties[place].size());
             }
         }
@@ -109,7 +111,7 @@ impl Ties {
     /// The values that stand out, but for those at the ends of the scale, which have no rate on one side.
     pub fn spikes(&self) -> Vec<Spike> {
         let base = f64::from(self.totals[1]) / self.rows.len() as f64;
-        if self.ties.len() < LEAST_VALUES || self.totals.contains(&0) {
+        if self.ties.len() < LEAST_VALUES || self.totals.contains(&0) || !self.ties.iter().any(Tie::is_spike) {
             return Vec::new();
         }
         let wanted = (RARER_ROWS_NEARBY / base.min(1.0 - base)) as u32;
@@ -196,11 +198,10 @@ impl Ties {
         rate(self.ties.iter().map(|tie| (tie.counts[1] > tie.counts[0]) == churned))
     }
 
-    /// The share of repeated values at which another column, given on the study's rows, never varies.
-    pub fn share_fixed(&self, other: &[Cell]) -> f64 {
-        let mut rest = self.rows.as_slice();
-        let sets = self.ties.iter().filter_map(|tie| rest.split_off(..tie.size() as usize));
-        let is_fixed = |rows: &[u32]| rows.iter().all(|&row| other[row as usize] == other[rows[0] as usize]);
-        rate(sets.filter(|rows| rows.len() > 1).map(is_fixed))
+    /// The rows of each value that several accounts hold. `values` are those that the ties were made from.
+    pub fn shared(&self, values: &Values) -> Vec<Vec<u32>> {
+        let (mut rows, cell) = (self.rows.clone(), |row: &u32| values.cells[*row as usize]);
+        rows.sort_by_key(cell);
+        rows.chunk_by(|a, b| cell(a) == cell(b)).filter(|rows| rows.len() > 1).map(Vec::from).collect()
     }
 }

@@ -45,17 +45,7 @@ impl Table {
         let (history, today) = (&field.history, field.today[record]);
         let changes = history.of(record);
         let (before, after) = changes.split_at(changes.partition_point(|change| change.at < at));
-        // A later snapshot that shows today's value takes nothing from what the other histories prove.
-        let after = match after {
-            [only]
-                if before.is_empty()
-                    && self.is_snapshot(only)
-                    && (only.kind, only.new) == (ChangeKind::Sighting, today) =>
-            {
-                &[]
-            }
-            _ => after,
-        };
+        let only_shows_today = |change: &Change| (change.kind, change.new) == (ChangeKind::Sighting, today);
         match (before.last(), after) {
             (Some(last), _) if last.kind == ChangeKind::Lapse => Fact::assumed(last.old, Assumption::NothingMissed),
             (Some(last), []) => self.after_last_entry(field, record, at, last),
@@ -63,18 +53,15 @@ impl Table {
                 Fact::assumed(last.new, Assumption::NothingMissed)
             }
             (Some(last), _) => Fact::assumed(last.new, self.why_it_holds(last)),
-            (None, []) if field.purpose == Purpose::Key => Fact::Proved(today),
-            (None, []) if history.is_complete_from(at) && self.is_logged_to_today(field, record) => {
-                Fact::assumed(today, Assumption::HistoryComplete)
-            }
-            (None, []) => self.as_exported(field, record, at),
+            (None, []) => self.never_written(field, record, at),
+            // A later snapshot takes nothing from what the other histories prove.
+            (None, [only]) if only_shows_today(only) && self.is_snapshot(only) => self.never_written(field, record, at),
             (None, [first, ..]) if !first.old.is_unknown() && history.is_complete_from(at) => {
                 Fact::assumed(first.old, Assumption::HistoryComplete)
             }
             (None, [first, ..]) if !first.old.is_unknown() => Fact::assumed(first.old, Assumption::NothingMissed),
-            (None, [only]) if only.kind == ChangeKind::Sighting && only.new == today => {
-                self.as_exported(field, record, at)
-            }
+            // A version table that lists the record only later was not complete for it.
+            (None, [only]) if only_shows_today(only) => self.as_exported(field, record, at),
             (None, [first, ..]) if first.kind == ChangeKind::Sighting => {
                 Fact::assumed(first.new, Assumption::NothingMissed)
             }
@@ -97,6 +84,18 @@ impl Table {
 
     fn why_it_holds(&self, last: &Change) -> Assumption {
         if self.is_snapshot(last) { Assumption::EarlierValueHolds } else { Assumption::HistoryComplete }
+    }
+
+    /// What a record held, if no history shows a write to the field.
+    #[inline]
+    fn never_written(&self, field: &Field, record: usize, at: Instant) -> Fact<Cell> {
+        if field.purpose == Purpose::Key {
+            Fact::Proved(field.today[record])
+        } else if field.history.is_complete_from(at) && self.is_logged_to_today(field, record) {
+            Fact::assumed(field.today[record], Assumption::HistoryComplete)
+        } else {
+            self.as_exported(field, record, at)
+        }
     }
 
     /// Where the last entry is not today's value, a write is missing, and it matters which side of `at` it fell.

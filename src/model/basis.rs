@@ -1,6 +1,7 @@
 //! Unbinned encodings for the effect models: straight lines, level indicators and linear splines.
 
 use crate::stats::bins::{BLANK, Bins};
+use crate::stats::sorted;
 use crate::stats::{mean, variance};
 use crate::values::{Cell, Values, spread};
 
@@ -45,8 +46,7 @@ impl SplineBasis {
             std::sync::Arc::new(Bins::learn(cells.iter().copied(), &values.kind, 1, MOST_LEVELS, LEAST_LEVEL_ROWS));
         let groups = (0..bins.rest().unwrap_or(0)).chain([BLANK]);
         let mut shapes: Vec<(Piece, usize)> = groups.map(|group| (Piece::Indicator(bins.clone(), group), 0)).collect();
-        let mut sorted: Vec<f64> = cells.iter().filter_map(|cell| cell.value()).collect();
-        sorted.sort_unstable_by(f64::total_cmp);
+        let sorted = sorted(cells.iter().filter_map(|cell| cell.value()));
         if let (true, Some(&low), Some(&high)) = (values.kind.is_ordered(), sorted.first(), sorted.last()) {
             let quantile = |share: f64| sorted[(share * (sorted.len() - 1) as f64) as usize];
             // A spline's outer pieces are flat past the last percent, where a few rows would steer them.

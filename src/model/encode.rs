@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::learner::Learner;
 use super::study::{Fold, Split, Study};
-use crate::stats::auc::{Auc, dense_ranks};
+use crate::stats::auc::Auc;
 use crate::stats::bins::{self, Bins, UNKNOWN};
+use crate::stats::dense_ranks;
 use crate::values::{Values, spread};
 
 /// A bin should hold about this many rows of the rarer class.
@@ -50,7 +51,9 @@ pub struct Signal {
 impl<'a> Encoded<'a> {
     /// `values` has a cell for each row of the study.
     pub fn new(values: &'a Values, study: &Study, split: &Split) -> Self {
-        let folds = split.folds.iter().map(|fold| Scores::learn(values, &study.churned, fold));
+        let bins: Vec<Bins> = split.folds.iter().map(|fold| learn_bins(values, fold)).collect();
+        let folds = split.folds.iter().zip(Bins::groups_under_each(&bins, &values.cells));
+        let folds = folds.map(|(fold, bins)| Scores::learn(bins, values.kind.is_ordered(), &study.churned, fold));
         Self::with(values, Encoding(folds.collect()))
     }
 
@@ -71,9 +74,7 @@ impl<'a> Encoded<'a> {
     /// What a learner is given. Trees find their own cuts in numbers.
     pub(super) fn input(&self, learner: Learner, fold: usize, row: u32) -> f64 {
         match learner {
-            Learner::Boosted if self.values.kind.is_ordered() => {
-                self.values.cells[row as usize].value().unwrap_or(f64::NAN)
-            }
+            Learner::Boosted if self.values.kind.is_ordered() => self.values.cells[row as usize].value_or_nan(),
             _ => self.log_odds(fold, row),
         }
     }
@@ -103,21 +104,23 @@ impl<'a> Encoded<'a> {
     }
 }
 
-impl Scores {
-    fn learn(values: &Values, churned: &[bool], fold: &Fold) -> Self {
-        let churners = fold.churners;
-        let ranges = (churners.min(fold.train.len() - churners) / RARER_ROWS_PER_BIN).clamp(BIN_RANGE.0, BIN_RANGE.1);
-        let sampled = spread(&fold.train, if values.kind.is_ordered() { ROWS_FOR_EDGES } else { usize::MAX });
-        let least = LEAST_LEVEL_ROWS.min(fold.train.len() / 20);
-        let cells = sampled.iter().map(|&row| values.cells[row as usize]);
-        let bins = Bins::learn(cells, &values.kind, ranges, bins::MOST, least).groups(&values.cells);
+fn learn_bins(values: &Values, fold: &Fold) -> Bins {
+    let churners = fold.churners;
+    let ranges = (churners.min(fold.train.len() - churners) / RARER_ROWS_PER_BIN).clamp(BIN_RANGE.0, BIN_RANGE.1);
+    let sampled = spread(&fold.train, if values.kind.is_ordered() { ROWS_FOR_EDGES } else { usize::MAX });
+    let least = LEAST_LEVEL_ROWS.min(fold.train.len() / 20);
+    let cells = sampled.iter().map(|&row| values.cells[row as usize]);
+    Bins::learn(cells, &values.kind, ranges, bins::MOST, least)
+}
 
+impl Scores {
+    fn learn(bins: Vec<u8>, is_ordered: bool, churned: &[bool], fold: &Fold) -> Self {
         let mut counts = [[0u32; 2]; 256];
         fold.train
             .iter()
             .for_each(|&row| counts[usize::from(bins[row as usize])][usize::from(churned[row as usize])] += 1);
         counts[usize::from(UNKNOWN)] = [0; 2];
-        let (log_odds, signal) = shrink(&counts, values.kind.is_ordered()).unzip();
+        let (log_odds, signal) = shrink(&counts, is_ordered).unzip();
         Self { bins, log_odds: log_odds.unwrap_or([0.0; 256]), signal }
     }
 }

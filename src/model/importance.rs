@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::fit::Model;
-use crate::stats::auc::Auc;
+use crate::stats::auc::bare_auc;
 use crate::stats::{Standardised, mean, near_copies, seeded, variance};
 use crate::values::{pick, spread};
 
@@ -29,10 +29,10 @@ impl Model<'_> {
         let places: Vec<Vec<u32>> = folds.iter().map(|fold| spread(&fold.places, MOST_ROWS / folds.len())).collect();
         let rows: Vec<Vec<u32>> = places.iter().map(|places| pick(&self.split.tested, places)).collect();
         let churned = pick(&self.split.churned, &places.concat());
-        let singly: Vec<u32> = (0..churned.len() as u32).collect();
+
         let matrices: Vec<Vec<f64>> =
             (0..folds.len()).map(|fold| self.matrix(fold, &self.fits[fold].0, &rows[fold])).collect();
-        let intact = Auc::of_scores(&pick(&self.scores, &places.concat()), &churned, &singly).value;
+        let intact = bare_auc(&pick(&self.scores, &places.concat()), &churned);
 
         let is_used = |feature: &usize| self.fits.iter().any(|(chosen, _)| chosen.contains(feature));
         let used: Vec<usize> = (0..self.features.len()).filter(is_used).collect();
@@ -57,7 +57,7 @@ impl Model<'_> {
                     }
                     scores.extend(fitted.log_odds(&changed[fold], length));
                 }
-                intact - Auc::of_scores(&scores, &churned, &singly).value
+                intact - bare_auc(&scores, &churned)
             };
             let losses: Vec<f64> = orders.iter().map(&mut loss).collect();
             (group, mean(&losses), variance(&losses).sqrt())

@@ -2,7 +2,7 @@
 
 use crate::stats::groups::Population;
 use crate::stats::scramble;
-use crate::values::{pick, rows_where};
+use crate::values::{pick, rows_where, sort_u32};
 
 const FOLDS: usize = 5;
 /// The latest cutoffs are held out until they make up this share of the rows.
@@ -127,7 +127,7 @@ impl Study {
     /// Folds of one's own choosing: each is its rows to train on, and its rows to test, which no other fold tests.
     pub fn chosen(&self, folds: Vec<(Vec<u32>, Vec<u32>)>) -> Split {
         let mut tested: Vec<u32> = folds.iter().flat_map(|fold| fold.1.clone()).collect();
-        tested.sort_unstable();
+        sort_u32(&mut tested);
         let fold = |(train, test): (Vec<u32>, Vec<u32>)| {
             let places = test.iter().map(|row| tested.partition_point(|other| other < row) as u32).collect();
             self.fold(train, test, places)

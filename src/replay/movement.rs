@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::table::GivenColumn;
 use crate::cohort::Cohort;
+use crate::stats::sorted;
 use crate::stats::tails::normal_above;
 use crate::stats::{mean, rate};
 use crate::values::Cell;
@@ -169,8 +170,7 @@ impl<'a> Strata<'a> {
 /// Each value's place among them, from 0 to 1. Ties share theirs.
 fn ranks(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let values: Vec<f64> = values.collect();
-    let mut sorted = values.clone();
-    sorted.sort_unstable_by(f64::total_cmp);
+    let sorted = sorted(values.iter().copied());
     let place =
         |value: &f64| sorted.partition_point(|other| other < value) + sorted.partition_point(|other| other <= value);
     values.iter().map(|value| place(value) as f64 / (2 * sorted.len()) as f64).collect()

@@ -90,7 +90,7 @@ impl<'a> Replay<'a> {
             }
             output.columns.par_iter_mut().zip(&table.columns).zip(&mut self.is_coded).for_each(
                 |((cells, column), is_coded)| {
-                    let has_moved = !column.moved_among(&untouched, cells).is_empty();
+                    let has_moved = untouched.iter().any(|&row| column.moved(row as usize, cells[row as usize]));
                     // With no controls, many codes that only now change places may be ordered by their outcomes.
                     let most_codes = if has_controls || *is_coded { usize::MAX } else { FEW_CODES };
                     if let Some(renamed) = has_moved.then(|| column.renamed(cells, &untouched, most_codes)).flatten() {

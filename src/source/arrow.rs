@@ -1,8 +1,12 @@
 //! Arrow arrays as polars columns, with stand-ins for the types that polars lacks.
 
-use polars::prelude::{Column, DataType, PolarsError, PolarsResult, Series};
+use polars::polars_compute::cast::utf8_to_utf8view;
+use polars::prelude::{
+    Categorical8Type, Categorical16Type, Categorical32Type, CategoricalChunked, CategoricalPhysical, ChunkedArray,
+    Column, DataType, IntoSeries, PolarsCategoricalType, PolarsError, PolarsResult, Series,
+};
 use polars_arrow::array::{
-    Array, DictionaryArray, FixedSizeBinaryArray, MutableBinaryViewArray, PrimitiveArray, StructArray, Utf8Array,
+    Array, DictionaryArray, DictionaryKey, FixedSizeBinaryArray, PrimitiveArray, StructArray, Utf8Array,
 };
 use polars_arrow::datatypes::{ArrowDataType, Field, IntervalUnit, TimeUnit};
 use polars_arrow::match_integer_type;
@@ -32,26 +36,43 @@ pub fn has_stand_in(dtype: &ArrowDataType) -> bool {
 
 /// A UUID, a band or a 256-bit decimal becomes text, an interval a duration, and an extension type what it is stored as.
 pub fn column(field: &Field, array: Box<dyn Array>) -> PolarsResult<Column> {
-    // polars would make these views itself, in code that is built unoptimised.
-    if let Some(texts) =
-        array.as_any().downcast_ref::<Utf8Array<i64>>().filter(|_| field.dtype == ArrowDataType::LargeUtf8)
-    {
-        let views = MutableBinaryViewArray::<str>::from_iterator(texts.iter()).freeze();
-        return Series::from_arrow(field.name.clone(), views.boxed()).map(Column::from);
-    }
-    if !has_stand_in(&field.dtype) {
-        return Series::try_from((field, array)).map(Column::from);
-    }
-    Series::from_arrow(field.name.clone(), stand_in(&field.dtype, array)?).map(Column::from)
+    let name = field.name.clone();
+    // polars would convert text and categories itself, in code that is built unoptimised.
+    let series = match (&field.dtype, array.dtype()) {
+        (dtype, _) if has_stand_in(dtype) => Series::from_arrow(name, stand_in(dtype, array)?),
+        (_, ArrowDataType::Utf8) => Series::from_arrow(name, utf8_to_utf8view::<i32>(view(&*array)?).boxed()),
+        (_, ArrowDataType::LargeUtf8) => Series::from_arrow(name, utf8_to_utf8view::<i64>(view(&*array)?).boxed()),
+        (_, ArrowDataType::Dictionary(key, ..)) => match DataType::from_arrow_field(field).cat_physical() {
+            Ok(physical) => match_integer_type!(key, |$Key| match physical {
+                CategoricalPhysical::U8 => categories::<Categorical8Type, $Key>(field, view(&*array)?),
+                CategoricalPhysical::U16 => categories::<Categorical16Type, $Key>(field, view(&*array)?),
+                CategoricalPhysical::U32 => categories::<Categorical32Type, $Key>(field, view(&*array)?),
+            }),
+            Err(_) => Series::try_from((field, array)),
+        },
+        _ => Series::try_from((field, array)),
+    };
+    series.map(Column::from)
+}
+
+fn view<T: 'static>(array: &dyn Array) -> PolarsResult<&T> {
+    array.as_any().downcast_ref().ok_or_else(|| PolarsError::SchemaMismatch("its values are not of its type".into()))
+}
+
+/// Each label is looked up once, and not for each row that holds it.
+fn categories<T: PolarsCategoricalType, Key: DictionaryKey>(
+    field: &Field,
+    array: &DictionaryArray<Key>,
+) -> PolarsResult<Series> {
+    let dtype = DataType::from_arrow_field(field);
+    let labels = Series::from_arrow("".into(), array.values().clone())?.cast(&DataType::String)?.cast(&dtype)?;
+    let ids = Vec::from_iter(labels.cat::<T>()?.physical().iter());
+    let rows: PrimitiveArray<T::Native> = array.keys_iter().map(|key| *ids.get(key?)?).collect();
+    Ok(CategoricalChunked::<T>::from_cats_and_dtype(ChunkedArray::with_chunk(field.name.clone(), rows), dtype)
+        .into_series())
 }
 
 fn stand_in(dtype: &ArrowDataType, mut array: Box<dyn Array>) -> PolarsResult<Box<dyn Array>> {
-    fn view<T: 'static>(array: &dyn Array) -> PolarsResult<&T> {
-        array
-            .as_any()
-            .downcast_ref()
-            .ok_or_else(|| PolarsError::SchemaMismatch("its values are not of its type".into()))
-    }
     fn texts(texts: impl Iterator<Item = Option<String>>) -> Box<dyn Array> {
         Utf8Array::<i64>::from(texts.collect::<Vec<_>>()).boxed()
     }

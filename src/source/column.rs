@@ -206,10 +206,11 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Adds integers as their digits would be read. A column of numbers takes them without that detour, unless a float would round one.
+    /// Adds integers as their digits would be read. A column of numbers takes them without that detour, unless a float
+    /// would round one.
     pub fn extend_integers(&mut self, integers: impl Iterator<Item = Option<i64>> + Clone) {
         let is_exact = || integers.clone().flatten().all(|integer| integer.unsigned_abs() < 1_000_000_000_000_000);
-        if matches!(self.encoded, Decoded::Numbers(_)) && self.locale.nulls.is_empty() && is_exact() {
+        if matches!(self.encoded, Decoded::Numbers(_)) && is_exact() {
             return self.extend_numbers(
                 integers.map(|integer| integer.map_or(Cell::BLANK, |integer| Cell::new(integer as f64))),
             );
@@ -221,7 +222,13 @@ impl<'a> Builder<'a> {
     /// Adds numbers from a typed file.
     pub fn extend_numbers(&mut self, numbers: impl Iterator<Item = Cell>) {
         match &mut self.encoded {
-            Decoded::Numbers(Values { cells, .. }) => cells.extend(numbers),
+            Decoded::Numbers(Values { cells, .. }) => {
+                let start = cells.len();
+                cells.extend(numbers);
+                for null in self.locale.nulls.iter().filter_map(|null| plain_number(null)).map(Cell::new) {
+                    cells[start..].iter_mut().filter(|cell| **cell == null).for_each(|cell| *cell = Cell::BLANK);
+                }
+            }
             _ => numbers.for_each(|cell| self.push(&Kind::Number.show(cell))),
         }
     }

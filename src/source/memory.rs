@@ -4,11 +4,13 @@ use std::path::Path;
 
 use polars::prelude::{DataFrame, PolarsError, PolarsResult};
 use polars_arrow::array::{Array, StructArray, new_empty_array};
+use polars_arrow::datatypes::Field;
 use polars_arrow::ffi::{ArrowArrayStream, ArrowArrayStreamReader};
 use rayon::prelude::*;
 
 use super::column::Builder;
 use super::{arrow, panics, typed};
+use crate::cancel::Cancel;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A table in memory. Its types are believed: a column of strings is text, even if it holds only digits.
@@ -61,33 +63,40 @@ impl Table {
         }
         // SAFETY: the caller vouches for the stream. The interface moves one by leaving a released one behind.
         let stream = unsafe { stream.cast::<ArrowArrayStream>().replace(ArrowArrayStream::empty()) };
-        let read = || -> PolarsResult<DataFrame> {
+        // The stream is read on the caller's thread, which is where a database's connection belongs.
+        let read = || -> PolarsResult<Vec<Box<dyn Array>>> {
             // SAFETY: as above.
             let mut reader = unsafe { ArrowArrayStreamReader::try_new(Box::new(stream)) }?;
+            let none = new_empty_array(reader.field().dtype.clone());
             // SAFETY: as above.
-            let first = unsafe { reader.next() }.transpose()?;
-            let mut frame = batch_as_frame(first.unwrap_or_else(|| new_empty_array(reader.field().dtype.clone())))?;
-            // SAFETY: as above.
-            while let Some(batch) = unsafe { reader.next() } {
-                frame.vstack_mut_owned(batch_as_frame(batch?)?)?;
-            }
-            Ok(frame)
+            let batches: Vec<_> = std::iter::from_fn(|| unsafe { reader.next() }).collect::<PolarsResult<_>>()?;
+            Ok(if batches.is_empty() { vec![none] } else { batches })
         };
         // polars panics on the Arrow types that it lacks.
         let unsupported = || Err(PolarsError::SchemaMismatch("a column has an unsupported type".into()));
-        panics::caught(read).unwrap_or_else(unsupported).map(Self).map_err(unreadable)
+        let batches = panics::caught(read).unwrap_or_else(unsupported).map_err(unreadable)?;
+        // On threads of its own, as rayon's shared ones would not survive a fork of the caller.
+        Cancel::default().watch(|| as_frame(&batches).map(Self).map_err(unreadable))
     }
 }
 
-fn batch_as_frame(batch: Box<dyn Array>) -> PolarsResult<DataFrame> {
+/// There is at least one batch.
+fn as_frame(batches: &[Box<dyn Array>]) -> PolarsResult<DataFrame> {
     let not_a_table = || PolarsError::SchemaMismatch("it holds one column, and not a table".into());
-    let batch = batch.as_any().downcast_ref::<StructArray>().ok_or_else(not_a_table)?;
-    let columns = batch.fields().iter().zip(batch.values()).map(|(field, array)| {
+    let batches = batches.iter().map(|batch| batch.as_any().downcast_ref::<StructArray>().ok_or_else(not_a_table));
+    let batches: Vec<&StructArray> = batches.collect::<PolarsResult<_>>()?;
+    let column = |(index, field): (usize, &Field)| {
+        let piece = |batch: &StructArray| arrow::column(field, batch.values()[index].clone());
+        let whole = || {
+            let mut column = piece(batches[0])?;
+            batches[1..].iter().try_for_each(|batch| column.append_owned(piece(batch)?).map(drop)).map(|()| column)
+        };
         let unsupported =
             || PolarsError::SchemaMismatch(format!("the type of `{}` is not supported", field.name).into());
-        panics::caught(|| arrow::column(field, array.clone())).unwrap_or_else(|| Err(unsupported()))
-    });
-    DataFrame::new(batch.len(), columns.collect::<PolarsResult<_>>()?)
+        panics::caught(whole).unwrap_or_else(|| Err(unsupported()))
+    };
+    let columns: Vec<_> = batches[0].fields().par_iter().with_max_len(1).enumerate().map(column).collect();
+    DataFrame::new(batches.iter().map(|batch| batch.len()).sum(), columns.into_iter().collect::<PolarsResult<_>>()?)
 }
 
 #[cfg(test)]
@@ -120,7 +129,7 @@ mod tests {
     #[test]
     fn uuids_intervals_and_decimals_are_read() {
         use polars_arrow::array::{FixedSizeBinaryArray, PrimitiveArray};
-        use polars_arrow::datatypes::{ArrowDataType, ExtensionType, Field, IntervalUnit};
+        use polars_arrow::datatypes::{ArrowDataType, ExtensionType, IntervalUnit};
         use polars_arrow::types::months_days_ns;
 
         let uuid =
@@ -137,7 +146,7 @@ mod tests {
             .map(|(&name, array)| Field::new(name.into(), array.dtype().clone(), true));
         let batch = StructArray::new(ArrowDataType::Struct(fields.collect()), 1, arrays, None);
         let (location, locale) =
-            (Location::memory("frame", batch_as_frame(batch.boxed()).unwrap().into()), Locale::default());
+            (Location::memory("frame", as_frame(&[batch.boxed()]).unwrap().into()), Locale::default());
         let (frame, slots) = crate::source::read_as_text(Source::open(&location, &locale).unwrap()).unwrap();
         let texts: Vec<&str> = slots.iter().map(|&slot| frame.text(slot).get(0)).collect();
         assert_eq!(texts, ["abababab-abab-abab-abab-abababababab", "32.5", "120"]);

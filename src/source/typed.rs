@@ -2,9 +2,12 @@
 
 use std::fmt::Write;
 
-use polars::prelude::{Column, DataType, PolarsResult, TimeUnit};
-
-use polars_arrow::array::Array;
+use polars::prelude::{
+    CatNative, CategoricalChunked, CategoricalPhysical, ChunkedArray, Column, DataType, PolarsCategoricalType,
+    PolarsIntegerType, PolarsResult, TimeUnit,
+};
+use polars_arrow::array::{Array, PrimitiveArray, StaticArray};
+use polars_arrow::types::NativeType;
 
 use super::arrow::without_padding;
 use super::batch::trim;
@@ -19,6 +22,41 @@ pub fn ticks_per_day(unit: TimeUnit) -> f64 {
     }
 }
 
+/// Through microseconds, a span has the same bits in every unit, even where a float would round its ticks.
+fn as_days(ticks: i64, unit: TimeUnit) -> f64 {
+    match unit {
+        TimeUnit::Nanoseconds => ((ticks / 1000) as f64 + (ticks % 1000) as f64 / 1000.0) / DAY as f64,
+        _ => ticks as f64 / ticks_per_day(unit),
+    }
+}
+
+/// Through its digits, a 32-bit 0.1 stays 0.1.
+fn widened(number: f32) -> f64 {
+    fast_float2::parse(zmij::Buffer::new().format(number)).unwrap_or(f64::NAN)
+}
+
+fn feed_floats<T: NativeType>(chunk: &PrimitiveArray<T>, builder: &mut Builder, widen: impl Fn(T) -> f64) {
+    let cell = |&number: &T| Cell::new(widen(number));
+    match chunk.null_count() {
+        0 => builder.extend_numbers(chunk.values().iter().map(cell)),
+        _ => builder.extend_numbers(chunk.iter().map(|number| number.map_or(Cell::BLANK, cell))),
+    }
+}
+
+fn feed_integers<T: PolarsIntegerType<Native: Into<i64>>>(column: &ChunkedArray<T>, builder: &mut Builder) {
+    for chunk in column.downcast_iter() {
+        builder.extend_integers((0..chunk.len()).map(|row| StaticArray::get(chunk, row).map(Into::into)));
+    }
+}
+
+fn feed_categories<T: PolarsCategoricalType>(column: &CategoricalChunked<T>, builder: &mut Builder) {
+    let labels = column.get_mapping();
+    for chunk in column.physical().downcast_iter() {
+        let label = |row| labels.cat_to_str(StaticArray::get(chunk, row)?.as_cat());
+        builder.extend((0..chunk.len()).map(|row| trim(label(row).unwrap_or_default())));
+    }
+}
+
 /// Bytes as the text that they hold, or else in hexadecimal.
 fn show_bytes(bytes: &[u8]) -> String {
     match str::from_utf8(bytes) {
@@ -30,6 +68,7 @@ fn show_bytes(bytes: &[u8]) -> String {
     }
 }
 
+/// polars is built unoptimised, so the common types do without its casts.
 pub fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
     match column.dtype() {
         DataType::Date | DataType::Datetime(..) => {
@@ -47,35 +86,31 @@ pub fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
             };
             builder.extend_stamps(ticks.i64()?.iter().map(|ticks| ticks.map(stamp)));
         }
-        DataType::Float64 | DataType::Float32 => {
-            // Through text, a 32-bit 0.1 stays 0.1.
-            let numbers = match column.dtype() {
-                DataType::Float32 => column.cast(&DataType::String)?.cast(&DataType::Float64)?,
-                _ => column.clone(),
-            };
-            for chunk in numbers.f64()?.downcast_iter() {
-                match chunk.null_count() {
-                    0 => builder.extend_numbers(chunk.values().iter().map(|&number| Cell::new(number))),
-                    _ => {
-                        builder.extend_numbers(chunk.iter().map(|number| number.map_or(Cell::BLANK, |&n| Cell::new(n))))
-                    }
-                }
+        DataType::Float64 => {
+            column.f64()?.downcast_iter().for_each(|chunk| feed_floats(chunk, builder, |number| number))
+        }
+        DataType::Float32 => column.f32()?.downcast_iter().for_each(|chunk| feed_floats(chunk, builder, widened)),
+        DataType::Int8 => feed_integers(column.i8()?, builder),
+        DataType::Int16 => feed_integers(column.i16()?, builder),
+        DataType::Int32 => feed_integers(column.i32()?, builder),
+        DataType::Int64 => feed_integers(column.i64()?, builder),
+        DataType::UInt8 => feed_integers(column.u8()?, builder),
+        DataType::UInt16 => feed_integers(column.u16()?, builder),
+        DataType::UInt32 => feed_integers(column.u32()?, builder),
+        DataType::Boolean => {
+            let word = |flag| if flag { "true" } else { "false" };
+            for chunk in column.bool()?.downcast_iter() {
+                builder.extend((0..chunk.len()).map(|row| chunk.get(row).map_or("", word)));
             }
         }
-        DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::Int64 => {
-            for chunk in column.cast(&DataType::Int64)?.i64()?.downcast_iter() {
-                builder.extend_integers((0..chunk.len()).map(|row| polars_arrow::array::StaticArray::get(chunk, row)));
-            }
-        }
+        DataType::Categorical(..) | DataType::Enum(..) => match column.dtype().cat_physical()? {
+            CategoricalPhysical::U8 => feed_categories(column.cat8()?, builder),
+            CategoricalPhysical::U16 => feed_categories(column.cat16()?, builder),
+            CategoricalPhysical::U32 => feed_categories(column.cat32()?, builder),
+        },
         DataType::Duration(unit) => {
-            // Through microseconds, a span has the same bits in every unit, even where a float would round its ticks.
-            let days = |ticks: i64| match unit {
-                TimeUnit::Nanoseconds => ((ticks / 1000) as f64 + (ticks % 1000) as f64 / 1000.0) / DAY as f64,
-                _ => ticks as f64 / ticks_per_day(*unit),
-            };
-            let days = |ticks: i64| Cell::new(days(ticks));
-            builder
-                .extend_numbers(column.to_physical_repr().i64()?.iter().map(|ticks| ticks.map_or(Cell::BLANK, days)));
+            let days = |ticks: Option<i64>| ticks.map_or(Cell::BLANK, |ticks| Cell::new(as_days(ticks, *unit)));
+            builder.extend_numbers(column.to_physical_repr().i64()?.iter().map(days));
         }
         DataType::Decimal(..) => {
             for chunk in column.cast(&DataType::String)?.str()?.downcast_iter() {

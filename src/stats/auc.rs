@@ -2,24 +2,41 @@
 //! Obuchowski (1997).
 
 use super::estimate::Estimate;
-use super::summary::sort_key;
+use super::order::{dense_ranks, tally, tally_values};
 
-/// Each score's position among the distinct scores.
-pub fn dense_ranks(scores: &[f64]) -> Vec<u32> {
-    let mut order: Vec<(i64, u32)> = scores.iter().map(|&score| sort_key(score)).zip(0..).collect();
-    order.sort_unstable_by_key(|entry| entry.0);
-    let mut ranks = vec![0; scores.len()];
-    for (rank, tied) in (0..).zip(order.chunk_by(|a, b| a.0 == b.0)) {
-        tied.iter().for_each(|entry| ranks[entry.1 as usize] = rank);
-    }
-    ranks
+/// A row's placement is the share of the other class that it is ordered correctly against.
+struct Placements {
+    /// Their mean, which is the AUC.
+    value: f64,
+    of_rank: Vec<[f64; 2]>,
+    /// The negatives and positives.
+    rows: [f64; 2],
 }
 
-/// The negatives and positives at each rank.
-pub fn tally(ranks: &[u32], positive: &[bool]) -> Vec<[u32; 2]> {
-    let mut counts = vec![[0; 2]; ranks.iter().max().map_or(0, |&top| top as usize + 1)];
-    ranks.iter().zip(positive).for_each(|(&rank, &positive)| counts[rank as usize][usize::from(positive)] += 1);
-    counts
+impl Placements {
+    /// `None` with a single class.
+    fn new(counts: &[[u32; 2]]) -> Option<Self> {
+        let rows = [0, 1].map(|class| f64::from(counts.iter().map(|count| count[class]).sum::<u32>()));
+        if rows.contains(&0.0) {
+            return None;
+        }
+        let mut below = [0.0; 2];
+        let placement = |count: &[u32; 2]| {
+            let count = count.map(f64::from);
+            let placed = [1.0 - (below[1] + count[1] / 2.0) / rows[1], (below[0] + count[0] / 2.0) / rows[0]];
+            below = [below[0] + count[0], below[1] + count[1]];
+            placed
+        };
+        let of_rank: Vec<[f64; 2]> = counts.iter().map(placement).collect();
+        let sum: f64 = of_rank.iter().zip(counts).map(|(placed, count)| placed[1] * f64::from(count[1])).sum();
+        Some(Self { value: sum / rows[1], of_rank, rows })
+    }
+}
+
+/// [`Auc::of_scores`] without its error, which is quicker.
+pub fn bare_auc(scores: &[f64], positive: &[bool]) -> f64 {
+    let (_, counts) = tally_values(scores.iter().copied().zip(positive.iter().copied()));
+    Placements::new(&counts).map_or(0.5, |placements| placements.value)
 }
 
 /// An AUC, and how much each account moves it.
@@ -36,28 +53,14 @@ impl Auc {
     }
 
     pub fn of_ranks(ranks: &[u32], positive: &[bool], accounts: &[u32]) -> Self {
-        let counts = tally(ranks, positive);
-        let [negatives, positives] =
-            [0, 1].map(|class| counts.iter().map(|count| f64::from(count[class])).sum::<f64>());
-        if negatives == 0.0 || positives == 0.0 {
+        let Some(Placements { value, of_rank, rows }) = Placements::new(&tally(ranks, positive)) else {
             return Self { value: 0.5, influence: Vec::new() };
-        }
-        // A row's placement is the share of the other class that it is ordered correctly against.
-        let mut below = [0.0; 2];
-        let placement = |count: &[u32; 2]| {
-            let count = count.map(f64::from);
-            let placed = [1.0 - (below[1] + count[1] / 2.0) / positives, (below[0] + count[0] / 2.0) / negatives];
-            below = [below[0] + count[0], below[1] + count[1]];
-            placed
         };
-        let placements: Vec<[f64; 2]> = counts.iter().map(placement).collect();
-        let value = placements.iter().zip(&counts).map(|(placed, count)| placed[1] * f64::from(count[1])).sum::<f64>()
-            / positives;
-        let weights = [negatives, positives].map(|rows| 1.0 / (rows * (rows - 1.0).max(1.0)).sqrt());
+        let weights = rows.map(|rows| 1.0 / (rows * (rows - 1.0).max(1.0)).sqrt());
         let mut influence: Vec<f64> = Vec::new();
         for (row, (&rank, &positive)) in ranks.iter().zip(positive).enumerate() {
             let class = usize::from(positive);
-            let own = (placements[rank as usize][class] - value) * weights[class];
+            let own = (of_rank[rank as usize][class] - value) * weights[class];
             match influence.last_mut() {
                 Some(sum) if accounts[row] == accounts[row - 1] => *sum += own,
                 _ => influence.push(own),
@@ -95,6 +98,7 @@ mod tests {
         let positive: Vec<bool> = numbers("label").iter().map(|&label| label == 1.0).collect();
         let accounts: Vec<u32> = (0..positive.len() as u32).collect();
         let [first, second] = ["first", "second"].map(|key| Auc::of_scores(&numbers(key), &positive, &accounts));
+        assert_eq!(bare_auc(&numbers("first"), &positive), first.value);
         let (difference, standard_error) = first.minus(&second);
         let ours =
             [first.value, second.value, first.estimate().low, first.estimate().high, difference / standard_error];

@@ -1,12 +1,14 @@
 //! Groups of values: quantiles for numbers, levels for categories. Equal values are never split.
 
-use super::summary::sort;
+use super::order::sorted;
 use crate::values::{Cell, Kind};
 
 pub const BLANK: u8 = 254;
 pub const UNKNOWN: u8 = 255;
 /// Value groups are numbered below this.
 pub const MOST: usize = 250;
+/// Up to this many, comparing a value with every edge is quicker than a search.
+const FEW_EDGES: usize = 10;
 
 #[derive(Debug, Clone)]
 pub enum Bins {
@@ -23,12 +25,12 @@ impl Bins {
         let values = cells.filter_map(Cell::value);
         match kind {
             Kind::Text(text) if !text.ordinal => Self::levels(values, text.labels.len(), levels.min(MOST - 1), least),
-            _ => Self::quantiles(values.collect(), ranges.min(MOST)),
+            _ => Self::quantiles(values, ranges.min(MOST)),
         }
     }
 
-    pub fn quantiles(mut values: Vec<f64>, most: usize) -> Self {
-        sort(&mut values);
+    pub fn quantiles(values: impl IntoIterator<Item = f64>, most: usize) -> Self {
+        let values = sorted(values);
         let mut edges: Vec<f64> = values.chunk_by(|a, b| a == b).map(|run| run[0]).take(most + 1).collect();
         if edges.len() > most {
             let cuts: Vec<f64> = (1..=most).map(|cut| values[(cut * values.len()).div_ceil(most) - 1]).collect();
@@ -68,16 +70,33 @@ impl Bins {
 
     pub fn groups(&self, cells: &[Cell]) -> Vec<u8> {
         match self {
-            Self::Ranges(edges) if edges.len() < 16 => {
-                let (blocks, rest) = cells.as_chunks();
-                let mut groups = Vec::with_capacity(cells.len());
-                blocks.iter().for_each(|block| groups.extend(count_edges(edges, block)));
-                groups.extend(rest.iter().map(|&cell| self.group(cell)));
-                groups
-            }
-            Self::Ranges(edges) if edges.len() < 32 => search::<32>(edges, cells),
-            Self::Ranges(edges) => search::<256>(edges, cells),
+            Self::Ranges(edges) if edges.len() <= FEW_EDGES => count_edges(edges, cells),
+            Self::Ranges(edges) => search(edges, cells),
             Self::Levels { .. } => cells.iter().map(|&cell| self.group(cell)).collect(),
+        }
+    }
+
+    /// [`Self::groups`] under each of `several`. The cells are searched once, among all of their edges.
+    pub fn groups_under_each(several: &[Self], cells: &[Cell]) -> Vec<Vec<u8>> {
+        let mut edges = sorted(several.iter().flat_map(Self::edges).copied());
+        edges.dedup();
+        if several.len() < 2 || edges.is_empty() || edges.len() >= MOST {
+            return several.iter().map(|bins| bins.groups(cells)).collect();
+        }
+        let tops: Vec<Cell> = edges.iter().chain([&f64::MAX]).map(|&edge| Cell::new(edge)).collect();
+        let finest = Self::Ranges(edges).groups(cells);
+        let coarsened = |bins: &Self| {
+            let group_of: [u8; 256] =
+                std::array::from_fn(|fine| tops.get(fine).map_or(fine as u8, |&top| bins.group(top)));
+            finest.iter().map(|&fine| group_of[usize::from(fine)]).collect()
+        };
+        several.iter().map(coarsened).collect()
+    }
+
+    fn edges(&self) -> &[f64] {
+        match self {
+            Self::Ranges(edges) => edges,
+            Self::Levels { .. } => &[],
         }
     }
 
@@ -94,24 +113,51 @@ fn without_value(cell: Cell) -> u8 {
     if cell.is_blank() { BLANK } else { UNKNOWN }
 }
 
-/// [`Bins::group`] for a few edges, each of which is compared with several cells in one instruction.
-fn count_edges(edges: &[f64], cells: &[Cell; 8]) -> [u8; 8] {
-    let mut below = [0u64; 8];
-    for &edge in edges {
-        (0..8).for_each(|lane| below[lane] += u64::from(edge < f64::from_bits(cells[lane].bits())));
+/// The lowest and highest of the `cells` in each of their `groups`.
+pub fn extents(groups: &[u8], cells: &[Cell]) -> [(Cell, Cell); 256] {
+    let mut extents = [(f64::INFINITY, f64::NEG_INFINITY); 256];
+    for (&group, cell) in groups.iter().zip(cells) {
+        let (extent, value) = (&mut extents[usize::from(group)], cell.value_or_nan());
+        // Seldom true after the first few rows.
+        if value < extent.0 || value > extent.1 {
+            std::hint::cold_path();
+            *extent = (extent.0.min(value), extent.1.max(value));
+        }
     }
-    std::array::from_fn(|lane| cells[lane].value().map_or_else(|| without_value(cells[lane]), |_| below[lane] as u8))
+    extents.map(|(low, high)| (Cell::new(low), Cell::new(high)))
 }
 
-/// [`Bins::group`] for fewer than `SIZE` edges. A search of fixed depth has no branch, so many cells are under way at
-/// once.
-fn search<const SIZE: usize>(edges: &[f64], cells: &[Cell]) -> Vec<u8> {
-    let padded: [f64; SIZE] = std::array::from_fn(|place| edges.get(place).copied().unwrap_or(f64::INFINITY));
-    let group = |value: f64| {
-        let halve = |below: usize, depth: u32| below + (usize::from(padded[below + (1 << depth) - 1] < value) << depth);
-        (0..SIZE.ilog2()).rev().fold(0, halve) as u8
+fn count_edges(edges: &[f64], cells: &[Cell]) -> Vec<u8> {
+    let padded: [f64; FEW_EDGES] = std::array::from_fn(|place| edges.get(place).copied().unwrap_or(f64::INFINITY));
+    let group = |cell: &Cell| {
+        let below: u64 = padded.iter().map(|&edge| u64::from(edge < cell.value_or_nan())).sum();
+        below as u8 | cell.value().map_or(without_value(*cell), |_| 0)
     };
-    cells.iter().map(|&cell| cell.value().map_or_else(|| without_value(cell), group)).collect()
+    cells.iter().map(group).collect()
+}
+
+/// A search of fixed depth has no branch, so several cells are under way at once. The edges are laid out as a heap.
+fn search(edges: &[f64], cells: &[Cell]) -> Vec<u8> {
+    const LANES: usize = 8;
+    let leaves = (edges.len() + 1).next_power_of_two();
+    let mut heap = [f64::INFINITY; 256];
+    (leaves + 1..).zip(edges).for_each(|(place, &edge)| heap[place >> (place.trailing_zeros() + 1)] = edge);
+    let groups_of = |block: &[Cell; LANES]| -> [u8; LANES] {
+        let mut nodes = [1; LANES];
+        for _ in 0..leaves.ilog2() {
+            for (node, cell) in nodes.iter_mut().zip(block) {
+                *node = 2 * *node + usize::from(heap[*node % heap.len()] < cell.value_or_nan());
+            }
+        }
+        std::array::from_fn(|lane| {
+            block[lane].value().map_or(without_value(block[lane]), |_| (nodes[lane] - leaves) as u8)
+        })
+    };
+    let (blocks, rest) = cells.as_chunks();
+    let last = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(Cell::BLANK));
+    let mut groups = blocks.iter().chain([&last]).map(groups_of).collect::<Vec<_>>().into_flattened();
+    groups.truncate(cells.len());
+    groups
 }
 
 #[cfg(test)]
@@ -127,10 +173,13 @@ mod tests {
     #[test]
     fn many_cells_are_grouped_as_each_would_be() {
         let cells: Vec<Cell> =
-            (-2..1002).map(|half| Cell::new(f64::from(half) / 2.0)).chain([Cell::BLANK, Cell::UNKNOWN]).collect();
+            (-2..1003).map(|half| Cell::new(f64::from(half) / 2.0)).chain([Cell::BLANK, Cell::UNKNOWN]).collect();
         for most in 1..=MOST {
-            let bins = Bins::quantiles((0..500).map(f64::from).collect(), most);
-            assert_eq!(bins.groups(&cells), cells.iter().map(|&cell| bins.group(cell)).collect::<Vec<_>>());
+            let bins = Bins::quantiles((0..500).map(f64::from), most);
+            let several = [bins, Bins::quantiles((3..400).map(f64::from), most), Bins::quantiles([], most)];
+            let one_by_one = several.each_ref().map(|bins| Vec::from_iter(cells.iter().map(|&cell| bins.group(cell))));
+            assert_eq!(several[0].groups(&cells), one_by_one[0]);
+            assert_eq!(Bins::groups_under_each(&several, &cells), one_by_one);
         }
     }
 

@@ -3,7 +3,7 @@
 //! A Mantel-Haenszel comparison within strata, with a binomial tail in place of the normal one so
 //! that small groups are judged fairly, and a design effect for several rows per account.
 
-use super::bins::UNKNOWN;
+use super::bins::{BLANK, UNKNOWN};
 use super::tails::binomial_at_least;
 use crate::values::text;
 
@@ -94,18 +94,17 @@ impl Group {
     }
 }
 
-/// Numbers the group ids that occur, so that tables need no room for the others.
-fn compact(ids: &[u8]) -> (Vec<u8>, [usize; 256]) {
-    let mut seen = [false; 256];
-    ids.iter().for_each(|&id| seen[usize::from(id)] = true);
-    let present: Vec<u8> = (0..=u8::MAX).filter(|&id| seen[usize::from(id)]).collect();
-    let mut positions = [0; 256];
-    present.iter().enumerate().for_each(|(position, &id)| positions[usize::from(id)] = position);
-    (present, positions)
+/// Where a group or stratum stands in a table. Blank and unknown come first, so that few ids need few places.
+fn place(id: u8) -> u8 {
+    id.wrapping_sub(BLANK)
+}
+
+fn places_for(ids: &[u8]) -> usize {
+    usize::from(ids.iter().fold(place(UNKNOWN), |last, &id| last.max(place(id)))) + 1
 }
 
 /// Whether any account has several rows. Whole blocks are tested at once, which the compiler vectorises.
-fn has_repeats(accounts: &[u32]) -> bool {
+pub fn has_repeats(accounts: &[u32]) -> bool {
     let blocks = accounts.chunks(1024).zip(accounts.get(1..).unwrap_or_default().chunks(1024));
     blocks.into_iter().any(|(ours, next)| ours.iter().zip(next).fold(false, |any, (a, b)| any | (a == b)))
 }
@@ -113,27 +112,37 @@ fn has_repeats(accounts: &[u32]) -> bool {
 /// Compares each group with the other rows of the same period and, if given, the same stratum.
 /// Rows in the [`UNKNOWN`] group take no part.
 pub fn compare(population: Population, groups: &[u8], strata: Option<&[u8]>) -> Vec<Group> {
-    let (ids, group_position) = compact(groups);
-    let (stratum_ids, stratum_position) = compact(strata.unwrap_or(&[0]));
-    let (width, depth) = (ids.len(), stratum_ids.len());
+    let periods = &population.period_of[..groups.len()];
+    match strata {
+        Some(strata) => {
+            let (depth, strata) = (places_for(strata), &strata[..groups.len()]);
+            compare_within(population, groups, depth, |row| {
+                periods[row] as usize * depth + usize::from(place(strata[row]))
+            })
+        }
+        None if population.periods == 1 => compare_within(population, groups, 1, |_| 0),
+        None => compare_within(population, groups, 1, |row| periods[row] as usize),
+    }
+}
 
-    let rows = groups.len();
-    let (periods, churned, accounts) =
-        (&population.period_of[..rows], &population.churned[..rows], &population.accounts[..rows]);
-    let place_of = |row: usize| {
-        let stratum = strata.map_or(0, |strata| stratum_position[usize::from(strata[row])]);
-        (periods[row] as usize * depth + stratum, group_position[usize::from(groups[row])])
-    };
+/// Each period has `depth` strata.
+fn compare_within(
+    population: Population,
+    groups: &[u8],
+    depth: usize,
+    stratum_of: impl Fn(usize) -> usize,
+) -> Vec<Group> {
+    let (rows, width) = (groups.len(), places_for(groups));
+    let (churned, accounts) = (&population.churned[..rows], &population.accounts[..rows]);
+    let place_of = |row: usize| (stratum_of(row), usize::from(place(groups[row])));
     let mut counts = vec![[0u32; 2]; population.periods * depth * width];
     for (row, &churned) in churned.iter().enumerate() {
         let (stratum, position) = place_of(row);
         counts[stratum * width + position][usize::from(churned)] += 1;
     }
-    if ids.last() == Some(&UNKNOWN) {
-        counts.chunks_mut(width).for_each(|stratum| stratum[width - 1] = [0; 2]);
-    }
+    counts.chunks_mut(width).for_each(|stratum| stratum[usize::from(place(UNKNOWN))] = [0; 2]);
     let sum = |cells: &[[u32; 2]]| cells.iter().fold([0, 0], |sum, cell| [sum[0] + cell[0], sum[1] + cell[1]]);
-    let totals: Vec<[u32; 2]> = counts.chunks(width.max(1)).map(sum).collect();
+    let totals: Vec<[u32; 2]> = counts.chunks(width).map(sum).collect();
 
     // The design effect is the variance of residuals summed by account, over that of single rows. The two differ by the
     // products of an account's residuals within a group.
@@ -155,7 +164,8 @@ pub fn compare(population: Population, groups: &[u8], strata: Option<&[u8]>) -> 
         }
     }
 
-    let group = |(position, &id): (usize, &u8)| {
+    let group = |id: u8| {
+        let position = usize::from(place(id));
         let squares = |(stratum, residuals): (usize, &[f64; 2])| {
             let cell = counts[stratum * width + position];
             f64::from(cell[0]) * residuals[0].powi(2) + f64::from(cell[1]) * residuals[1].powi(2)
@@ -183,7 +193,10 @@ pub fn compare(population: Population, groups: &[u8], strata: Option<&[u8]>) -> 
         }
         group
     };
-    ids.iter().enumerate().filter(|(_, id)| **id != UNKNOWN).map(group).collect()
+    let occurs = |&id: &u8| {
+        counts.chunks(width).map_while(|stratum| stratum.get(usize::from(place(id)))).any(|&cell| cell != [0; 2])
+    };
+    (0..=BLANK).filter(occurs).map(group).collect()
 }
 
 #[cfg(test)]

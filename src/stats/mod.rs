@@ -4,6 +4,7 @@ pub mod auc;
 pub mod bins;
 mod estimate;
 pub mod groups;
+mod order;
 pub mod profit;
 mod random;
 mod summary;
@@ -11,5 +12,6 @@ pub mod tails;
 pub mod uplift;
 
 pub use estimate::Estimate;
+pub use order::{dense_ranks, sorted, tally, tally_values};
 pub use random::{scramble, seeded};
-pub use summary::{Standardised, dot, mean, near_copies, rate, sigmoid, sort_key, variance};
+pub use summary::{Standardised, dot, mean, near_copies, rate, sigmoid, variance};

@@ -2,7 +2,7 @@
 //!
 //! Maximum profit follows Verbeke et al. (2012), with the incentive counted in the contact cost.
 
-use super::auc::dense_ranks;
+use super::order::dense_ranks;
 use super::summary::interpolate;
 
 /// How much of a total lies in the riskiest share of rows. Tied rows are taken in proportion.

@@ -66,18 +66,3 @@ pub fn near_copies(items: &[&Standardised], threshold: f64) -> Vec<usize> {
     };
     (0..items.len()).map(&mut leader_of).collect()
 }
-
-/// An integer that sorts as `value` does, which is quicker than comparing floats.
-pub fn sort_key(value: f64) -> i64 {
-    flipped((value + 0.0).to_bits() as i64)
-}
-
-fn flipped(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) as u64 >> 1) as i64
-}
-
-pub fn sort(values: &mut [f64]) {
-    let mut keys: Vec<i64> = values.iter().map(|&value| sort_key(value)).collect();
-    keys.sort_unstable();
-    values.iter_mut().zip(keys).for_each(|(value, key)| *value = f64::from_bits(flipped(key) as u64));
-}

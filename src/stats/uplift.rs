@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::auc::dense_ranks;
 use super::bins::Bins;
 use super::estimate::{Estimate, Z_95};
+use super::order::dense_ranks;
 use super::summary::{interpolate, mean, rate, variance};
 use crate::values::Cell;
 

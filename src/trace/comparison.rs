@@ -5,7 +5,7 @@ use super::reading::{Reading, Remembered};
 use super::scan::{Horizon, Peak, Scan};
 use crate::cohort::Cohort;
 use crate::features::Feature;
-use crate::values::{Cell, DAY, mode, rows_where, spread};
+use crate::values::{Cell, DAY, mode, rows_where, sort_u32, spread};
 
 /// Days are searched on this many rows. The verdict then checks every row.
 pub const ROWS_SEARCHED: usize = 1500;
@@ -24,7 +24,7 @@ pub fn telling_rows(column: &[Cell], most: usize) -> Vec<u32> {
     let usual = mode(spread(column, 5000)).map(|mode| mode.0);
     let unusual = spread(&rows_where(column.len(), |row| Some(column[row]) != usual), most / 3);
     let mut rows = [spread(&rows_where(column.len(), |_| true), most - most / 3), unusual].concat();
-    rows.sort_unstable();
+    sort_u32(&mut rows);
     rows.dedup();
     rows
 }

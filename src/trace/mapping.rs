@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::stats::auc::dense_ranks;
+use crate::stats::dense_ranks;
 use crate::values::{Cell, Kind, Values, key, mode, pick, rounding};
 
 /// Numbers that went through 32-bit floats agree to this share of their size.

@@ -2,7 +2,7 @@
 
 use crate::cohort::Case;
 use crate::stats::Standardised;
-use crate::stats::auc::dense_ranks;
+use crate::stats::dense_ranks;
 use crate::values::{Cell, group_by};
 
 /// What survives any transform of some values: their order, and which are equal.

@@ -7,7 +7,7 @@ use super::traits::traits;
 use crate::error::Result;
 use crate::model::{EffectFit, EffectModel, Sample};
 use crate::report::{Budget, BudgetValue, Harmed, Qini, QiniPoint, Targeting, UpliftReport};
-use crate::stats::auc::dense_ranks;
+use crate::stats::dense_ranks;
 use crate::stats::uplift::{
     CONVINCING_Z, QiniCurve, chosen, fifths, row_effects, row_variances, weighted_effect, z_score,
 };

@@ -29,6 +29,11 @@ impl Cell {
         Some(f64::from_bits(self.0)).filter(|value| !value.is_nan())
     }
 
+    /// For loops that cannot afford to ask whether there is a value. Every comparison with NaN is false.
+    pub fn value_or_nan(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+
     /// The same number for equal cells, on every machine.
     pub fn bits(self) -> u64 {
         self.0

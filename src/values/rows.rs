@@ -23,7 +23,20 @@ pub fn pick<T: Copy>(items: &[T], rows: &[u32]) -> Vec<T> {
 
 /// The rows for which `test` holds.
 pub fn rows_where(rows: usize, test: impl Fn(usize) -> bool) -> Vec<u32> {
-    (0..rows as u32).filter(|&row| test(row as usize)).collect()
+    // The test is often a coin toss, so it must not be a branch.
+    let (mut found, mut count) = (vec![0; rows], 0);
+    for row in 0..rows {
+        found[count] = row as u32;
+        count += usize::from(test(row));
+    }
+    found.truncate(count);
+    found.shrink_to_fit();
+    found
+}
+
+/// A plain sort of `u32` would be linked to the copy in polars, which is built unoptimised.
+pub fn sort_u32(numbers: &mut [u32]) {
+    numbers.sort_unstable_by_key(|&number| u64::from(number));
 }
 
 /// Sorts items into groups by counting, keeping their order. Group `g` is `starts[g]..starts[g + 1]`.

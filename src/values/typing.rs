@@ -126,10 +126,13 @@ fn read_all<T>(texts: &[&str], parse: impl Fn(&str) -> Option<T>) -> Option<Vec<
 
 /// One cell for each of `texts` if they are all numbers, durations, booleans or dates; `None` if they are text.
 pub fn interpret(texts: &[&str], locale: &Locale, file: &dyn Fn() -> Conventions) -> Result<Option<Values>, Unclear> {
+    let unless_only_words = |values: Values| {
+        let only_words = values.cells.iter().all(|cell| cell.is_blank()) && texts.iter().any(|text| !text.is_empty());
+        Ok((!only_words).then_some(values))
+    };
     let values = |kind, parsed: Vec<Option<f64>>| {
-        let cells: Vec<Cell> = parsed.into_iter().map(|value| value.map_or(Cell::BLANK, Cell::new)).collect();
-        let only_words = cells.iter().all(|cell| cell.is_blank()) && texts.iter().any(|text| !text.is_empty());
-        Ok((!only_words).then_some(Values { kind, cells }))
+        let cells = parsed.into_iter().map(|value| value.map_or(Cell::BLANK, Cell::new)).collect();
+        unless_only_words(Values { kind, cells })
     };
     if let Some(numbers) = numbers(texts, file)? {
         // Amounts in several currencies can be neither added nor compared.
@@ -150,8 +153,7 @@ pub fn interpret(texts: &[&str], locale: &Locale, file: &dyn Fn() -> Conventions
     }
     let Some(stamps) = read_all(texts, Stamp::parse) else { return Ok(None) };
     let order = settle_order(texts, &stamps, locale, file)?;
-    let Values { kind, cells } = dated(&stamps, order, locale);
-    values(kind, cells.into_iter().map(Cell::value).collect())
+    unless_only_words(dated(&stamps, order, locale))
 }
 
 /// One cell for each of `stamps`: dates if none has a time of day, and else times.

@@ -8,15 +8,10 @@ use polars::prelude::{Column, CompatLevel, DataFrame, ParquetWriter, PolarsError
 use polars_arrow::array::{Array, FixedSizeBinaryArray};
 use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field, Metadata};
 use polars_arrow::io::ipc::write::{default_ipc_fields, schema_to_bytes};
-use polars_arrow::record_batch::RecordBatchT;
-use polars_parquet::read::{ParquetType, PrimitiveLogicalType};
-use polars_parquet::write::{
-    CompressionOptions, FileWriter, KeyValue, SchemaDescriptor, StatisticsOptions, Version, WriteOptions,
-    row_group_iter, to_parquet_schema,
-};
 
 use crate::source::arrow::is_uuid;
 use crate::source::parquet::ParquetFile;
+use crate::source::write_parquet::{Stored, write_arrays};
 
 /// Under this key pandas notes its index and its nullable types.
 const PANDAS: &str = "pandas";
@@ -30,39 +25,18 @@ pub fn write_like(original: &ParquetFile, mut frame: DataFrame, sink: impl Write
         let writer = ParquetWriter::new(sink).with_key_value_metadata(Some(KeyValueMetadata::from_static(notes)));
         return writer.finish(&mut frame).map(drop);
     }
-    // polars' writer has no UUID type.
-    let (mut stored, mut arrays) = (Vec::new(), Vec::new());
-    for (column, own) in frame.columns().iter().zip(&original.fields) {
+    let stored = |(column, own): (&Column, &Field)| {
         let (field, array) = match is_uuid(&own.dtype) {
             true => (own.clone(), uuids(column)?),
             false => {
                 (column.field().to_arrow(CompatLevel::newest()), column.clone().rechunk_to_arrow(CompatLevel::newest()))
             }
         };
-        stored.push(Field { dtype: array.dtype().clone(), ..field });
-        arrays.push(array);
-    }
-    let stored = ArrowSchema::from_iter(stored);
-    let mut types = to_parquet_schema(&stored)?.fields().to_vec();
-    for (parquet_type, field) in types.iter_mut().zip(&original.fields) {
-        if let (ParquetType::PrimitiveType(primitive), true) = (parquet_type, is_uuid(&field.dtype)) {
-            primitive.logical_type = Some(PrimitiveLogicalType::Uuid);
-        }
-    }
-    let options = WriteOptions {
-        statistics: StatisticsOptions::empty(),
-        version: Version::V1,
-        compression: CompressionOptions::Snappy,
-        data_page_size: None,
+        let encodings = get_encodings(&ArrowSchema::from_iter([field.with_dtype(array.dtype().clone())]))[0].clone();
+        Ok(Stored { field, array, encodings })
     };
-    let descriptor = SchemaDescriptor::new("root".into(), types.clone());
-    let mut writer = FileWriter::new_with_parquet_schema(sink, stored.clone(), descriptor, options);
-    if frame.height() > 0 {
-        let encodings = get_encodings(&stored);
-        let rows = RecordBatchT::try_new(frame.height(), stored.into(), arrays)?;
-        writer.write(frame.height() as u64, row_group_iter(rows, encodings, types, options))?;
-    }
-    writer.end(Some(notes.into_iter().map(|(key, value)| KeyValue { key, value: Some(value) }).collect())).map(drop)
+    let columns: Vec<Stored> = frame.columns().iter().zip(&original.fields).map(stored).collect::<PolarsResult<_>>()?;
+    write_arrays(&columns, frame.height(), notes, sink)
 }
 
 /// The Arrow schema with pandas' note inside it, which is the only place where pyarrow looks for that note.
