@@ -104,8 +104,7 @@ fn is_identifier(values: &Values, accounts: &[u32]) -> bool {
 fn quantiles(all: &Values, studied: &Values, unit: &str, hidden: bool, context: &Context) -> (Vec<Slice>, Vec<Decile>) {
     let cut_on = if all.cells.len() <= EXACT_DECILE_ROWS || all.kind.is_text() { all } else { studied };
     let bins = Bins::learn(cut_on.cells.iter().copied(), &all.kind, 10, bins::MOST, 1);
-    let ids = bins.groups(&all.cells);
-    let ranges = bins::extents(&ids, &all.cells);
+    let (ids, ranges) = bins.groups_with_extents(&all.cells);
     let slice = |group: Group| {
         let (low, high) = ranges[usize::from(group.id)];
         let (cut, label) = match (all.kind.describe(low), all.kind.describe(high)) {

@@ -74,6 +74,12 @@ fn total<'a>(ties: impl IntoIterator<Item = &'a Tie>) -> [u32; 2] {
     ties.into_iter().fold([0, 0], |sum, tie| [sum[0] + tie.counts[0], sum[1] + tie.counts[1]])
 }
 
+/// [`total`] of the ties [`around`] one.
+fn total_around(ties: &[Tie], place: usize) -> [u32; 2] {
+    let with_it = total(&ties[place.saturating_sub(NEIGHBOURS)..ties.len().min(place + NEIGHBOURS + 1)]);
+    [0, 1].map(|class| with_it[class] - ties[place].counts[class])
+}
+
 fn around(ties: &[Tie], place: usize) -> impl Iterator<Item = &Tie> {
     ties[place.saturating_sub(NEIGHBOURS)..place].iter().chain(ties[place + 1..].iter().take(NEIGHBOURS))
 }
@@ -157,7 +163,7 @@ impl Ties {
         let class = usize::from(churned);
         let rate = |counts: [u32; 2]| f64::from(counts[class]) / f64::from(counts[0] + counts[1]);
         self.ties.iter().enumerate().filter(|(_, tie)| tie.counts[class] >= LEAST_SPIKE).any(|(place, tie)| {
-            let nearby = rate(total(around(&self.ties, place))).max(rate(self.totals));
+            let nearby = rate(total_around(&self.ties, place)).max(rate(self.totals));
             let chance = || binomial_at_least(tie.counts[class].into(), tie.size().into(), nearby);
             rate(tie.counts) >= PEAK_HEIGHT * nearby && chance() * (self.ties.len() as f64) < alpha
         })
@@ -180,7 +186,7 @@ impl Ties {
             let [renewers, churners] = tie.counts.map(f64::from);
             all += renewers + churners;
             if tie.size() > 1 {
-                let nearby = total(around(&self.ties, place)).map(f64::from);
+                let nearby = total_around(&self.ties, place).map(f64::from);
                 within += 2.0 * renewers * churners / (renewers + churners - 1.0);
                 between += (renewers * nearby[1] + churners * nearby[0]) / (nearby[0] + nearby[1]);
                 tied += renewers + churners;

@@ -87,7 +87,7 @@ impl Table {
     }
 
     /// What a record held, if no history shows a write to the field.
-    #[inline]
+    #[inline(always)]
     fn never_written(&self, field: &Field, record: usize, at: Instant) -> Fact<Cell> {
         if field.purpose == Purpose::Key {
             Fact::Proved(field.today[record])

@@ -55,7 +55,7 @@ pub fn column(field: &Field, array: Box<dyn Array>) -> PolarsResult<Column> {
     series.map(Column::from)
 }
 
-fn view<T: 'static>(array: &dyn Array) -> PolarsResult<&T> {
+pub fn view<T: 'static>(array: &dyn Array) -> PolarsResult<&T> {
     array.as_any().downcast_ref().ok_or_else(|| PolarsError::SchemaMismatch("its values are not of its type".into()))
 }
 

@@ -82,7 +82,7 @@ fn stacked(parts: &[&StoredPart]) -> Result<Option<DataFrame>> {
     for part in parts {
         let frame = match &part.form {
             Form::Parquet(bytes) => ParquetFile::open(bytes)?.load()?,
-            Form::Memory(table) => table.0.clone(),
+            Form::Memory(table) => table.frame()?,
             _ => return Ok(None),
         };
         if part.partition.iter().any(|value| value.is_listed)

@@ -206,6 +206,18 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Adds rows that each hold one of `labels`, by its position, or else nothing.
+    pub fn extend_coded(&mut self, labels: &[&str], rows: impl Iterator<Item = Option<usize>> + Clone) {
+        let label = |position: usize| labels.get(position).copied().unwrap_or_default();
+        let positions = rows.map(|row| row.map_or(labels.len(), |position| position.min(labels.len())));
+        let Decoded::Text(column) = &mut self.encoded else { return self.extend(positions.map(label)) };
+        let mut codes = vec![None; labels.len() + 1];
+        for position in positions {
+            let code = *codes[position].get_or_insert_with(|| column.code(label(position), self.locale));
+            column.codes.push(code);
+        }
+    }
+
     /// Adds integers as their digits would be read. A column of numbers takes them without that detour, unless a float
     /// would round one.
     pub fn extend_integers(&mut self, integers: impl Iterator<Item = Option<i64>> + Clone) {
@@ -214,6 +226,9 @@ impl<'a> Builder<'a> {
             return self.extend_numbers(
                 integers.map(|integer| integer.map_or(Cell::BLANK, |integer| Cell::new(integer as f64))),
             );
+        }
+        if integers.clone().flatten().all(|integer| integer == 0 || integer == 1) {
+            return self.extend_coded(&["0", "1"], integers.map(|flag| flag.map(|flag| flag as usize)));
         }
         let mut digits = itoa::Buffer::new();
         integers.for_each(|integer| self.push(integer.map_or("", |integer| digits.format(integer))));

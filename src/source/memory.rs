@@ -1,6 +1,7 @@
 //! Tables that a caller holds in memory.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use polars::prelude::{DataFrame, PolarsError, PolarsResult};
 use polars_arrow::array::{Array, StructArray, new_empty_array};
@@ -10,40 +11,64 @@ use rayon::prelude::*;
 
 use super::column::Builder;
 use super::{arrow, panics, typed};
-use crate::cancel::Cancel;
+
 use crate::error::{Error, ErrorKind, Result};
+use crate::values::in_order;
 
 /// A table in memory. Its types are believed: a column of strings is text, even if it holds only digits.
 #[derive(Debug, Clone)]
-pub struct Table(pub(super) DataFrame);
+pub struct Table {
+    /// It has no rows if there are batches.
+    frame: DataFrame,
+    /// Rows as a stream gave them, which most runs need never convert.
+    batches: Arc<[StructArray]>,
+}
 
 impl From<DataFrame> for Table {
     fn from(frame: DataFrame) -> Self {
-        Self(frame)
+        Self { frame, batches: Arc::default() }
     }
 }
 
 impl Table {
+    /// How many rows it has.
+    pub fn rows(&self) -> usize {
+        self.frame.height() + self.batches.iter().map(|batch| batch.len()).sum::<usize>()
+    }
+
+    pub(super) fn frame(&self) -> Result<DataFrame> {
+        if self.batches.is_empty() { Ok(self.frame.clone()) } else { as_frame(&self.batches).map_err(unreadable) }
+    }
+
     pub(super) fn names(&self) -> Vec<String> {
-        self.0.columns().iter().map(|column| column.name().to_string()).collect()
+        self.frame.columns().iter().map(|column| column.name().to_string()).collect()
     }
 
     /// Its columns of lists, structs or maps.
     pub(super) fn nested_names(&self) -> Vec<String> {
-        let nested = self.0.columns().iter().filter(|column| column.dtype().is_nested());
+        let nested = self.frame.columns().iter().filter(|column| column.dtype().is_nested());
         nested.map(|column| column.name().to_string()).collect()
     }
 
     /// Feeds each builder its column, if it is given one.
     pub(super) fn read(&self, label: &str, columns: &[Option<usize>], builders: &mut [Builder]) -> Result<()> {
         let feed = |(builder, column): (&mut Builder, &Option<usize>)| {
-            column.map_or(Ok(()), |column| typed::feed(&self.0.columns()[column], builder))
+            let Some(column) = *column else { return Ok(()) };
+            builder.reserve(self.rows());
+            if self.batches.is_empty() {
+                return typed::feed(&self.frame.columns()[column], builder);
+            }
+            self.batches.iter().try_for_each(|batch| {
+                let field = &batch.fields()[column];
+                if_supported(field, || typed::feed_array(field, batch.values()[column].clone(), builder))
+            })
         };
-        builders.par_iter_mut().zip(columns).try_for_each(feed).map_err(|e| Error::reading(Path::new(label), e))
+        let fed = builders.par_iter_mut().zip(columns).with_max_len(1).map(feed);
+        in_order(fed.map(|outcome| outcome.map_err(|e| Error::reading(Path::new(label), e)))).map(drop)
     }
 
     pub(super) fn holds_text(&self, column: usize) -> bool {
-        let dtype = self.0.columns()[column].dtype();
+        let dtype = self.frame.columns()[column].dtype();
         dtype.is_string() || dtype.is_categorical() || dtype.is_enum()
     }
 
@@ -54,49 +79,49 @@ impl Table {
     ///
     /// `stream` must point to an `ArrowArrayStream` that keeps to that interface, and that nothing else is using.
     pub unsafe fn from_arrow_stream(stream: *mut std::ffi::c_void) -> Result<Self> {
-        let unreadable = |cause: PolarsError| {
-            let fix = "pass a table of numbers, text and times, or a stream of one that has not been read yet";
-            Error::new("Arrow stream", format!("cannot be read ({cause})"), fix).of_kind(ErrorKind::Read)
-        };
         if stream.is_null() {
             return Err(unreadable(PolarsError::NoData("the pointer is null".into())));
         }
         // SAFETY: the caller vouches for the stream. The interface moves one by leaving a released one behind.
         let stream = unsafe { stream.cast::<ArrowArrayStream>().replace(ArrowArrayStream::empty()) };
-        // The stream is read on the caller's thread, which is where a database's connection belongs.
-        let read = || -> PolarsResult<Vec<Box<dyn Array>>> {
+        let read = || -> PolarsResult<Self> {
             // SAFETY: as above.
             let mut reader = unsafe { ArrowArrayStreamReader::try_new(Box::new(stream)) }?;
-            let none = new_empty_array(reader.field().dtype.clone());
+            let frame = as_frame(&[as_batch(new_empty_array(reader.field().dtype.clone()))?])?;
             // SAFETY: as above.
-            let batches: Vec<_> = std::iter::from_fn(|| unsafe { reader.next() }).collect::<PolarsResult<_>>()?;
-            Ok(if batches.is_empty() { vec![none] } else { batches })
+            let batches = std::iter::from_fn(|| unsafe { reader.next() }).map(|batch| as_batch(batch?));
+            Ok(Self { frame, batches: batches.collect::<PolarsResult<_>>()? })
         };
-        // polars panics on the Arrow types that it lacks.
         let unsupported = || Err(PolarsError::SchemaMismatch("a column has an unsupported type".into()));
-        let batches = panics::caught(read).unwrap_or_else(unsupported).map_err(unreadable)?;
-        // On threads of its own, as rayon's shared ones would not survive a fork of the caller.
-        Cancel::default().watch(|| as_frame(&batches).map(Self).map_err(unreadable))
+        panics::caught(read).unwrap_or_else(unsupported).map_err(unreadable)
     }
 }
 
-/// There is at least one batch.
-fn as_frame(batches: &[Box<dyn Array>]) -> PolarsResult<DataFrame> {
+fn unreadable(cause: PolarsError) -> Error {
+    let fix = "pass a table of numbers, text and times, or a stream of one that has not been read yet";
+    Error::new("Arrow stream", format!("cannot be read ({cause})"), fix).of_kind(ErrorKind::Read)
+}
+
+/// polars panics on the Arrow types that it lacks.
+fn if_supported<T>(field: &Field, convert: impl FnOnce() -> PolarsResult<T>) -> PolarsResult<T> {
+    let unsupported = || PolarsError::SchemaMismatch(format!("the type of `{}` is not supported", field.name).into());
+    panics::caught(convert).unwrap_or_else(|| Err(unsupported()))
+}
+
+fn as_batch(array: Box<dyn Array>) -> PolarsResult<StructArray> {
     let not_a_table = || PolarsError::SchemaMismatch("it holds one column, and not a table".into());
-    let batches = batches.iter().map(|batch| batch.as_any().downcast_ref::<StructArray>().ok_or_else(not_a_table));
-    let batches: Vec<&StructArray> = batches.collect::<PolarsResult<_>>()?;
-    let column = |(index, field): (usize, &Field)| {
-        let piece = |batch: &StructArray| arrow::column(field, batch.values()[index].clone());
-        let whole = || {
-            let mut column = piece(batches[0])?;
-            batches[1..].iter().try_for_each(|batch| column.append_owned(piece(batch)?).map(drop)).map(|()| column)
-        };
-        let unsupported =
-            || PolarsError::SchemaMismatch(format!("the type of `{}` is not supported", field.name).into());
-        panics::caught(whole).unwrap_or_else(|| Err(unsupported()))
+    array.as_any().downcast_ref().cloned().ok_or_else(not_a_table)
+}
+
+/// There is at least one batch.
+fn as_frame(batches: &[StructArray]) -> PolarsResult<DataFrame> {
+    let whole = |(index, field): (usize, &Field)| {
+        let piece = |batch: &StructArray| if_supported(field, || arrow::column(field, batch.values()[index].clone()));
+        let mut column = piece(&batches[0])?;
+        batches[1..].iter().try_for_each(|batch| column.append_owned(piece(batch)?).map(drop)).map(|()| column)
     };
-    let columns: Vec<_> = batches[0].fields().par_iter().with_max_len(1).enumerate().map(column).collect();
-    DataFrame::new(batches.iter().map(|batch| batch.len()).sum(), columns.into_iter().collect::<PolarsResult<_>>()?)
+    let columns = batches[0].fields().iter().enumerate().map(whole).collect::<PolarsResult<_>>()?;
+    DataFrame::new(batches.iter().map(|batch| batch.len()).sum(), columns)
 }
 
 #[cfg(test)]
@@ -145,8 +170,7 @@ mod tests {
             .zip(&arrays)
             .map(|(&name, array)| Field::new(name.into(), array.dtype().clone(), true));
         let batch = StructArray::new(ArrowDataType::Struct(fields.collect()), 1, arrays, None);
-        let (location, locale) =
-            (Location::memory("frame", as_frame(&[batch.boxed()]).unwrap().into()), Locale::default());
+        let (location, locale) = (Location::memory("frame", as_frame(&[batch]).unwrap().into()), Locale::default());
         let (frame, slots) = crate::source::read_as_text(Source::open(&location, &locale).unwrap()).unwrap();
         let texts: Vec<&str> = slots.iter().map(|&slot| frame.text(slot).get(0)).collect();
         assert_eq!(texts, ["abababab-abab-abab-abab-abababababab", "32.5", "120"]);

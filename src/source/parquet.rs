@@ -6,7 +6,7 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use polars::prelude::{Column, DataFrame, PolarsError, PolarsResult};
-use polars_arrow::array::new_empty_array;
+use polars_arrow::array::{Array, new_empty_array};
 use polars_arrow::datatypes::{ArrowDataType, ExtensionType, Field, IntervalUnit};
 use polars_parquet::read::{
     BasicDecompressor, ColumnChunkMetadata, FileMetadata, PageReader, PhysicalType, PrimitiveLogicalType,
@@ -85,7 +85,8 @@ impl ParquetFile {
     pub fn read(&self, columns: &[Option<usize>], builders: &mut [Builder]) -> Result<()> {
         let read_column = |(builder, column): (&mut Builder, &Option<usize>)| {
             let Some(column) = *column else { return Ok(()) };
-            self.each_piece(&self.fields[column], |piece| typed::feed(&piece, builder))
+            let field = &self.fields[column];
+            self.each_piece(field, |piece| typed::feed_array(field, piece, builder))
         };
         in_order(builders.par_iter_mut().zip(columns).map(read_column)).map(drop)
     }
@@ -94,7 +95,10 @@ impl ParquetFile {
     pub fn load(&self) -> Result<DataFrame> {
         let load_column = |field: &Field| {
             let mut whole: Option<Column> = None;
-            self.each_piece(field, |piece| whole.get_or_insert_with(|| piece.clear()).append(&piece).map(drop))?;
+            self.each_piece(field, |piece| {
+                let piece = arrow::column(field, piece)?;
+                whole.get_or_insert_with(|| piece.clear()).append(&piece).map(drop)
+            })?;
             whole
                 .map_or_else(|| guarded(&self.bytes, || arrow::column(field, new_empty_array(decoded_type(field)))), Ok)
         };
@@ -102,7 +106,7 @@ impl ParquetFile {
         guarded(&self.bytes, || DataFrame::new(self.rows(), columns))
     }
 
-    fn each_piece(&self, field: &Field, mut take: impl FnMut(Column) -> PolarsResult<()>) -> Result<()> {
+    fn each_piece(&self, field: &Field, mut take: impl FnMut(Box<dyn Array>) -> PolarsResult<()>) -> Result<()> {
         for group in self.metadata.row_groups.iter().filter(|group| group.num_rows() > 0) {
             checkpoint()?;
             let reader = self.bytes.reader()?;
@@ -116,7 +120,7 @@ impl ParquetFile {
         mut reader: impl Read + Seek,
         group: &RowGroupMetadata,
         field: &Field,
-    ) -> PolarsResult<Vec<Column>> {
+    ) -> PolarsResult<Vec<Box<dyn Array>>> {
         let chunks: Vec<&ColumnChunkMetadata> =
             group.columns_under_root_iter(&field.name).ok_or_else(damaged)?.collect();
         let mut pages = Vec::new();
@@ -143,7 +147,7 @@ impl ParquetFile {
         if arrays.iter().map(|array| array.len()).sum::<usize>() != group.num_rows() {
             return Err(damaged());
         }
-        arrays.into_iter().map(|array| arrow::column(field, array)).collect()
+        Ok(arrays)
     }
 }
 

@@ -154,7 +154,7 @@ impl Part {
             (Some(rows), form) => rows.read(form, columns, builders, origin)?,
             (None, Form::Memory(table)) => {
                 table.read(&label, columns, builders)?;
-                origin.add_lines(1..=table.0.height())?;
+                origin.add_lines(1..=table.rows())?;
             }
             (None, Form::Parquet(bytes) | Form::Delimited(bytes, _) | Form::Sheet(bytes, _)) => {
                 let file = ParquetFile::open(bytes)?;

@@ -2,17 +2,16 @@
 
 use std::fmt::Write;
 
-use polars::prelude::{
-    CatNative, CategoricalChunked, CategoricalPhysical, ChunkedArray, Column, DataType, PolarsCategoricalType,
-    PolarsIntegerType, PolarsResult, TimeUnit,
-};
-use polars_arrow::array::{Array, PrimitiveArray, StaticArray};
-use polars_arrow::types::NativeType;
+use polars::prelude::{ChunkedArray, Column, DataType, PolarsIntegerType, PolarsResult, Series, TimeUnit};
+use polars_arrow::array::{Array, DictionaryArray, PrimitiveArray, StaticArray, Utf8Array};
+use polars_arrow::datatypes::{ArrowDataType, Field};
+use polars_arrow::match_integer_type;
+use polars_arrow::types::{NativeType, Offset};
 
-use super::arrow::without_padding;
+use super::arrow::{self, view, without_padding};
 use super::batch::trim;
 use super::column::Builder;
-use crate::values::{Cell, DAY, Stamp};
+use crate::values::{Cell, DAY, Stamp, widened};
 
 pub fn ticks_per_day(unit: TimeUnit) -> f64 {
     match unit {
@@ -30,11 +29,6 @@ fn as_days(ticks: i64, unit: TimeUnit) -> f64 {
     }
 }
 
-/// Through its digits, a 32-bit 0.1 stays 0.1.
-fn widened(number: f32) -> f64 {
-    fast_float2::parse(zmij::Buffer::new().format(number)).unwrap_or(f64::NAN)
-}
-
 fn feed_floats<T: NativeType>(chunk: &PrimitiveArray<T>, builder: &mut Builder, widen: impl Fn(T) -> f64) {
     let cell = |&number: &T| Cell::new(widen(number));
     match chunk.null_count() {
@@ -49,14 +43,6 @@ fn feed_integers<T: PolarsIntegerType<Native: Into<i64>>>(column: &ChunkedArray<
     }
 }
 
-fn feed_categories<T: PolarsCategoricalType>(column: &CategoricalChunked<T>, builder: &mut Builder) {
-    let labels = column.get_mapping();
-    for chunk in column.physical().downcast_iter() {
-        let label = |row| labels.cat_to_str(StaticArray::get(chunk, row)?.as_cat());
-        builder.extend((0..chunk.len()).map(|row| trim(label(row).unwrap_or_default())));
-    }
-}
-
 /// Bytes as the text that they hold, or else in hexadecimal.
 fn show_bytes(bytes: &[u8]) -> String {
     match str::from_utf8(bytes) {
@@ -66,6 +52,35 @@ fn show_bytes(bytes: &[u8]) -> String {
             hex
         }),
     }
+}
+
+/// Text and categories are read as they stand, which spares polars' copy of them.
+pub fn feed_array(field: &Field, array: Box<dyn Array>, builder: &mut Builder) -> PolarsResult<()> {
+    match &field.dtype {
+        ArrowDataType::Utf8 => feed_utf8::<i32>(view(&*array)?, builder),
+        ArrowDataType::LargeUtf8 => feed_utf8::<i64>(view(&*array)?, builder),
+        ArrowDataType::Dictionary(key, labels, _) if is_text(labels) => match_integer_type!(key, |$Key| {
+            let array = view::<DictionaryArray<$Key>>(&*array)?;
+            let labels = Series::from_arrow("".into(), array.values().clone())?;
+            let labels = labels.str()?.downcast_iter().flatten().map(|label| trim(label.unwrap_or_default()));
+            let keys = (0..array.len()).map(|row| StaticArray::get(array.keys(), row)?.try_into().ok());
+            builder.extend_coded(&Vec::from_iter(labels), keys)
+        }),
+        _ => feed(&arrow::column(field, array)?, builder)?,
+    }
+    Ok(())
+}
+
+fn is_text(dtype: &ArrowDataType) -> bool {
+    matches!(dtype, ArrowDataType::Utf8 | ArrowDataType::LargeUtf8 | ArrowDataType::Utf8View)
+}
+
+fn feed_texts<'t>(rows: usize, text: impl Fn(usize) -> Option<&'t str>, builder: &mut Builder) {
+    builder.extend((0..rows).map(|row| trim(text(row).unwrap_or_default())));
+}
+
+fn feed_utf8<O: Offset>(texts: &Utf8Array<O>, builder: &mut Builder) {
+    feed_texts(texts.len(), |row| texts.get(row), builder);
 }
 
 /// polars is built unoptimised, so the common types do without its casts.
@@ -98,16 +113,10 @@ pub fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
         DataType::UInt16 => feed_integers(column.u16()?, builder),
         DataType::UInt32 => feed_integers(column.u32()?, builder),
         DataType::Boolean => {
-            let word = |flag| if flag { "true" } else { "false" };
             for chunk in column.bool()?.downcast_iter() {
-                builder.extend((0..chunk.len()).map(|row| chunk.get(row).map_or("", word)));
+                builder.extend_coded(&["false", "true"], (0..chunk.len()).map(|row| chunk.get(row).map(usize::from)));
             }
         }
-        DataType::Categorical(..) | DataType::Enum(..) => match column.dtype().cat_physical()? {
-            CategoricalPhysical::U8 => feed_categories(column.cat8()?, builder),
-            CategoricalPhysical::U16 => feed_categories(column.cat16()?, builder),
-            CategoricalPhysical::U32 => feed_categories(column.cat32()?, builder),
-        },
         DataType::Duration(unit) => {
             let days = |ticks: Option<i64>| ticks.map_or(Cell::BLANK, |ticks| Cell::new(as_days(ticks, *unit)));
             builder.extend_numbers(column.to_physical_repr().i64()?.iter().map(days));
@@ -123,9 +132,8 @@ pub fn feed(column: &Column, builder: &mut Builder) -> PolarsResult<()> {
             builder.extend(texts.iter().map(String::as_str));
         }
         _ => {
-            let texts = column.cast(&DataType::String)?;
-            for chunk in texts.str()?.downcast_iter() {
-                builder.extend((0..chunk.len()).map(|row| trim(chunk.get(row).unwrap_or_default())));
+            for chunk in column.cast(&DataType::String)?.str()?.downcast_iter() {
+                feed_texts(chunk.len(), |row| chunk.get(row), builder);
             }
         }
     }

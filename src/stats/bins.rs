@@ -1,5 +1,7 @@
 //! Groups of values: quantiles for numbers, levels for categories. Equal values are never split.
 
+use std::hint::{cold_path, select_unpredictable};
+
 use super::order::sorted;
 use crate::values::{Cell, Kind};
 
@@ -7,8 +9,8 @@ pub const BLANK: u8 = 254;
 pub const UNKNOWN: u8 = 255;
 /// Value groups are numbered below this.
 pub const MOST: usize = 250;
-/// Up to this many, comparing a value with every edge is quicker than a search.
-const FEW_EDGES: usize = 10;
+/// The range of the edges is cut into at most this many equal steps, to guess a group from.
+const MOST_STEPS: usize = 4096;
 
 #[derive(Debug, Clone)]
 pub enum Bins {
@@ -70,10 +72,42 @@ impl Bins {
 
     pub fn groups(&self, cells: &[Cell]) -> Vec<u8> {
         match self {
-            Self::Ranges(edges) if edges.len() <= FEW_EDGES => count_edges(edges, cells),
             Self::Ranges(edges) => search(edges, cells),
             Self::Levels { .. } => cells.iter().map(|&cell| self.group(cell)).collect(),
         }
+    }
+
+    /// [`Self::groups`], with the lowest and highest cell in each.
+    pub fn groups_with_extents(&self, cells: &[Cell]) -> (Vec<u8>, [(Cell, Cell); 256]) {
+        let [low, .., high] = *self.edges() else { return self.check_guesses(cells, |cell| self.group(cell)) };
+        let last = cells.len().div_ceil(16).min(MOST_STEPS) as f64;
+        let steps_per_unit = last / (high - low);
+        // The first step is for all below the edges, and the last for all above. Each is guessed from a little before its
+        // start, so that rounding cannot put that past an edge that many rows hold.
+        let start_of = |step: usize| Cell::new(low + (step as f64 - 1.01) / steps_per_unit);
+        let guesses = Vec::from_iter((0..last as usize + 3).map(|step| self.group(start_of(step))));
+        self.check_guesses(cells, |cell| {
+            let step = (cell.value_or_nan() - low) * steps_per_unit + 1.0;
+            guesses[step.max(0.0).min(last + 2.0) as u32 as usize]
+        })
+    }
+
+    /// A guess is right if the value lies between two others of that group, as nearly all do after the first few rows.
+    fn check_guesses(&self, cells: &[Cell], guess: impl Fn(Cell) -> u8) -> (Vec<u8>, [(Cell, Cell); 256]) {
+        let mut extents = [(f64::INFINITY, f64::NEG_INFINITY); 256];
+        let mut groups = vec![0; cells.len()];
+        for (group, &cell) in groups.iter_mut().zip(cells) {
+            let (guess, value) = (guess(cell), cell.value_or_nan());
+            *group = select_unpredictable(value.is_nan(), without_value(cell), guess);
+            let (low, high) = extents[usize::from(guess)];
+            if value < low || value > high {
+                cold_path();
+                *group = self.group(cell);
+                let extent = &mut extents[usize::from(*group)];
+                *extent = (extent.0.min(value), extent.1.max(value));
+            }
+        }
+        (groups, extents.map(|(low, high)| (Cell::new(low), Cell::new(high))))
     }
 
     /// [`Self::groups`] under each of `several`. The cells are searched once, among all of their edges.
@@ -113,29 +147,6 @@ fn without_value(cell: Cell) -> u8 {
     if cell.is_blank() { BLANK } else { UNKNOWN }
 }
 
-/// The lowest and highest of the `cells` in each of their `groups`.
-pub fn extents(groups: &[u8], cells: &[Cell]) -> [(Cell, Cell); 256] {
-    let mut extents = [(f64::INFINITY, f64::NEG_INFINITY); 256];
-    for (&group, cell) in groups.iter().zip(cells) {
-        let (extent, value) = (&mut extents[usize::from(group)], cell.value_or_nan());
-        // Seldom true after the first few rows.
-        if value < extent.0 || value > extent.1 {
-            std::hint::cold_path();
-            *extent = (extent.0.min(value), extent.1.max(value));
-        }
-    }
-    extents.map(|(low, high)| (Cell::new(low), Cell::new(high)))
-}
-
-fn count_edges(edges: &[f64], cells: &[Cell]) -> Vec<u8> {
-    let padded: [f64; FEW_EDGES] = std::array::from_fn(|place| edges.get(place).copied().unwrap_or(f64::INFINITY));
-    let group = |cell: &Cell| {
-        let below: u64 = padded.iter().map(|&edge| u64::from(edge < cell.value_or_nan())).sum();
-        below as u8 | cell.value().map_or(without_value(*cell), |_| 0)
-    };
-    cells.iter().map(group).collect()
-}
-
 /// A search of fixed depth has no branch, so several cells are under way at once. The edges are laid out as a heap.
 fn search(edges: &[f64], cells: &[Cell]) -> Vec<u8> {
     const LANES: usize = 8;
@@ -162,7 +173,10 @@ fn search(edges: &[f64], cells: &[Cell]) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
+    use rand::RngExt;
+
     use super::*;
+    use crate::stats::seeded;
 
     fn sizes(values: Vec<f64>) -> Vec<usize> {
         let bins = Bins::quantiles(values.clone(), 10);
@@ -180,6 +194,24 @@ mod tests {
             let one_by_one = several.each_ref().map(|bins| Vec::from_iter(cells.iter().map(|&cell| bins.group(cell))));
             assert_eq!(several[0].groups(&cells), one_by_one[0]);
             assert_eq!(Bins::groups_under_each(&several, &cells), one_by_one);
+        }
+    }
+
+    #[test]
+    fn guessing_changes_no_group() {
+        let mut random = seeded(1);
+        let shapes: [fn(f64) -> f64; 5] =
+            [|x| x, |x| (9.0 * x).round(), |x| (300.0 * x).exp(), |x| x * f64::MAX, |x| x * 1e-320];
+        for (shape, most) in shapes.into_iter().flat_map(|shape| [1, 2, 10, MOST].map(|most| (shape, most))) {
+            let drawn = (0..3000).map(|_| Cell::new(shape(random.random_range(-1.0..1.0))));
+            let cells = Vec::from_iter([Cell::BLANK].into_iter().chain(drawn).chain([Cell::UNKNOWN]));
+            let bins = Bins::learn(cells[..500].iter().copied(), &Kind::Number, most, 0, 0);
+            let (groups, extents) = bins.groups_with_extents(&cells);
+            assert_eq!(groups, bins.groups(&cells));
+            for group in 0..=bins.edges().len() {
+                let own = || cells.iter().zip(&groups).filter(|own| usize::from(*own.1) == group).map(|own| *own.0);
+                assert_eq!(Some(extents[group]), own().min().zip(own().max()));
+            }
         }
     }
 

@@ -64,9 +64,41 @@ fn strip_minus(text: &str) -> (bool, &str) {
     }
 }
 
+/// The number that a 32-bit float is written as, so that its 0.1 stays 0.1.
+pub fn widened(number: f32) -> f64 {
+    shortest_decimal(number).unwrap_or_else(|| through_digits(number))
+}
+
+fn through_digits(number: f32) -> f64 {
+    fast_float2::parse(zmij::Buffer::new().format(number)).unwrap_or(f64::NAN)
+}
+
+/// [`through_digits`] by arithmetic, where that is exact. The gap between floats leaves a choice of two decimal places
+/// (Giulietti, 2020).
+fn shortest_decimal(number: f32) -> Option<f64> {
+    const TENS: [f64; 13] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12];
+    /// Adding it rounds to a whole number, and ties to an even one.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let binary_places = 150u32.checked_sub(number.to_bits() >> 23 & 0xff)?;
+    // 1233 / 4096 is the logarithm of 2.
+    let scales: &[f64; 2] = TENS.get((binary_places as usize * 1233) >> 12..)?.first_chunk()?;
+    let [short, long] = scales.map(|scale| (f64::from(number) * scale + ROUNDER - ROUNDER) / scale);
+    Some(std::hint::select_unpredictable(short as f32 == number, short, long))
+        .filter(|&decimal| decimal as f32 == number)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_short_float_is_the_number_that_it_is_written_as() {
+        assert_eq!([0.1, -1234.56, 3e20, 0.0].map(widened), [0.1, -1234.56, 3e20, 0.0]);
+        for bits in (0..u32::MAX).step_by(4099).chain((0..255).map(|exponent| exponent << 23)) {
+            let number = f32::from_bits(bits);
+            assert_eq!(widened(number).to_bits(), through_digits(number).to_bits(), "{number}");
+        }
+    }
     use crate::testing::property_config;
     use proptest::prelude::*;
 

@@ -38,7 +38,7 @@ pub fn copy_file(file: &str, folder: &Folder, out: &Path) -> Result<()> {
     let path = out.join(folder.place_in_copy(file)?);
     create(&path, |sink| match folder.open(file)? {
         Held::Bytes(bytes) => copy(&bytes, sink, &path),
-        Held::Table(table) => parquet::save(table.0, sink, &path),
+        Held::Table(table) => parquet::save(table.frame()?, sink, &path),
     })
 }
 
@@ -56,7 +56,7 @@ fn write_file(parts: &[PartEdits], path: &Path) -> Result<()> {
         Form::Delimited(bytes, dialect) => delimited::rewrite(bytes, *dialect, first, sink, path),
         Form::Sheet(bytes, _) => workbook::rewrite(bytes, parts, sink, path),
         Form::Parquet(bytes) => parquet::rewrite(bytes, first, sink, path),
-        Form::Memory(table) => parquet::save(parquet::edit(&table.0, first)?, sink, path),
+        Form::Memory(table) => parquet::save(parquet::edit(&table.frame()?, first)?, sink, path),
     })
 }
 

@@ -19,6 +19,6 @@ pub fn edit_in_memory(tables: &[Edits]) -> Result<Vec<(String, Table)>> {
     }
     merged
         .into_iter()
-        .map(|(name, (table, edits))| Ok((name.clone(), super::parquet::edit(&table.0, &edits)?.into())))
+        .map(|(name, (table, edits))| Ok((name.clone(), super::parquet::edit(&table.frame()?, &edits)?.into())))
         .collect()
 }
