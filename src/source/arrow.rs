@@ -24,6 +24,10 @@ pub fn is_uuid(dtype: &ArrowDataType) -> bool {
     matches!(dtype, ArrowDataType::Extension(extension) if extension.name == UUID)
 }
 
+pub fn is_text(dtype: &ArrowDataType) -> bool {
+    matches!(dtype, ArrowDataType::Utf8 | ArrowDataType::LargeUtf8 | ArrowDataType::Utf8View)
+}
+
 /// Whether [`column`] gives it another type.
 pub fn has_stand_in(dtype: &ArrowDataType) -> bool {
     match dtype {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use polars::prelude::{DataFrame, PolarsError, PolarsResult};
 use polars_arrow::array::{Array, StructArray, new_empty_array};
-use polars_arrow::datatypes::Field;
+use polars_arrow::datatypes::{ArrowDataType, Field};
 use polars_arrow::ffi::{ArrowArrayStream, ArrowArrayStreamReader};
 use rayon::prelude::*;
 
@@ -87,10 +87,12 @@ impl Table {
         let read = || -> PolarsResult<Self> {
             // SAFETY: as above.
             let mut reader = unsafe { ArrowArrayStreamReader::try_new(Box::new(stream)) }?;
-            let frame = as_frame(&[as_batch(new_empty_array(reader.field().dtype.clone()))?])?;
             // SAFETY: as above.
             let batches = std::iter::from_fn(|| unsafe { reader.next() }).map(|batch| as_batch(batch?));
-            Ok(Self { frame, batches: batches.collect::<PolarsResult<_>>()? })
+            let batches: Arc<[StructArray]> = batches.collect::<PolarsResult<_>>()?;
+            let mut header = batches.first().cloned().map_or_else(|| empty_batch(reader.field().dtype.clone()), Ok)?;
+            header.slice(0, 0);
+            Ok(Self { frame: as_frame(&[header])?, batches })
         };
         let unsupported = || Err(PolarsError::SchemaMismatch("a column has an unsupported type".into()));
         panics::caught(read).unwrap_or_else(unsupported).map_err(unreadable)
@@ -111,6 +113,16 @@ fn if_supported<T>(field: &Field, convert: impl FnOnce() -> PolarsResult<T>) -> 
 fn as_batch(array: Box<dyn Array>) -> PolarsResult<StructArray> {
     let not_a_table = || PolarsError::SchemaMismatch("it holds one column, and not a table".into());
     array.as_any().downcast_ref().cloned().ok_or_else(not_a_table)
+}
+
+fn empty_batch(mut dtype: ArrowDataType) -> PolarsResult<StructArray> {
+    // polars cannot make an array of a type that it lacks, and with no rows any type will do.
+    if let ArrowDataType::Struct(fields) = &mut dtype {
+        for field in fields.iter_mut().filter(|field| arrow::has_stand_in(&field.dtype)) {
+            *field = Field::new(field.name.clone(), ArrowDataType::Utf8View, true);
+        }
+    }
+    as_batch(new_empty_array(dtype))
 }
 
 /// There is at least one batch.
@@ -154,7 +166,7 @@ mod tests {
     #[test]
     fn uuids_intervals_and_decimals_are_read() {
         use polars_arrow::array::{FixedSizeBinaryArray, PrimitiveArray};
-        use polars_arrow::datatypes::{ArrowDataType, ExtensionType, IntervalUnit};
+        use polars_arrow::datatypes::{ExtensionType, IntervalUnit};
         use polars_arrow::types::months_days_ns;
 
         let uuid =

@@ -85,7 +85,7 @@ impl ParquetFile {
     pub fn read(&self, columns: &[Option<usize>], builders: &mut [Builder]) -> Result<()> {
         let read_column = |(builder, column): (&mut Builder, &Option<usize>)| {
             let Some(column) = *column else { return Ok(()) };
-            let field = &self.fields[column];
+            let field = &without_dictionary(&self.fields[column]);
             self.each_piece(field, |piece| typed::feed_array(field, piece, builder))
         };
         in_order(builders.par_iter_mut().zip(columns).map(read_column)).map(drop)
@@ -166,6 +166,16 @@ fn as_declared(field: Field, metadata: &FileMetadata) -> Field {
         other => other,
     };
     Field { dtype, ..field }
+}
+
+/// The decoder is several times slower to make categories than their text.
+fn without_dictionary(field: &Field) -> Field {
+    match &field.dtype {
+        ArrowDataType::Dictionary(_, labels, _) if arrow::is_text(labels) => {
+            Field::new(field.name.clone(), ArrowDataType::Utf8View, field.is_nullable)
+        }
+        _ => field.clone(),
+    }
 }
 
 /// The type to ask the decoder for.

@@ -59,7 +59,7 @@ pub fn feed_array(field: &Field, array: Box<dyn Array>, builder: &mut Builder) -
     match &field.dtype {
         ArrowDataType::Utf8 => feed_utf8::<i32>(view(&*array)?, builder),
         ArrowDataType::LargeUtf8 => feed_utf8::<i64>(view(&*array)?, builder),
-        ArrowDataType::Dictionary(key, labels, _) if is_text(labels) => match_integer_type!(key, |$Key| {
+        ArrowDataType::Dictionary(key, labels, _) if arrow::is_text(labels) => match_integer_type!(key, |$Key| {
             let array = view::<DictionaryArray<$Key>>(&*array)?;
             let labels = Series::from_arrow("".into(), array.values().clone())?;
             let labels = labels.str()?.downcast_iter().flatten().map(|label| trim(label.unwrap_or_default()));
@@ -69,10 +69,6 @@ pub fn feed_array(field: &Field, array: Box<dyn Array>, builder: &mut Builder) -
         _ => feed(&arrow::column(field, array)?, builder)?,
     }
     Ok(())
-}
-
-fn is_text(dtype: &ArrowDataType) -> bool {
-    matches!(dtype, ArrowDataType::Utf8 | ArrowDataType::LargeUtf8 | ArrowDataType::Utf8View)
 }
 
 fn feed_texts<'t>(rows: usize, text: impl Fn(usize) -> Option<&'t str>, builder: &mut Builder) {

@@ -3,14 +3,14 @@
 use std::hint::{cold_path, select_unpredictable};
 
 use super::order::sorted;
-use crate::values::{Cell, Kind};
+use crate::values::{Cell, Kind, ROUNDER};
 
 pub const BLANK: u8 = 254;
 pub const UNKNOWN: u8 = 255;
 /// Value groups are numbered below this.
 pub const MOST: usize = 250;
-/// The range of the edges is cut into at most this many equal steps, to guess a group from.
-const MOST_STEPS: usize = 4096;
+/// The range of the edges is cut into about this many equal steps, to guess a group from.
+const STEPS: usize = 4096;
 
 #[derive(Debug, Clone)]
 pub enum Bins {
@@ -80,15 +80,15 @@ impl Bins {
     /// [`Self::groups`], with the lowest and highest cell in each.
     pub fn groups_with_extents(&self, cells: &[Cell]) -> (Vec<u8>, [(Cell, Cell); 256]) {
         let [low, .., high] = *self.edges() else { return self.check_guesses(cells, |cell| self.group(cell)) };
-        let last = cells.len().div_ceil(16).min(MOST_STEPS) as f64;
-        let steps_per_unit = last / (high - low);
-        // The first step is for all below the edges, and the last for all above. Each is guessed from a little before its
-        // start, so that rounding cannot put that past an edge that many rows hold.
-        let start_of = |step: usize| Cell::new(low + (step as f64 - 1.01) / steps_per_unit);
-        let guesses = Vec::from_iter((0..last as usize + 3).map(|step| self.group(start_of(step))));
+        // The first step is for all below the edges, and the last for all above.
+        let steps_per_unit = (STEPS - 4) as f64 / (high - low);
+        let origin = low - 1.0 / steps_per_unit;
+        // Each is guessed from a little before its start, which rounding then cannot put past an edge that many rows hold.
+        let guesses: [u8; STEPS] =
+            std::array::from_fn(|step| self.group(Cell::new(origin + (step as f64 - 0.51) / steps_per_unit)));
         self.check_guesses(cells, |cell| {
-            let step = (cell.value_or_nan() - low) * steps_per_unit + 1.0;
-            guesses[step.max(0.0).min(last + 2.0) as u32 as usize]
+            let step = ((cell.value_or_nan() - origin) * steps_per_unit).clamp(0.0, (STEPS - 1) as f64);
+            guesses[(step + ROUNDER).to_bits() as usize % STEPS]
         })
     }
 

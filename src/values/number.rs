@@ -64,7 +64,11 @@ fn strip_minus(text: &str) -> (bool, &str) {
     }
 }
 
+/// Adding it to a small number rounds that to a whole one, which is left in the lowest bits. Ties go to even.
+pub const ROUNDER: f64 = (3u64 << 51) as f64;
+
 /// The number that a 32-bit float is written as, so that its 0.1 stays 0.1.
+#[inline]
 pub fn widened(number: f32) -> f64 {
     shortest_decimal(number).unwrap_or_else(|| through_digits(number))
 }
@@ -75,16 +79,18 @@ fn through_digits(number: f32) -> f64 {
 
 /// [`through_digits`] by arithmetic, where that is exact. The gap between floats leaves a choice of two decimal places
 /// (Giulietti, 2020).
+#[inline]
 fn shortest_decimal(number: f32) -> Option<f64> {
     const TENS: [f64; 13] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12];
-    /// Adding it rounds to a whole number, and ties to an even one.
-    const ROUNDER: f64 = (3u64 << 51) as f64;
+
     let binary_places = 150u32.checked_sub(number.to_bits() >> 23 & 0xff)?;
     // 1233 / 4096 is the logarithm of 2.
     let scales: &[f64; 2] = TENS.get((binary_places as usize * 1233) >> 12..)?.first_chunk()?;
-    let [short, long] = scales.map(|scale| (f64::from(number) * scale + ROUNDER - ROUNDER) / scale);
-    Some(std::hint::select_unpredictable(short as f32 == number, short, long))
-        .filter(|&decimal| decimal as f32 == number)
+    let (value, half_gap) = (f64::from(number), f64::from_bits(u64::from(1022 - binary_places) << 52));
+    let rounded = |scale: f64| value * scale + ROUNDER - ROUNDER;
+    let needs_more = (rounded(scales[0]) - value * scales[0]).abs() > half_gap * scales[0];
+    let scale = scales[usize::from(needs_more)];
+    Some(rounded(scale) / scale).filter(|&decimal| decimal as f32 == number)
 }
 
 #[cfg(test)]
