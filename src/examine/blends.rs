@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::copies::numbers_the_rows;
 use super::sides::Side;
 use crate::stats::{rate, variance};
 use crate::values::{Kind, Values, rounding, rows_where, spread};
@@ -26,14 +27,13 @@ const LEAST_EXCESS: f64 = 10.0;
 /// The share of one outcome's test rows that lie on a line with two of its other rows, one of them a training row.
 /// `columns` and `sides` are for the study's rows.
 pub fn blended_share(columns: &[&Values], sides: &[Side], churned: &[bool]) -> Option<f64> {
-    let scaled = |values: &&Values| {
-        let numbers: Vec<f64> = values.cells.iter().map(|cell| cell.value()).collect::<Option<_>>()?;
-        let width = variance(&numbers).sqrt();
-        let has_fractions = matches!(values.kind, Kind::Number) && numbers.iter().any(|number| number.fract() != 0.0);
-        let error = has_fractions.then(|| rounding(&values.cells) / width).filter(|&error| error < MOST_ROUNDING)?;
-        Some((numbers.iter().map(|number| number / width).collect(), error))
-    };
-    let (columns, errors): (Vec<Vec<f64>>, Vec<f64>) = columns.iter().filter_map(scaled).take(MOST_COLUMNS).unzip();
+    let mut measures: Vec<Measure> = columns.iter().filter_map(|values| Measure::of(values)).collect();
+    // Whole numbers may be codes, which are copied and not blended, so they are a last resort.
+    if measures.iter().filter(|measure| measure.has_fractions).count() >= LEAST_DIMENSIONS {
+        measures.retain(|measure| measure.has_fractions);
+    }
+    let (columns, errors): (Vec<Vec<f64>>, Vec<f64>) =
+        measures.into_iter().take(MOST_COLUMNS).map(|measure| (measure.scaled, measure.error)).unzip();
     if columns.len() < LEAST_DIMENSIONS {
         return None;
     }
@@ -53,6 +53,27 @@ pub fn blended_share(columns: &[&Values], sides: &[Side], churned: &[bool]) -> O
     let (least, (most, is_chance)) =
         if renewers.0 < churners.0 { (renewers.0, churners) } else { (churners.0, renewers) };
     (!is_chance && most >= LEAST_SHARE && most >= LEAST_EXCESS * least).then_some(most)
+}
+
+/// A column of numbers with no blanks, in standard deviations.
+struct Measure {
+    scaled: Vec<f64>,
+    /// How far rounding may have moved a value.
+    error: f64,
+    has_fractions: bool,
+}
+
+impl Measure {
+    fn of(values: &Values) -> Option<Self> {
+        if !matches!(values.kind, Kind::Number) || numbers_the_rows(values) {
+            return None;
+        }
+        let numbers: Vec<f64> = values.cells.iter().map(|cell| cell.value()).collect::<Option<_>>()?;
+        let width = variance(&numbers).sqrt();
+        let error = Some(rounding(&values.cells) / width).filter(|&error| error < MOST_ROUNDING)?;
+        let has_fractions = numbers.iter().any(|number| number.fract() != 0.0);
+        Some(Self { scaled: numbers.iter().map(|number| number / width).collect(), error, has_fractions })
+    }
 }
 
 struct Space<'a> {
@@ -109,7 +130,7 @@ mod tests {
     use crate::values::Cell;
 
     /// Eight columns made of so many `factors`, for 2,000 rows of which 100 churned, and then `blends` of those.
-    fn share(factors: usize, places: i32, blends: usize) -> Option<f64> {
+    fn share(factors: usize, written: impl Fn(f64) -> f64, blends: usize) -> Option<f64> {
         let mut random = seeded(1);
         let mut draw = |_| {
             let own: [f64; 8] = random.random();
@@ -120,10 +141,10 @@ mod tests {
             let (one, other, part) = (rows[blend % 100], rows[(blend + 1) % 100], random.random::<f64>());
             rows.push(std::array::from_fn(|column| one[column] + part * (other[column] - one[column])));
         }
-        let scale = 10f64.powi(places);
+
         let column = |column: usize| Values {
             kind: Kind::Number,
-            cells: rows.iter().map(|row| Cell::new((row[column] * scale).round() / scale)).collect(),
+            cells: rows.iter().map(|row| Cell::new(written(row[column]))).collect(),
         };
         let columns: Vec<Values> = (0..8).map(column).collect();
         let sides = Vec::from_iter(rows.iter().map(|_| if random.random_bool(0.3) { Side::Test } else { Side::Train }));
@@ -133,10 +154,19 @@ mod tests {
 
     #[test]
     fn rounding_neither_hides_blends_nor_makes_them() {
-        for places in [2, 3, 4, 12] {
-            assert!(share(8, places, 1000).is_some_and(|share| share > 0.5), "{places} places");
+        let forms: [fn(f64) -> f64; 6] = [
+            |number| (number * 1e2).round() / 1e2,
+            |number| (number * 1e3).round() / 1e3,
+            |number| (number * 1e4).round() / 1e4,
+            |number| number,
+            |number| (number * 100.0).round(),
+            // imbalanced-learn casts a frame's blends back to whole numbers.
+            |number| (number * 100.0).trunc(),
+        ];
+        for (form, written) in forms.into_iter().enumerate() {
+            assert!(share(8, written, 1000).is_some_and(|share| share > 0.5), "form {form}");
             for factors in [1, 2, 3, 8] {
-                assert_eq!(share(factors, places, 0), None, "{factors} factors, {places} places");
+                assert_eq!(share(factors, written, 0), None, "{factors} factors, form {form}");
             }
         }
     }
