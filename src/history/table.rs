@@ -126,6 +126,11 @@ impl Table {
         self.starts[self.starts.len() - 2] as usize
     }
 
+    /// Its fields, and then those that were read only to be written again.
+    pub fn all_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().chain(self.written.iter().flat_map(|written| &written.other_fields))
+    }
+
     /// The record's row in its file.
     pub fn row(&self, record: usize) -> usize {
         self.rows[record] as usize

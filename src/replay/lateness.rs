@@ -139,8 +139,7 @@ impl Replay<'_> {
         let reads = self.found.columns[column].future.iter().flat_map(|future| &future.reads);
         for (table, name) in reads.filter_map(|source| source.split_once('.')) {
             let Some(table) = self.table.dataset.exports.table(table) else { continue };
-            let others = table.written.iter().flat_map(|written| &written.other_fields);
-            let field = table.fields.iter().chain(others).find(|field| field.name == name);
+            let field = table.all_fields().find(|field| field.name == name);
             for record in table.records(case.account) {
                 match field {
                     Some(field) if !field.is_stamp() => {

@@ -7,6 +7,7 @@ mod copies;
 mod findings;
 mod inventory;
 mod lateness;
+mod lists;
 mod movement;
 mod options;
 mod outcomes;

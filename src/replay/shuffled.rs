@@ -44,14 +44,15 @@ impl Replay<'_> {
     pub(super) fn probe_lookups(&mut self) -> Result<()> {
         let variant =
             Variant { shuffles_lookups: true, ..Variant::new("the exports, with other tables shuffled", Vec::new()) };
-        let (output, table) = (self.run_one(variant)?, self.table);
+        let (output, table, cohort) = (self.run_one(variant)?, self.table, self.cohort());
         // A run that failed has no rows.
         let present = rows_where(output.has_row.len(), |row| output.has_row[row]);
         for (index, (found, column)) in self.found.columns.iter_mut().zip(&table.columns).enumerate() {
             found.reads_lookup = if present.is_empty() {
                 Some(ReadsLookup::Perhaps)
             } else {
-                let moved = column.moved_among(&present, &output.columns[index]);
+                // A shorter list may mean fewer rows, and so a new scale for pooled columns.
+                let moved = moved_out_of_order(column, &output.columns[index], &present, cohort);
                 (!table.are_few(column, &moved, &present)).then_some(ReadsLookup::Surely)
             };
         }

@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::lists::is_list;
 use super::workspace::Workspace;
 use crate::cohort::Exports;
 use crate::config::Config;
@@ -32,10 +33,17 @@ const LEAST_KEYS: usize = 10;
 #[derive(Default)]
 pub struct SideFiles<'a> {
     pub names: Vec<String>,
-    /// Those that hold something about accounts, each with the columns that say whose.
-    keyed: Vec<(Frame<'a>, Vec<Slot>)>,
-    lookups: Vec<(Frame<'a>, Vec<Slot>)>,
+    /// Those that hold something about accounts.
+    keyed: Vec<SideTable<'a>>,
+    lookups: Vec<SideTable<'a>>,
     folder: Folder,
+}
+
+struct SideTable<'a> {
+    frame: Frame<'a>,
+    /// The columns to shuffle: those that say whose a row is, or all of a lookup's.
+    columns: Vec<Slot>,
+    is_list: bool,
 }
 
 /// Values that each belong to one account.
@@ -76,11 +84,16 @@ impl<'a> SideFiles<'a> {
             };
             let is_lookup = keys.is_empty();
             if is_lookup {
-                keys = (slots.len() > 1 && !slots.iter().any(names_accounts)).then_some(slots)?;
+                keys = (!slots.iter().any(names_accounts)).then_some(slots)?;
             }
             let mut source = open()?;
-            let keys: Vec<Slot> = keys.iter().map(|&slot| source.want_exactly(sample.name(slot), Role::Text)).collect();
-            Some((is_lookup, (source.read().ok()?, keys)))
+            let columns: Vec<Slot> =
+                keys.iter().map(|&slot| source.want_exactly(sample.name(slot), Role::Text)).collect();
+            let frame = source.read().ok()?;
+            Some((
+                is_lookup,
+                SideTable { is_list: is_lookup && is_list(&frame, &columns, &exports.tables), frame, columns },
+            ))
         };
         let sheets = |file: &String| {
             let location = Location { base: folder.clone(), file: file.clone(), sheet: None };
@@ -111,21 +124,24 @@ impl<'a> SideFiles<'a> {
         self.write(&self.keyed, false, out)
     }
 
-    /// Writes the lookups under `out`, with each column in an order of its own.
+    /// Writes the lookups under `out`, with each column in an order of its own, and half of each list gone.
     pub fn write_lookups_shuffled(&self, out: &Path) -> Result<()> {
         self.write(&self.lookups, true, out)
     }
 
-    fn write(&self, tables: &[(Frame, Vec<Slot>)], each_apart: bool, out: &Path) -> Result<()> {
+    fn write(&self, tables: &[SideTable], each_apart: bool, out: &Path) -> Result<()> {
         let (mut all, mut random) = (Vec::new(), seeded(0));
-        for (frame, keys) in tables {
+        for SideTable { frame, columns, is_list } in tables {
             let (mut edits, mut donors) = (Edits::new(&frame.origin), Vec::from_iter(0..frame.rows()));
-            for (index, &slot) in keys.iter().enumerate() {
+            for (index, &slot) in columns.iter().enumerate() {
                 if index == 0 || each_apart {
                     donors.shuffle(&mut random);
                 }
                 let column = edits.column(frame.name(slot));
                 donors.iter().enumerate().for_each(|(row, &donor)| column.set(row, frame.text(slot).get(donor)));
+            }
+            if *is_list {
+                (0..frame.rows()).step_by(2).for_each(|row| edits.drop_row(row));
             }
             all.push(edits);
         }
@@ -177,6 +193,5 @@ fn identifiers_of<'a>(table: &'a Table, exports: &Exports) -> Vec<Identifiers<'a
             )
         })
     };
-    let others = table.written.iter().flat_map(|written| &written.other_fields);
-    ids.into_iter().chain(table.fields.iter().chain(others).filter_map(of_field)).collect()
+    ids.into_iter().chain(table.all_fields().filter_map(of_field)).collect()
 }

@@ -95,7 +95,7 @@ impl<'a> HistoryFiles<'a> {
 }
 
 fn part_of<'a>(name: &String, Past { table, written, .. }: Past<'a>) -> Part<'a> {
-    let field = table.fields.iter().chain(&written.other_fields).find(|field| field.name == *name);
+    let field = table.all_fields().find(|field| field.name == *name);
     let is = |column: &Option<String>| column.as_ref() == Some(name);
     let bounds =
         |history: &WrittenHistory| history.at == *name || history.until.as_ref().is_some_and(|until| until.0 == *name);

@@ -126,6 +126,9 @@ else:
     ]
 if "survivors" in WORDS:
     rows = [row for row in rows if any(visit[0] > row[1] for visit in logins[row[0]["AccountId"]])]
+if "listed-editions" in WORDS:
+    wanted = {edition["Edition"] for edition in read("wanted.csv")}
+    rows = [row for row in rows if row[0]["Edition"] in wanted]
 if "sample" in WORDS:
     rows = random.Random(len(logins) + sum(map(len, logins.values()))).sample(rows, len(rows) * 4 // 5)
 table = [keys | {"Churned": churned} | features(keys["AccountId"], at) for keys, at, churned in rows]
@@ -162,6 +165,8 @@ if "strays" in WORDS:
 
 
 def segment(row: dict[str, object]) -> str:
+    if "by-field" in WORDS:
+        return as_of(row["AccountId"], "NumberOfEmployees", closes[row["Edition"]])
     if "broad" in WORDS:
         return f"{row['age'] % 110:.0f} days"
     return f"{row['fit']}/{row['area']:.0f}"
@@ -173,10 +178,19 @@ if "stored-rates" in WORDS:
     rates = {row["Segment"]: row["Rate"] for row in read("rates.csv")}
     for row, _ in table:
         row["segment_rate"] = rates.get(segment(row))
-if "store-rates" in WORDS:
-    segments = defaultdict(list)
+LISTED_BY, NOTE = ("NumberOfEmployees", ",Note") if "by-field" in WORDS else ("Segment", "")
+if "listed" in WORDS:
+    risky = {row[LISTED_BY] for row in read("risky.csv")}
     for row, _ in table:
-        segments[segment(row)].append(row["Churned"])
+        row["is_risky"] = int(segment(row) in risky)
+segments = defaultdict(list)
+for row, _ in table:
+    segments[segment(row)].append(row["Churned"])
+if "store-list" in WORDS:
+    with open("risky.csv", "w") as file:
+        names = [name for name, labels in segments.items() if name and mean(labels) > 0.4]
+        file.writelines(f"{name}{NOTE}\n" for name in [LISTED_BY, *names])
+if "store-rates" in WORDS:
     with open("rates.csv", "w") as file:
         file.write("Segment,Name,Rate\n")
         for index, (name, labels) in enumerate(sorted(segments.items())):

@@ -186,3 +186,22 @@ fn a_command_that_fails_on_shuffled_lookups_is_doubted_only_for_what_carries_the
     only(&replay(&folder, "strict"), &[], &[]);
     only_the_rate_fails(&replay(&folder, "stored-rates strict"), "It may read a table");
 }
+
+#[test]
+fn a_stored_list_of_risky_segments_may_not_carry_the_model() {
+    for key in ["narrow", "by-field"] {
+        let folder = demo(9);
+        run_alone(&folder, &format!("/dev/null store-list {key}"));
+        let report = replay(&folder, &format!("listed {key}"));
+        let reason = item(&report, "is_risky")["reason"].as_str().unwrap();
+        assert!(report["gate"]["failing"] == json!(["is_risky"]) && reason.starts_with("It reads a table"), "{reason}");
+    }
+}
+
+#[test]
+fn a_list_that_picks_the_rows_is_no_fault() {
+    let folder = demo(9);
+    let editions = cells(&folder.read("editions.csv"));
+    folder.write("wanted.csv", table("Edition", editions.len() - 1, |row| editions[row + 1][0].clone()));
+    only(&replay(&folder, "listed-editions"), &[], &[]);
+}
