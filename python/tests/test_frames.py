@@ -54,6 +54,11 @@ def test_every_type_reads_as_in_a_file(typed: Path, reader: str) -> None:
     assert report["gate"]["failing"] == ["wait"]
 
 
+def test_a_stream_with_no_batches_has_no_rows(typed: Path) -> None:
+    with pytest.raises(leakcheck.InputError, match="no rows"):
+        leakcheck.scan(READERS["duckdb"](typed).limit(0), target="churned")
+
+
 def test_exports_may_be_frames(demo: Path) -> None:
     files = {"portal": "portal.csv", "outcomes": "outcomes.csv", "AccountHistory.csv": "AccountHistory.csv"}
     tables = {
@@ -87,3 +92,52 @@ def test_bands_a_named_range_and_long_durations_are_read() -> None:
     assert [decile["rows"] for decile in report["features"][0]["deciles"]] == [150] * 4
     in_nanoseconds = leakcheck.scan(frame.assign(gap=gap.as_unit("ns")), target="churned", group="customer")
     assert in_nanoseconds.to_dict() == report
+
+
+def test_a_struct_in_a_training_table_fails_until_it_is_ignored(demo: Path) -> None:
+    train = leakcheck.build(demo).to_polars().with_columns(extra=pl.struct("Churned"))
+    assert leakcheck.audit(demo, train=train).to_dict()["gate"]["failing_checks"] == ["unread-columns"]
+    orders = pl.DataFrame({"id": range(300), "day": [datetime.date(2024, 1, 1)] * 300})
+    orders = pl.concat([orders, orders.filter(pl.col("id") % 3 == 0)])
+    rows = orders.group_by("id").len("orders").sort("id")
+    rows = rows.with_columns(y=(pl.col("orders") > 1) ^ (pl.col("id") % 5 == 0), tags=[1])
+    model = {"account": "id", "cutoff": "2024-02-01", "target": "y"}
+    for ignored in [[], ["Tags"]]:
+        config = {
+            "tables": {"orders": {"account": "id", "created": "day", "append_only": True}},
+            "model": model | {"ignore": ignored},
+        }
+        assert leakcheck.audit(config, tables={"orders": orders}, train=rows).passed == bool(ignored)
+
+
+def test_narrow_types_read_as_their_text_does(tmp_path: Path) -> None:
+    random = np.random.default_rng(3)
+    churned = random.random(3000) < 0.2
+    frame = pd.DataFrame(
+        {
+            "churned": churned,
+            "rate": (random.random(3000) + churned / 4).round(3).astype("float32"),
+            "tiny": random.lognormal(-9, 4, 3000).astype("float32"),
+            "seats": random.integers(0, 256, 3000).astype("uint8"),
+            "step": random.integers(-128, 128, 3000).astype("int8"),
+            "paid": random.random(3000) < 0.5,
+            "tier": pd.Categorical(random.choice(["gold", "tin", None], 3000), ["unused", "tin", "gold"]),
+        }
+    )
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    frame.to_parquet(tmp_path / "t.parquet")
+    expected = findings(leakcheck.scan(tmp_path / "t.csv", target="churned").to_dict())
+    for table in [frame, tmp_path / "t.parquet"]:
+        assert findings(leakcheck.scan(table, target="churned").to_dict()) == expected
+
+
+def test_nulls_blank_numbers_of_every_type() -> None:
+    config = {
+        "nulls": ["-999"],
+        "tables": {"orders": {"account": "id", "created": "day", "append_only": True}},
+        "features": {"spend": {"table": "orders", "column": "total", "agg": "sum"}},
+    }
+    for kind in [pl.Int32, pl.Float32, pl.Float64]:
+        totals = pl.Series([5, -999], dtype=kind)
+        orders = pl.DataFrame({"id": ["a", "a"], "day": [datetime.date(2024, 1, 1)] * 2, "total": totals})
+        assert leakcheck.build(config, tables={"orders": orders}, at="2024-02-01").to_polars()["spend"][0] == 5

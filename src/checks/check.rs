@@ -90,6 +90,8 @@ pub struct Run<'a> {
     pub file_rows: Option<&'a [u32]>,
     /// The rows that copy an earlier one.
     pub repeated_rows: usize,
+    /// The lists and structs that were not set aside.
+    pub unread_columns: &'a [String],
     pub selections: &'a [Selection],
     pub climb: Option<&'a Climb>,
     /// What replay showed of the choice of rows.

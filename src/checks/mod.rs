@@ -42,6 +42,7 @@ mod suspect_name;
 mod telltale_mismatch;
 mod treatment_as_feature;
 mod unproved_signal;
+mod unread_columns;
 mod verdict;
 
 pub use catalogue::{Explanation, explanation, explanations};

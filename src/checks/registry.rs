@@ -9,7 +9,7 @@ use super::{
     late_cutoffs, late_write, later_name, leaking_pair, lopsided_blanks, near_perfect, no_history, no_match,
     outscores_rebuild, partial_history, predictive_write, purged_rows, renewal_before_cutoff, renewal_rows,
     repeated_rows, row_order, rule_says_renewal, selected_rows, separation, split_copies, split_ties, suspect_name,
-    telltale_mismatch, treatment_as_feature, unproved_signal,
+    telltale_mismatch, treatment_as_feature, unproved_signal, unread_columns,
 };
 use crate::error::Result;
 use crate::examine::{Context, Subject};
@@ -37,6 +37,7 @@ pub const CHECKS: &[Check] = &[
     leaking_pair::CHECK,
     // Last of those on columns, as it weighs what the others have left.
     unproved_signal::CHECK,
+    unread_columns::CHECK,
     label_mismatch::CHECK,
     late_cutoffs::CHECK,
     future_accounts::CHECK,

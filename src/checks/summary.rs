@@ -38,7 +38,7 @@ pub fn summary(gate: &Gate, items: &[Item], has_exports: bool) -> String {
             among(&|item| failing.contains(&item.name))
         )
     });
-    let rows = (!gate.failing_checks.is_empty())
-        .then(|| format!(" Its rows fail the gate: {}.", gate.failing_checks.join(", ")));
-    [Some(lead.into()), columns, rows].into_iter().flatten().collect()
+    let checks = (!gate.failing_checks.is_empty())
+        .then(|| format!(" As a whole it fails the gate: {}.", gate.failing_checks.join(", ")));
+    [Some(lead.into()), columns, checks].into_iter().flatten().collect()
 }

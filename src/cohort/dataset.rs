@@ -28,6 +28,8 @@ pub struct Dataset<'a> {
     pub outcomes: Option<Joined<'a>>,
     pub training: Option<Joined<'a>>,
     pub differences: Differences,
+    /// The training table's lists and structs that are not ignored.
+    pub unread_columns: Vec<String>,
     /// The header of the account, timing and label columns that `build` writes.
     pub key_names: [Option<String>; 3],
     /// Where the labels come from, for errors.
@@ -178,8 +180,10 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
         },
         None => Joined { table: labelled, rows: own_rows() },
     });
+    let unread = training.iter().zip(model).flat_map(|(labelled, model)| labelled.frame.origin.unread(&model.ignore));
+    let unread_columns = unread.collect();
     let training = training.map(|labelled| Joined { table: labelled, rows: own_rows() });
-    Ok(Dataset { exports, cohort, outcomes, training, differences, key_names, label_place })
+    Ok(Dataset { exports, cohort, outcomes, training, differences, unread_columns, key_names, label_place })
 }
 
 fn entries_of(labelled: &LabelledTable, role: &str, exports: &Exports) -> Result<(Vec<LabelledRow>, Input)> {

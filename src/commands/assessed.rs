@@ -90,6 +90,7 @@ impl<'a> Assessed<'a> {
             features: &self.features,
             file_rows: None,
             repeated_rows: dataset.cohort.cases.windows(2).filter(|pair| pair[0] == pair[1]).count(),
+            unread_columns: &dataset.unread_columns,
             selections: &selections(dataset, context)?,
             climb,
             split: self.split.as_ref(),

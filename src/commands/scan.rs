@@ -94,6 +94,7 @@ fn scan_table(path: &Path, options: &ScanOptions) -> Result<Report> {
             features: &features,
             file_rows: Some(&flat.rows),
             repeated_rows,
+            unread_columns: &flat.unread,
             selections: &[],
             climb: None,
             hindsight: Default::default(),

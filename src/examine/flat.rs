@@ -85,6 +85,8 @@ pub struct Flat<'a> {
     pub frame: Frame<'a>,
     pub rules: Rules,
     pub columns: Vec<Slot>,
+    /// The lists and structs that were not ignored.
+    pub unread: Vec<String>,
     /// The columns that were asked for by name, as text.
     pub named: Vec<Slot>,
     /// The file's row for each row of the population, with each group's together.
@@ -150,6 +152,7 @@ impl<'a> Flat<'a> {
 
         let mut flat = Self {
             is_as_read: rows.len() == frame.rows(),
+            unread: frame.origin.unread(&taken),
             frame,
             rules,
             columns,

@@ -128,7 +128,7 @@ pub struct Gate {
     pub assumes: Vec<String>,
     /// The names of those that fail it.
     pub failing: Vec<String>,
-    /// The checks on rows, labels and cutoffs that fail it.
+    /// The checks on the table as a whole that fail it.
     pub failing_checks: Vec<String>,
     /// What it comes to.
     pub headline: Headline,

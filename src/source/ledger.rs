@@ -57,7 +57,7 @@ impl Input {
 
 fn reading_notes(origin: &Origin) -> Vec<Note> {
     let mut ledger = Ledger::default();
-    let unread = origin.unread();
+    let unread = origin.unread(&[]);
     if !unread.is_empty() {
         let columns = text::list(&unread, 20);
         ledger.note(

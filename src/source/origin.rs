@@ -62,9 +62,15 @@ impl Origin {
         self.stored.iter().try_for_each(|(_, part)| part.require_read(column, key))
     }
 
-    /// The columns that hold lists, structs or maps.
-    pub(super) fn unread(&self) -> Vec<String> {
-        names::union(self.stored.iter().map(|(_, part)| part.unread.as_slice()))
+    /// The columns that hold lists, structs or maps, apart from those that are `set_aside`.
+    pub fn unread(&self, set_aside: &[String]) -> Vec<String> {
+        let header = self.header();
+        let is_set_aside = |name: &String| {
+            set_aside.iter().filter_map(|aside| names::position(&header, aside)).any(|column| header[column] == *name)
+        };
+        let mut unread = names::union(self.stored.iter().map(|(_, part)| part.unread.as_slice()));
+        unread.retain(|name| !is_set_aside(name));
+        unread
     }
 
     pub(super) fn forms(&self) -> impl Iterator<Item = (&str, &Form)> {

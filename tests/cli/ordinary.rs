@@ -82,7 +82,7 @@ fn uuids_join_their_text_and_are_rewound_as_uuids() {
 }
 
 #[test]
-fn an_index_is_no_feature_and_a_list_is_named_as_unread() {
+fn an_index_is_no_feature_and_a_list_does_not_pass_unread() {
     let numbers = |change: fn(i32) -> i32| (0..60).map(change).collect::<Vec<_>>();
     let lists: Vec<Series> = (0..60).map(|row| Series::new("".into(), [row])).collect();
     let frame = df!("y" => numbers(|i| i % 2), "x" => numbers(|i| i % 7), "tags" => lists, "__index_level_0__" => numbers(|i| i));
@@ -90,6 +90,8 @@ fn an_index_is_no_feature_and_a_list_is_named_as_unread() {
     let report = folder.write("t", parquet(frame.unwrap())).report("scan t --target y");
     assert_eq!(report["features"].as_array().unwrap().len(), 1);
     assert!(report["notes"].to_string().contains("lists or structs: tags"));
+    assert!(report["passed"] == false && report["gate"]["failing_checks"][0] == "unread-columns");
+    folder.run("scan t --target y --ignore Tags").expect(0);
     folder.run("scan t --target tags").refuses(&["`tags`", "lists"]);
 }
 
