@@ -6,7 +6,8 @@ from os import PathLike
 from typing import Literal
 
 from . import _native
-from ._arguments import Config, FilePath, Frame, Pipeline, exports, flags, replay, with_index
+from ._arguments import Config, FilePath, Pipeline, exports, flags, replay
+from ._frames import Frame, with_index
 from .results import Report, Rewound, Table, UpliftReport
 
 Verdict = Literal["leak", "late", "suspect", "unverifiable"]

@@ -35,6 +35,11 @@ pub struct Table(pub leakcheck::Table);
 
 #[pymethods]
 impl Table {
+    #[new]
+    fn new(frame: Frame) -> Self {
+        Self(frame.0)
+    }
+
     /// The interface lets a producer pass over the schema that is asked for.
     #[pyo3(signature = (requested_schema = None))]
     fn __arrow_c_stream__<'py>(

@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import findings
+from conftest import CONFIG, findings
 
 import leakcheck
 
@@ -141,3 +141,18 @@ def test_nulls_blank_numbers_of_every_type() -> None:
         totals = pl.Series([5, -999], dtype=kind)
         orders = pl.DataFrame({"id": ["a", "a"], "day": [datetime.date(2024, 1, 1)] * 2, "total": totals})
         assert leakcheck.build(config, tables={"orders": orders}, at="2024-02-01").to_polars()["spend"][0] == 5
+
+
+def test_what_is_no_table_or_cannot_be_imported_is_named() -> None:
+    with pytest.raises(leakcheck.FileError, match="one column"):
+        leakcheck.scan(pd.Series([1, 2]), target="y")
+    with pytest.raises(leakcheck.FileError, match="`price` holds 256-bit decimals"):
+        leakcheck.scan(pd.DataFrame({"price": [decimal.Decimal.from_float(0.1)], "y": [1]}), target="y")
+
+
+def test_a_config_takes_numpy_and_decimal_numbers(orders: pd.DataFrame) -> None:
+    for limit in [np.int64(50), np.float32(50), decimal.Decimal("5E+1")]:
+        features = {"large": {"table": "orders", "agg": "count", "where": {"total": {"above": limit}}}}
+        config = {"tables": CONFIG["tables"], "features": features}
+        built = leakcheck.build(config, tables={"orders": orders}, at="2025-01-01").to_pandas()
+        assert built.large.sum() == (orders.total > 50).sum()

@@ -74,3 +74,36 @@ def test_the_notebook_runs_and_shows_its_reports() -> None:
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     reports = [data["text/plain"][:6] for data in shown if data.get("text/html", "").startswith("<iframe")]
     assert reports == ["FAILED", "PASSED"]
+
+
+def test_categories_of_any_type_come_back(orders: pd.DataFrame) -> None:
+    whole = orders.total.astype(int).where(orders.total > 9).astype("Int64")
+    columns = {"whole": whole, "flag": orders.total > 30, "day": orders["at"].dt.floor("30D"), "total": orders.total}
+    given = orders.assign(**{f"{name}_kind": values.astype("category") for name, values in columns.items()})
+    given["band"], copies = pd.cut(orders.total, [0, 9.5, 50, 200, 900, 9000]), []
+
+    def pipeline(tables: dict[str, Any]) -> pd.DataFrame:
+        copies.append(tables["orders"])
+        return make_features(tables["orders"], slip=0)
+
+    assert leakcheck.audit(CONFIG, tables={"orders": given}, pipeline=pipeline).passed
+    pd.testing.assert_frame_equal(copies[0], given, check_categorical=False, check_dtype=False)
+    assert all(list(copy.band.cat.categories) == list(given.band.cat.categories) for copy in copies)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_past_category_that_no_row_holds_today_is_kept(library: str) -> None:
+    ids = pd.RangeIndex(300)
+    accounts = pd.DataFrame({"id": ids, "tier": pd.Categorical(["gold", "silver", "gold"] * 100)})
+    changes = accounts[ids % 4 == 0].assign(at=pd.Timestamp("2024-09-01"), field="tier", old="tin")
+    history = {"file": "changes", "id": "id", "at": "at", "field": "field", "old": "old", "new": "tier"}
+    config = {
+        "tables": {"accounts": {"id": "id", "account": "id", "history": [history | {"since": "2020-01-01"}]}},
+        "model": {"account": "id", "cutoff": "2024-07-01", "target": "churned"},
+    }
+
+    def pipeline(tables: dict[str, Any]) -> pl.DataFrame:
+        return pl.DataFrame(tables["accounts"]).cast({"tier": pl.String}).with_columns(churned=pl.col("id") % 5 == 0)
+
+    tables = {"accounts": accounts if library == "pandas" else pl.from_pandas(accounts), "changes": changes}
+    assert leakcheck.build(config, tables=tables, pipeline=pipeline).to_polars()["tier"].to_list().count("tin") == 75

@@ -87,6 +87,7 @@ impl Table {
         let read = || -> PolarsResult<Self> {
             // SAFETY: as above.
             let mut reader = unsafe { ArrowArrayStreamReader::try_new(Box::new(stream)) }?;
+            require_importable(&reader.field().dtype)?;
             // SAFETY: as above.
             let batches = std::iter::from_fn(|| unsafe { reader.next() }).map(|batch| as_batch(batch?));
             let batches: Arc<[StructArray]> = batches.collect::<PolarsResult<_>>()?;
@@ -108,6 +109,16 @@ fn unreadable(cause: PolarsError) -> Error {
 fn if_supported<T>(field: &Field, convert: impl FnOnce() -> PolarsResult<T>) -> PolarsResult<T> {
     let unsupported = || PolarsError::SchemaMismatch(format!("the type of `{}` is not supported", field.name).into());
     panics::caught(convert).unwrap_or_else(|| Err(unsupported()))
+}
+
+fn require_importable(rows: &ArrowDataType) -> PolarsResult<()> {
+    let ArrowDataType::Struct(fields) = rows else { return Ok(()) };
+    match fields.iter().find(|field| matches!(field.dtype, ArrowDataType::Decimal256(..))) {
+        Some(field) => Err(PolarsError::SchemaMismatch(
+            format!("`{}` holds 256-bit decimals, so cast it to floats", field.name).into(),
+        )),
+        None => Ok(()),
+    }
 }
 
 fn as_batch(array: Box<dyn Array>) -> PolarsResult<StructArray> {
