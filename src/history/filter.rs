@@ -35,13 +35,15 @@ impl Filter {
                 Some((inequality, text)) if !kind.is_text() || typed(text, locale).is_some() => {
                     ranges.push(vec![limit(inequality, text)?]);
                 }
+                _ if meant.is_empty() && value.trim().starts_with(['=', '!']) => return Err(value.clone()),
                 _ if meant.is_empty() => absent.push(value.clone()),
                 _ => cells.extend(meant),
             }
         }
         if !condition.limits.is_empty() {
             let limits = condition.limits.iter().map(|(inequality, text)| limit(*inequality, text.trim()));
-            ranges.push(limits.collect::<Result<_, _>>()?);
+            let range: Vec<Limit> = limits.collect::<Result<_, _>>()?;
+            if is_empty(&range) { absent.push(describe_range(&range, kind)) } else { ranges.push(range) }
         }
         Ok(Self { field, cells, ranges, negated: condition.negated, absent })
     }
@@ -59,12 +61,21 @@ impl Filter {
 
     /// What it asks of a column of this `kind`, as in `not Lost or Open`.
     pub fn describe(&self, kind: &Kind) -> String {
-        let range =
-            |range: &Vec<Limit>| range.iter().map(|limit| limit.describe(kind)).collect::<Vec<_>>().join(" and ");
+        let range = |range: &Vec<Limit>| describe_range(range, kind);
         let choices: Vec<String> =
             self.cells.iter().map(|&cell| kind.describe(cell)).chain(self.ranges.iter().map(range)).collect();
         format!("{}{}", if self.negated { "not " } else { "" }, choices.join(" or "))
     }
+}
+
+fn describe_range(range: &[Limit], kind: &Kind) -> String {
+    range.iter().map(|limit| limit.describe(kind)).collect::<Vec<_>>().join(" and ")
+}
+
+/// Whether some lower limit is past an upper one.
+fn is_empty(range: &[Limit]) -> bool {
+    let (lower, upper): (Vec<Limit>, Vec<Limit>) = range.iter().partition(|limit| limit.admits(f64::INFINITY));
+    lower.iter().any(|low| upper.iter().any(|high| !(low.admits(high.1) && high.admits(low.1))))
 }
 
 impl Limit {

@@ -221,7 +221,7 @@ impl Table {
             Filter::new(field, kind, condition, locale).map_err(|limit| {
                 let problem = format!("it reads as {}, which `{key}` cannot compare with `{limit}`", kind.name());
                 let fix =
-                    "compare numbers with a number and dates with a date; list words that mean blank under `nulls`";
+                    "write a plain value, `{ not = … }`, or one of > >= < <= and a value of the column's type; list words that mean blank under `nulls`";
                 Error::new(format!("{}, column `{column}`", self.origin.name), problem, fix)
             })
         };

@@ -81,6 +81,17 @@ fn comparisons_keep_the_rows_within_their_limits() {
 }
 
 #[test]
+fn limits_that_leave_nothing_between_them_are_named() {
+    for (limits, is_empty) in
+        [("above = 9, below = 2", true), ("above = 5, at_most = 5", true), ("at_least = 5, at_most = 5", false)]
+    {
+        let run = declaring("", &format!("agg = 'count', where = {{ V = {{ {limits} }} }}"))
+            .run("build -o - --at 2024-02-29");
+        assert_eq!(run.expect(0).stderr.contains("never holds"), is_empty, "{limits}");
+    }
+}
+
+#[test]
 fn a_comparison_that_cannot_be_made_is_refused() {
     for (condition, problem) in [
         ("Item = '>50'", "cannot compare"),
@@ -88,6 +99,8 @@ fn a_comparison_that_cannot_be_made_is_refused() {
         ("V = '>lots'", "cannot compare"),
         ("V = { below = 2024-01-01 }", "cannot compare"),
         ("Due = '>50'", "cannot compare"),
+        ("V = '!=5'", "`{ not = … }`"),
+        ("Item = '== x'", "cannot compare"),
         ("V = { over = 50 }", "`at_least`"),
         ("V = { above = 5, not = 7 }", "`at_least`"),
     ] {
