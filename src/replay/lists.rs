@@ -13,6 +13,9 @@ use crate::values::{Cell, key, names};
 /// A lookup that misses fewer records than this is meant to be complete, and a pipeline may rely on that.
 const LEAST_LEFT_OUT: f64 = 0.01;
 
+/// So many values are not shared by chance, however many retired ones the list also has.
+const LEAST_FOUND: usize = 10;
+
 /// Whether a table can only be a list, or is keyed by some of a field's values and not by the rest.
 pub fn is_list(frame: &Frame, columns: &[Slot], tables: &[Table]) -> bool {
     // The first text is the blank.
@@ -33,5 +36,6 @@ fn picks_among(listed: &HashSet<Cow<str>>, field: &Field) -> bool {
     let is_listed = |value: f64| listed.contains(&key::canonical(&field.kind.show(Cell::new(value))));
     let found: Vec<usize> = values.chunk_by(f64::eq).filter(|same| is_listed(same[0])).map(<[f64]>::len).collect();
     let left_out = values.len() - found.iter().sum::<usize>();
-    found.len() * 2 >= listed.len() && left_out as f64 > LEAST_LEFT_OUT * values.len() as f64
+    (found.len() >= LEAST_FOUND || found.len() * 2 >= listed.len())
+        && left_out as f64 > LEAST_LEFT_OUT * values.len() as f64
 }
