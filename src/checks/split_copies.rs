@@ -16,10 +16,7 @@ fn check(run: &Run) -> Vec<Flag> {
         )
     });
     let blended = split.blended_share.map(|share| {
-        format!(
-            "{} of one outcome's test rows lie on a line with a training row, as synthetic rows do.",
-            text::percent(share)
-        )
+        format!("{} of one outcome's test rows are blends of other rows, as SMOTE makes them.", text::percent(share))
     });
     copied
         .into_iter()

@@ -20,6 +20,11 @@ fn check(run: &Run) -> Vec<Flag> {
         })
         .collect();
     let lead = if ties.is_empty() { String::new() } else { format!("The split has {}. ", ties.join(", and ")) };
+    let fixed = if split.has_fixed_labels && !ties.is_empty() {
+        "An account keeps one label at all times, so training on any of its rows gives away the rest. "
+    } else {
+        ""
+    };
     let (verdict, cost) = match split.price {
         Some(price) => {
             let sound = match (price.is_by_time, split.shared_accounts) {
@@ -48,5 +53,5 @@ fn check(run: &Run) -> Vec<Flag> {
         }
         None => (None, "Too few rows are free of that to say what it costs.".into()),
     };
-    vec![CHECK.flag(verdict, lead + &cost)]
+    vec![CHECK.flag(verdict, lead + fixed + &cost)]
 }

@@ -7,8 +7,10 @@ use super::options::GateOptions;
 use crate::checks::{Assessment, Run, Survival, assess, assess_run};
 use crate::error::{Error, Result};
 use crate::evaluate::{Pricing, Validation};
-use crate::examine::{Context, Flat, FlatOptions, UserSplit, examine_split, study_rows};
-use crate::report::Report;
+use crate::examine::{
+    Context, Flat, FlatOptions, Side, UserSplit, examine_split, has_synthetic_training_rows, study_rows,
+};
+use crate::report::{Report, SplitReport};
 use crate::source::NoteKind;
 use crate::values::{names, rows_where};
 
@@ -43,19 +45,37 @@ fn scan_table(path: &Path, options: &ScanOptions) -> Result<Report> {
     let [group, split, time] = keys.map(|(name, _)| name.as_ref().and_then(|_| slots.next()));
     group.iter().try_for_each(|&slot| flat.group_by(slot))?;
     let repeated_rows = flat.group_copies()?;
+    let split = split.map(|split| UserSplit::of_flat(&flat, split, time, group.is_some())).transpose()?;
+    judge(path, options, flat, Rows { repeated: repeated_rows, split: split.as_ref(), examined_split: None })
+}
+
+/// What is known of a table's rows as a whole.
+struct Rows<'a> {
+    repeated: usize,
+    /// The user's split, until it has been examined.
+    split: Option<&'a UserSplit>,
+    examined_split: Option<SplitReport>,
+}
+
+fn judge(path: &Path, options: &ScanOptions, mut flat: Flat, rows: Rows) -> Result<Report> {
     let study = flat.study(study_rows(flat.columns.len(), options.gate.model));
     let folds = study.folds();
     let context = Context { redaction: options.gate.redaction(), ..flat.context(&study, &folds) };
     let subjects = flat.examine(&context)?;
-    let split = split
-        .map(|split| {
-            examine_split(
-                &UserSplit::of_flat(&flat, split, time, group.is_some())?,
-                &Vec::from_iter(&subjects),
-                &context,
-            )
-        })
-        .transpose()?;
+    let (all, mut split) = (Vec::from_iter(&subjects), rows.examined_split);
+    if let Some(sides) = rows.split {
+        split = Some(examine_split(sides, &all, &context)?);
+        if has_synthetic_training_rows(sides, &all, &context) {
+            let tested = sides.rows(Side::Test);
+            flat.ledger.inputs[0].leave_out(
+                "it is not a test row, and some training rows are synthetic",
+                flat.rows.len() - tested.len(),
+            );
+            flat.ledger.note(NoteKind::LeftOut, "The training rows were oversampled with blends, as by SMOTE, so the columns are judged on the test rows alone. Scan the table from before that step to judge them on all.");
+            flat.keep_grouped(&tested);
+            return judge(path, options, flat, Rows { split: None, examined_split: split, ..rows });
+        }
+    }
     let features = assess(subjects, &context)?;
     let header: Vec<&str> = features.iter().map(|feature| feature.subject.name.as_str()).collect();
     let baseline = options.gate.baseline.as_ref().map(|name| match names::position(&header, name) {
@@ -93,7 +113,7 @@ fn scan_table(path: &Path, options: &ScanOptions) -> Result<Report> {
             fields: &[],
             features: &features,
             file_rows: Some(&flat.rows),
-            repeated_rows,
+            repeated_rows: rows.repeated,
             unread_columns: &flat.unread,
             selections: &[],
             climb: None,

@@ -8,14 +8,18 @@ use crate::cohort::{Dataset, Joined};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::source::Slot;
-use crate::stats::dense_ranks;
+use crate::stats::groups::Population;
+use crate::stats::{dense_ranks, rate};
 use crate::values::{Cell, NONE, Values, as_levels, boolean, names, pick, rows_where, text};
 
 const TRAINING_WORDS: [&str; 4] = ["train", "training", "fit", "tr"];
 const TEST_WORDS: [&str; 11] =
     ["test", "testing", "te", "holdout", "heldout", "val", "valid", "validation", "eval", "dev", "oot"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Labels are fixed if so many accounts keep each outcome for every one whose outcome changes.
+const STEADY_PER_CHANGE: usize = 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
     Train,
     Test,
@@ -127,7 +131,36 @@ impl UserSplit {
         let times = times.map(|times| in_order(times).into_iter().map(|rank| (rank.into(), rank.into())).collect());
         let mut places = vec![NONE; flat.frame.rows()];
         (0..).zip(&flat.rows).for_each(|(place, &row)| places[row as usize] = place);
-        Ok(Self { times, copies: flat.copies.iter().map(|set| pick(&places, set)).collect(), has_accounts, ..split })
+        let mut copies: Vec<Vec<u32>> = flat.copies.iter().map(|set| pick(&places, set)).collect();
+        if split.has_few_test_rows(&copies.concat()) {
+            copies = flat.copies_across(&split.sides)?;
+        }
+        Ok(Self { times, copies, has_accounts, ..split })
+    }
+
+    /// Whether they have under half of their share, as copies do that were made after the split.
+    fn has_few_test_rows(&self, rows: &[u32]) -> bool {
+        let tested = |sides: &[Side]| rate(sides.iter().map(|&side| side == Side::Test));
+        !rows.is_empty() && 2.0 * tested(&pick(&self.sides, rows)) < tested(&self.sides)
+    }
+
+    /// If one outcome was written on all of an account's rows, it was not known before the last of them.
+    pub fn times_if_labels_are_fixed(&self, population: Population) -> Option<Vec<(i64, i64)>> {
+        let times =
+            self.times.as_ref().filter(|times| self.has_accounts && times.iter().all(|time| time.0 == time.1))?;
+        let (mut dated, mut steady, mut changing) = (Vec::with_capacity(times.len()), [0, 0], 0);
+        for account in population.accounts.chunk_by(|a, b| a == b) {
+            let rows = dated.len()..dated.len() + account.len();
+            let (times, labels) = (&times[rows.clone()], &population.churned[rows]);
+            let last = times.iter().max()?.0;
+            dated.extend(times.iter().map(|time| (time.0, last)));
+            if labels.contains(&!labels[0]) {
+                changing += 1;
+            } else if times.iter().any(|time| time.0 != last) {
+                steady[usize::from(labels[0])] += 1;
+            }
+        }
+        (steady[0].min(steady[1]) >= STEADY_PER_CHANGE * changing.max(1)).then_some(dated)
     }
 
     fn is_ordered_by(&self, values: &Values) -> bool {

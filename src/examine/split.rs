@@ -13,7 +13,9 @@ use super::subject::Subject;
 use crate::error::{Error, Result};
 use crate::model::{Encoded, Learner, Model, Split, Study};
 use crate::report::{SplitPrice, SplitReport};
+use crate::stats::rate;
 use crate::stats::scramble;
+use crate::stats::tails::{FAMILY_ERROR, normal_above};
 use crate::values::{pick, rows_where, sort_u32};
 
 /// Models see this many of the study's rows, and this many of the features.
@@ -22,6 +24,20 @@ const FEATURES_PRICED: usize = 40;
 const FOLDS: usize = 4;
 /// A fold needs this many training rows of each outcome.
 const LEAST_PER_OUTCOME: usize = 15;
+
+/// Whether the training side alone was oversampled with blends, whose values then give their outcome away.
+pub fn has_synthetic_training_rows(split: &UserSplit, features: &[&Subject], context: &Context) -> bool {
+    let (study, given) = (context.study, Vec::from_iter(features.iter().map(|feature| &feature.given)));
+    let outcomes = |side: Side| pick(context.population.churned, &split.rows(side));
+    let (trained, tested) = (rate(outcomes(Side::Train)), outcomes(Side::Test));
+    let gap = rate(tested.iter().copied()) - trained;
+    let is_rebalanced =
+        normal_above(gap.abs() / (trained * (1.0 - trained) / tested.len() as f64).sqrt()) < FAMILY_ERROR;
+    is_rebalanced
+        && tested.contains(&true)
+        && tested.contains(&false)
+        && blended_share(&given, &pick(&split.sides, &study.rows), &study.churned, Side::Train).is_some()
+}
 
 pub fn examine_split(split: &UserSplit, features: &[&Subject], context: &Context) -> Result<SplitReport> {
     let (train, test) = (split.rows(Side::Train), split.rows(Side::Test));
@@ -32,7 +48,8 @@ pub fn examine_split(split: &UserSplit, features: &[&Subject], context: &Context
     let (all, accounts) = (rows_where(split.sides.len(), |_| true), context.population.accounts);
     let shared =
         all.chunk_by(|&a, &b| accounts[a as usize] == accounts[b as usize]).filter(|rows| test_rows_in(rows) > 0);
-    let by_time = split.times.as_ref().map(|times| {
+    let fixed_labels = split.times_if_labels_are_fixed(context.population);
+    let by_time = fixed_labels.as_ref().or(split.times.as_ref()).map(|times| {
         let (last_trained, first_tested) = (
             pick(times, &train).into_iter().max().unwrap_or_default().0,
             pick(times, &test).into_iter().min().unwrap_or_default().0,
@@ -50,12 +67,15 @@ pub fn examine_split(split: &UserSplit, features: &[&Subject], context: &Context
         test_rows: test.len(),
         shared_accounts: split.has_accounts.then(|| shared.count()),
         copied_test_rows: split.copies.iter().map(|set| test_rows_in(set)).sum(),
-        blended_share: blended_share(&given, &pick(&split.sides, &study.rows), &study.churned),
+        blended_share: blended_share(&given, &pick(&split.sides, &study.rows), &study.churned, Side::Test),
         early_test_rows: by_time.map(|counts| counts.0),
         unsettled_training_rows: by_time.map(|counts| counts.1),
+        has_fixed_labels: fixed_labels.is_some(),
         price: None,
     };
-    let is_by_time = split.times.as_ref().is_some_and(|times| times.iter().any(|time| time.0 != times[0].0));
+    // An earlier row of the same account would hold the very label that is tested.
+    let is_by_time = !report.has_fixed_labels
+        && split.times.as_ref().is_some_and(|times| times.iter().any(|time| time.0 != times[0].0));
     let is_tied = match is_by_time {
         true => by_time != Some((0, 0)),
         false => report.shared_accounts.unwrap_or(0) + report.copied_test_rows > 0,

@@ -16,12 +16,14 @@ pub struct SplitReport {
     pub shared_accounts: Option<usize>,
     /// Test rows that copy a training row.
     pub copied_test_rows: usize,
-    /// If one outcome's rows were made by blending others, the share of its test rows that line up with a training row.
+    /// If one outcome's rows were made by blending others, the share of its test rows that show it.
     pub blended_share: Option<f64>,
     /// Test rows that are earlier than some training row. Null if rows have no time.
     pub early_test_rows: Option<usize>,
     /// Training rows whose label had not settled by the first test cutoff. Null if rows have no time.
     pub unsettled_training_rows: Option<usize>,
+    /// An account's label hardly ever changes from one time to the next, so only a split by account is sound.
+    pub has_fixed_labels: bool,
     /// What the ties add. Null if there are none, or too few rows to tell.
     pub price: Option<SplitPrice>,
 }

@@ -1,13 +1,14 @@
-//! Rows that were made by blending two others, as SMOTE makes them.
+//! A blend lies on the line between the two rows that it was made of.
 
 use rayon::prelude::*;
 
-use super::copies::numbers_the_rows;
-use super::sides::Side;
+use super::signs::{LEAST_EXCESS, LEAST_SHARE};
+
+use crate::examine::sides::Side;
 use crate::stats::{rate, variance};
 use crate::values::{Kind, Values, rounding, rows_where, spread};
 
-/// This many test rows of each outcome are looked at, each with this many neighbours.
+/// This many rows of each outcome are looked at, each with this many neighbours.
 const ROWS_TRIED: usize = 150;
 const NEIGHBOURS: usize = 12;
 const MOST_COLUMNS: usize = 16;
@@ -19,21 +20,17 @@ const STRAIGHT: f64 = 1e-7;
 const MOST_ROUNDING: f64 = 0.02;
 /// Near misses are this many times as far from the line, in squares. By chance they outnumber the hits.
 const NEAR_MISS: f64 = 16.0;
-/// Blends are this share of one outcome's test rows, and this many times commoner than in the other's, whose rows
-/// show how often real ones line up.
-const LEAST_SHARE: f64 = 0.1;
-const LEAST_EXCESS: f64 = 10.0;
 
-/// The share of one outcome's test rows that lie on a line with two of its other rows, one of them a training row.
-/// `columns` and `sides` are for the study's rows.
-pub fn blended_share(columns: &[&Values], sides: &[Side], churned: &[bool]) -> Option<f64> {
-    let mut measures: Vec<Measure> = columns.iter().filter_map(|values| Measure::of(values)).collect();
-    // Whole numbers may be codes, which are copied and not blended, so they are a last resort.
-    if measures.iter().filter(|measure| measure.has_fractions).count() >= LEAST_DIMENSIONS {
-        measures.retain(|measure| measure.has_fractions);
-    }
-    let (columns, errors): (Vec<Vec<f64>>, Vec<f64>) =
-        measures.into_iter().take(MOST_COLUMNS).map(|measure| (measure.scaled, measure.error)).unzip();
+/// The share of one outcome's rows on `side` that lie on a line with two of its others, one of them a training row.
+pub fn share(columns: &[&Values], sides: &[Side], churned: &[bool], side: Side) -> Option<f64> {
+    let scaled = |values: &&Values| {
+        let numbers: Vec<f64> = values.cells.iter().map(|cell| cell.value()).collect::<Option<_>>()?;
+        let width = variance(&numbers).sqrt();
+        let has_fractions = matches!(values.kind, Kind::Number) && numbers.iter().any(|number| number.fract() != 0.0);
+        let error = has_fractions.then(|| rounding(&values.cells) / width).filter(|&error| error < MOST_ROUNDING)?;
+        Some((numbers.iter().map(|number| number / width).collect(), error))
+    };
+    let (columns, errors): (Vec<Vec<f64>>, Vec<f64>) = columns.iter().filter_map(scaled).take(MOST_COLUMNS).unzip();
     if columns.len() < LEAST_DIMENSIONS {
         return None;
     }
@@ -41,8 +38,7 @@ pub fn blended_share(columns: &[&Values], sides: &[Side], churned: &[bool]) -> O
     let space = Space { columns, sides, blur: 2.0 * errors.iter().map(|error| error * error).sum::<f64>() };
     let [renewers, churners] = [false, true].map(|outcome| {
         let peers = rows_where(sides.len(), |row| churned[row] == outcome);
-        let tried =
-            spread(&rows_where(sides.len(), |row| churned[row] == outcome && sides[row] == Side::Test), ROWS_TRIED);
+        let tried = spread(&rows_where(sides.len(), |row| churned[row] == outcome && sides[row] == side), ROWS_TRIED);
         let lines: Vec<Lines> = tried.par_iter().map(|&row| space.lines_through(row as usize, &peers)).collect();
         let total = |count: fn(&Lines) -> usize| lines.iter().map(count).sum::<usize>();
         // Where most lines hit, the columns are one measurement in several units.
@@ -53,27 +49,6 @@ pub fn blended_share(columns: &[&Values], sides: &[Side], churned: &[bool]) -> O
     let (least, (most, is_chance)) =
         if renewers.0 < churners.0 { (renewers.0, churners) } else { (churners.0, renewers) };
     (!is_chance && most >= LEAST_SHARE && most >= LEAST_EXCESS * least).then_some(most)
-}
-
-/// A column of numbers with no blanks, in standard deviations.
-struct Measure {
-    scaled: Vec<f64>,
-    /// How far rounding may have moved a value.
-    error: f64,
-    has_fractions: bool,
-}
-
-impl Measure {
-    fn of(values: &Values) -> Option<Self> {
-        if !matches!(values.kind, Kind::Number) || numbers_the_rows(values) {
-            return None;
-        }
-        let numbers: Vec<f64> = values.cells.iter().map(|cell| cell.value()).collect::<Option<_>>()?;
-        let width = variance(&numbers).sqrt();
-        let error = Some(rounding(&values.cells) / width).filter(|&error| error < MOST_ROUNDING)?;
-        let has_fractions = numbers.iter().any(|number| number.fract() != 0.0);
-        Some(Self { scaled: numbers.iter().map(|number| number / width).collect(), error, has_fractions })
-    }
 }
 
 struct Space<'a> {
@@ -130,7 +105,7 @@ mod tests {
     use crate::values::Cell;
 
     /// Eight columns made of so many `factors`, for 2,000 rows of which 100 churned, and then `blends` of those.
-    fn share(factors: usize, written: impl Fn(f64) -> f64, blends: usize) -> Option<f64> {
+    fn found(factors: usize, places: i32, blends: usize) -> Option<f64> {
         let mut random = seeded(1);
         let mut draw = |_| {
             let own: [f64; 8] = random.random();
@@ -142,31 +117,23 @@ mod tests {
             rows.push(std::array::from_fn(|column| one[column] + part * (other[column] - one[column])));
         }
 
+        let scale = 10f64.powi(places);
         let column = |column: usize| Values {
             kind: Kind::Number,
-            cells: rows.iter().map(|row| Cell::new(written(row[column]))).collect(),
+            cells: rows.iter().map(|row| Cell::new((row[column] * scale).round() / scale)).collect(),
         };
         let columns: Vec<Values> = (0..8).map(column).collect();
         let sides = Vec::from_iter(rows.iter().map(|_| if random.random_bool(0.3) { Side::Test } else { Side::Train }));
         let churned = Vec::from_iter((0..rows.len()).map(|row| !(100..2000).contains(&row)));
-        blended_share(&Vec::from_iter(&columns), &sides, &churned)
+        share(&Vec::from_iter(&columns), &sides, &churned, Side::Test)
     }
 
     #[test]
     fn rounding_neither_hides_blends_nor_makes_them() {
-        let forms: [fn(f64) -> f64; 6] = [
-            |number| (number * 1e2).round() / 1e2,
-            |number| (number * 1e3).round() / 1e3,
-            |number| (number * 1e4).round() / 1e4,
-            |number| number,
-            |number| (number * 100.0).round(),
-            // imbalanced-learn casts a frame's blends back to whole numbers.
-            |number| (number * 100.0).trunc(),
-        ];
-        for (form, written) in forms.into_iter().enumerate() {
-            assert!(share(8, written, 1000).is_some_and(|share| share > 0.5), "form {form}");
+        for places in [2, 3, 4, 12] {
+            assert!(found(8, places, 1000).is_some_and(|share| share > 0.5), "{places} places");
             for factors in [1, 2, 3, 8] {
-                assert_eq!(share(factors, written, 0), None, "{factors} factors, form {form}");
+                assert_eq!(found(factors, places, 0), None, "{factors} factors, {places} places");
             }
         }
     }

@@ -1,14 +1,14 @@
 //! A flat table with a target, as `scan` and `uplift` read it.
 
+mod repeats;
+
 use std::borrow::Cow;
-use std::hash::BuildHasher;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::context::Context;
-use super::copies;
+
 use super::subject::Subject;
 use crate::cancel::checkpoint;
 use crate::cohort::{labels, require_features, require_two_classes};
@@ -19,7 +19,7 @@ use crate::report::Outcome;
 use crate::source::{Frame, Input, Ledger, Location, NoteKind, Role, Slot, Source, Table};
 use crate::stats::groups::Population;
 use crate::stats::scramble;
-use crate::values::{Cell, CodePage, DateOrder, Decimal, Locale, Values, as_levels, in_order, pick, rows_where, text};
+use crate::values::{CodePage, DateOrder, Decimal, Locale, Values, as_levels, in_order, pick, rows_where, text};
 
 /// How to read a flat table.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -69,16 +69,6 @@ impl FlatOptions {
     pub(crate) fn inputs(&self, path: &Path) -> Vec<PathBuf> {
         self.location(path).paths().into_iter().chain(self.rules.clone()).collect()
     }
-}
-
-/// Rows are told apart by this many columns, and by the rest only if some are alike in those.
-const COLUMNS_KEYED: usize = 64;
-/// The hashes of this many rows stay in the cache from one column to the next.
-const ROWS_KEYED: usize = 2048;
-
-/// Keys choose the sample, and must be the same in every release.
-fn mix_key(key: &mut u64, cell: Cell) {
-    *key = scramble(*key ^ cell.bits());
 }
 
 pub struct Flat<'a> {
@@ -172,39 +162,6 @@ impl<'a> Flat<'a> {
         Ok(flat)
     }
 
-    fn key_rows(&mut self) -> Result<()> {
-        let mut hashes: Vec<(u64, u64)> = self.churned.iter().map(|&churned| (churned.into(), 0)).collect();
-        self.hash_rows(&mut hashes, 0..self.columns.len().min(COLUMNS_KEYED), |(key, sketch), cell, is_id| {
-            mix_key(key, cell);
-            // A weak hash will do, as rows that it confuses are looked at again.
-            *sketch = sketch.rotate_left(23).wrapping_add(if is_id { 0 } else { cell.bits() });
-        })?;
-        let sketches;
-        (self.keys, sketches) = hashes.into_iter().unzip();
-        self.may_repeat = copies::has_repeats(sketches);
-        Ok(())
-    }
-
-    /// Calls `mix` on each row's hash with each of its cells in `columns`, and whether that column numbers the rows.
-    fn hash_rows<H: Send>(
-        &self,
-        hashes: &mut [H],
-        columns: Range<usize>,
-        mix: impl Fn(&mut H, Cell, bool) + Sync,
-    ) -> Result<()> {
-        let read = |&slot: &Slot| self.values(slot).map(|values| (copies::numbers_the_rows(&values), values));
-        for slots in self.columns[columns].chunks(8) {
-            let columns = in_order(slots.par_iter().map(read))?;
-            hashes.par_chunks_mut(ROWS_KEYED).enumerate().for_each(|(block, hashes)| {
-                for &(is_id, ref values) in &columns {
-                    let cells = &values.cells[block * ROWS_KEYED..];
-                    hashes.iter_mut().zip(cells).for_each(|(hash, &cell)| mix(hash, cell, is_id));
-                }
-            });
-        }
-        Ok(())
-    }
-
     /// Keeps only the rows at `places`, in that order.
     pub fn keep(&mut self, places: &[u32]) {
         (self.rows, self.churned, self.keys) =
@@ -212,6 +169,20 @@ impl<'a> Flat<'a> {
         self.is_as_read = false;
         self.accounts.truncate(places.len());
         self.period_of.truncate(places.len());
+    }
+
+    /// [`Self::keep`] once rows are grouped, for `places` that are in order.
+    pub fn keep_grouped(&mut self, places: &[u32]) {
+        let accounts = pick(&self.accounts, places);
+        self.keep(places);
+        self.number_accounts(|row| accounts[row] == accounts[row - 1]);
+    }
+
+    /// `continues` says whether a row is of the same account as the one before.
+    fn number_accounts(&mut self, continues: impl Fn(usize) -> bool) {
+        for row in 1..self.accounts.len() {
+            self.accounts[row] = self.accounts[row - 1] + u32::from(!continues(row));
+        }
     }
 
     /// Sorts rows by their contents and, for each of `first`, by that before all else.
@@ -227,47 +198,9 @@ impl<'a> Flat<'a> {
         let column = self.frame.keys(slot)?;
         let groups = as_levels(&column.texts.iter().collect::<Vec<_>>()).pick(&pick(&column.codes, &self.rows)).cells;
         let groups = pick(&groups, &self.sort_by(&groups));
-        for row in 1..groups.len() {
-            let is_same = groups[row] == groups[row - 1] && !groups[row].is_blank();
-            self.accounts[row] = self.accounts[row - 1] + u32::from(!is_same);
-        }
+        self.number_accounts(|row| groups[row] == groups[row - 1] && !groups[row].is_blank());
         self.keys.iter_mut().zip(groups).for_each(|(key, group)| *key = scramble(*key) ^ group.bits());
         Ok(())
-    }
-
-    /// Treats rows that are identical beyond chance as one account, and counts those that copy another.
-    pub fn group_copies(&mut self) -> Result<usize> {
-        if !self.may_repeat {
-            return Ok(0);
-        }
-        let (mut keys, mut contents, columns) =
-            (std::mem::take(&mut self.keys), vec![0; self.rows.len()], self.columns.len());
-        self.hash_rows(&mut keys, columns.min(COLUMNS_KEYED)..columns, |key, cell, _| mix_key(key, cell))?;
-        self.keys = keys;
-        self.hash_rows(&mut contents, 0..columns, |hash: &mut u64, cell, is_id| {
-            if !is_id {
-                *hash = foldhash::fast::FixedState::default().hash_one((*hash, cell.bits()));
-            }
-        })?;
-        let cells = |column: usize, places: &[u32]| {
-            let values = self.values(self.columns[column])?;
-            // An id is no part of the match, so it must not make the match look rare.
-            Ok(if copies::numbers_the_rows(&values) {
-                vec![Cell::BLANK; places.len()]
-            } else {
-                pick(&values.cells, places)
-            })
-        };
-        let sets = copies::find(&contents, &self.churned, columns, cells)?;
-        self.copies = sets.iter().map(|set| pick(&self.rows, set)).collect();
-        if !sets.is_empty() {
-            let joined = copies::join_accounts(&self.accounts, &sets);
-            let joined = pick(&joined, &self.sort_by(&joined));
-            for row in 1..joined.len() {
-                self.accounts[row] = self.accounts[row - 1] + u32::from(joined[row] != joined[row - 1]);
-            }
-        }
-        Ok(sets.iter().map(|set| set.len() - 1).sum())
     }
 
     pub fn values(&self, slot: Slot) -> Result<Cow<'_, Values>> {
