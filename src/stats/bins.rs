@@ -208,9 +208,9 @@ mod tests {
             let bins = Bins::learn(cells[..500].iter().copied(), &Kind::Number, most, 0, 0);
             let (groups, extents) = bins.groups_with_extents(&cells);
             assert_eq!(groups, bins.groups(&cells));
-            for group in 0..=bins.edges().len() {
+            for (group, &extent) in extents[..=bins.edges().len()].iter().enumerate() {
                 let own = || cells.iter().zip(&groups).filter(|own| usize::from(*own.1) == group).map(|own| *own.0);
-                assert_eq!(Some(extents[group]), own().min().zip(own().max()));
+                assert_eq!(Some(extent), own().min().zip(own().max()));
             }
         }
     }
