@@ -58,6 +58,7 @@ def scan(
     group: str | None = None,
     split: str | None = None,
     time: str | None = None,
+    horizon_days: int | None = None,
     ignore: Names = (),
     rules: FilePath | None = None,
     sheet: str | None = None,

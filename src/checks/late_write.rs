@@ -55,6 +55,9 @@ pub fn describe_lateness(subject: &Subject, late: &LateRows, context: &Context) 
 }
 
 fn describe_future(future: &Future, share: f64, has_calendar: bool) -> String {
+    if future.is_of_others() {
+        return "It reads other accounts' futures: its link to the outcome weakens when every account is rewound to one cutoff.".into();
+    }
     let dated = future.reads.iter().filter(|source| *source != OUTCOMES);
     let dated: Vec<String> =
         dated.map(|source| source.strip_suffix(".*").map_or(source.clone(), |table| format!("{table} rows"))).collect();

@@ -50,7 +50,7 @@ fn check(run: &Run) -> Vec<Flag> {
         replayed(
             if is_tested { 0 } else { on_unknown },
             Verdict::Suspect,
-            "went from the table when cells that cannot be rebuilt were shuffled: rows are chosen by something that nothing dates. Export its history, or vouch for it with a rule",
+            "went from the table when cells that cannot be rebuilt were shuffled: rows are chosen by something that nothing dates. Export its history, or give it a rule: `written = \"at-its-time\"` for a time that is filled in once, such as a cancellation's, or `\"before-cutoff\"` for what never changes",
         ),
     ];
     by_replay.into_iter().flatten().chain(run.selections.iter().map(flag)).collect()

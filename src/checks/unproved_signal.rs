@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
 use crate::error::Result;
-use crate::examine::{Context, Subject, Support, clear_gain, strongest_distinct, telling_pairs};
+use crate::examine::{Context, Subject, Support, strongest_distinct, telling_pairs};
 use crate::model::{Encoded, Model};
-use crate::replay::ReadsLookup;
+use crate::replay::Borrows;
 use crate::report::Verdict;
 use crate::stats::auc::Auc;
 use crate::stats::tails::normal_above;
@@ -86,7 +86,7 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
             "Nothing shows when it was written, and {who} {gain:.2} to the AUC of {:.2} that the exports support at the cutoff. Replay the pipeline, export its history, vouch for it with a rule, or waive it.",
             base.auc.value
         );
-        let lead = |position: usize| lookup_doubt(&assessed[position].subject);
+        let lead = |position: usize| borrowing(&assessed[position].subject);
         flags.extend(
             positions
                 .iter()
@@ -98,11 +98,14 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
 }
 
 /// Why a column that replay proved is still in doubt.
-fn lookup_doubt(subject: &Subject) -> &'static str {
-    match (subject.proof.support, subject.replay.as_ref().and_then(|replay| replay.reads_lookup)) {
-        (Support::Proved, Some(ReadsLookup::Surely)) => "It reads a table that the config does not describe. ",
-        (Support::Proved, Some(ReadsLookup::Perhaps)) => {
+fn borrowing(subject: &Subject) -> &'static str {
+    match (subject.proof.support, subject.replay.as_ref().and_then(|replay| replay.borrows)) {
+        (Support::Proved, Some(Borrows::FromLookup)) => "It reads a table that the config does not describe. ",
+        (Support::Proved, Some(Borrows::PerhapsFromLookup)) => {
             "It may read a table that the config does not describe, as the command wrote nothing once those were shuffled. "
+        }
+        (Support::Proved, Some(Borrows::FromOtherAccounts)) => {
+            "It changes with what other accounts did after the cutoff. "
         }
         _ => "",
     }
@@ -159,6 +162,6 @@ impl<'a> Base<'a> {
         let leading = tried.iter().filter(|(evidence, _)| *evidence >= RESPONSIBLE * leader);
         let positions: BTreeSet<usize> =
             leading.flat_map(|(_, candidate)| candidate.positions.iter().copied()).collect();
-        Ok(clear_gain(&with_them, &self.auc).map(|gain| (positions.into_iter().collect(), gain)))
+        Ok(with_them.clear_gain_over(&self.auc).map(|gain| (positions.into_iter().collect(), gain)))
     }
 }

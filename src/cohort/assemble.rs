@@ -255,7 +255,7 @@ fn fields(config: &Config, raw: &mut TableHistory, records: &Records) -> Result<
             Purpose::Data
         };
         let rule = config.rules.find(&format!("{}.{name}", raw.export.name)).cloned();
-        Field { name, kind, purpose, today: cells, history, rule }
+        Field { name, kind, purpose, today: cells, history, rule, event_times: Vec::new() }
     };
     let mut fields: Vec<Field> = merged.into_par_iter().map(field).collect();
     let others = fields.split_off(slots.features);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::cases::{Case, Cohort};
+use super::day_start::labels_count_the_day;
 use super::derive::{ADD_NEXT_EDITION, LabelWindow, NO_NEXT_EDITION, UNSETTLED, derive_outcomes};
 use super::exports::{Exports, Pending};
 use super::joins::check_joins;
@@ -13,7 +14,7 @@ use super::training::{Differences, Outcomes, later_than_calendar};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::history::Needs;
-use crate::source::{Input, Ledger, Slot};
+use crate::source::{Input, Ledger, NoteKind, Slot};
 use crate::values::{NONE, names, text};
 
 /// A labelled table, and its row for each row of the cohort ([`NONE`] where it has none).
@@ -87,6 +88,14 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
         .assemble(outcomes.iter().chain(&training).map(|labelled| labelled.account_ids().collect()).collect())?;
 
     let mut ledger = Ledger::default();
+    let labeller = outcomes.as_ref().or(training.as_ref().filter(|_| settings.outcomes.is_none()));
+    if let Some(labelled) =
+        labeller.filter(|labelled| labelled.has_only_dates() && exports.calendar.editions.is_empty())
+        && let Some(evidence) = labels_count_the_day(&labelled.entries(&exports)?.0, &exports)
+    {
+        exports.dates_start_the_day = true;
+        ledger.note(NoteKind::Assumed, evidence);
+    }
     let derived_from = settings.outcomes.as_ref().and_then(|outcomes| exports.table(outcomes.from.as_ref()?));
     let (known, mut input) = match (&outcomes, derived_from.zip(settings.outcomes.as_ref())) {
         (Some(labelled), _) => {

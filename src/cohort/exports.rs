@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::history::{Coverage, History, Needs, Table, TableHistory, read_table};
 use crate::source::{Frame, Ledger, NoteKind, Slot};
 use crate::values::company::are_names;
-use crate::values::{ALWAYS, Instant, Zone, as_cutoff, in_order, text};
+use crate::values::{ALWAYS, Instant, Zone, as_cutoff, in_order, is_date_only, text};
 
 /// Everything that was exported.
 pub struct Exports {
@@ -24,6 +24,8 @@ pub struct Exports {
     /// The first instant that the exports know nothing of, if anything in them is dated.
     pub exported_at: Option<Instant>,
     pub ledger: Ledger,
+    /// In the outcomes and the training table, a cutoff's date means the midnight that starts that day.
+    pub dates_start_the_day: bool,
     /// The names in links that found no single account.
     pub unmatched: Vec<Unmatched>,
     pub(super) aliases: Aliases,
@@ -41,6 +43,15 @@ impl Exports {
     /// Records that the exports are no older than `instant`, so that a log which ends well before it is stale.
     pub fn were_taken_by(&mut self, instant: Instant) {
         self.tables.iter_mut().for_each(|table| table.exported_by = table.exported_by.max(instant));
+    }
+
+    /// The instant that a labelled table means by a cutoff that is `written` so.
+    pub(super) fn cutoff_named_by(&self, written: Instant) -> Instant {
+        if self.dates_start_the_day && is_date_only(written) {
+            self.zone.shift(as_cutoff(written), -1)
+        } else {
+            as_cutoff(written)
+        }
     }
 
     pub fn table(&self, name: &str) -> Option<&Table> {
@@ -110,11 +121,22 @@ impl<'a> Pending<'a> {
             format!("Times without an offset are in {}{}.", zone.name(), own_zones.collect::<String>()),
         );
         let assemble = |(raw, links)| assemble::table(config, raw, links, accounts.len(), &calendar);
-        let (tables, ledgers): (_, Vec<_>) =
+        let (mut tables, ledgers): (Vec<Table>, Vec<_>) =
             in_order(tables.into_par_iter().zip(links).map(assemble))?.into_iter().unzip();
+        tables.iter_mut().for_each(|table| table.find_events(exported_at, &zone));
         ledgers.into_iter().for_each(|more| ledger.extend(more));
-        let mut exports =
-            Exports { zone, calendar, accounts, tables, exported_at, ledger, unmatched, aliases, model_keys };
+        let mut exports = Exports {
+            zone,
+            calendar,
+            accounts,
+            tables,
+            exported_at,
+            ledger,
+            dates_start_the_day: false,
+            unmatched,
+            aliases,
+            model_keys,
+        };
         exports.were_taken_by(exported_at.unwrap_or(ALWAYS));
         Ok(exports)
     }

@@ -73,9 +73,7 @@ impl<'a> LabelledTable<'a> {
         let mut taken = vec![source.resolve(keys.account, "")?];
         let timing = match (keys.edition, keys.cutoff.map(|cutoff| cutoff.0.as_slice())) {
             (Some(edition), _) => Timing::Edition(source.want(edition, Role::Text, &key("edition"))?),
-            (None, Some([date])) if Stamp::parse(date).is_some() => {
-                Timing::Date(as_cutoff(config.time(date, &key("cutoff"))?))
-            }
+            (None, Some([date])) if Stamp::parse(date).is_some() => Timing::Date(config.time(date, &key("cutoff"))?),
             (None, Some([column])) => Timing::Column { time: source.want(column, Role::Cutoff, &key("cutoff"))? },
             _ => {
                 return Err(config.error(
@@ -130,6 +128,15 @@ impl<'a> LabelledTable<'a> {
         }
     }
 
+    /// Whether every cutoff was given as a bare date.
+    pub fn has_only_dates(&self) -> bool {
+        match self.timing {
+            Timing::Edition(_) => false,
+            Timing::Column { time } => self.frame.times(time).iter().all(|&written| is_date_only(written)),
+            Timing::Date(written) => is_date_only(written),
+        }
+    }
+
     /// Whether a row's cutoff was given with a time of day.
     pub fn has_timed_cutoff(&self, row: u32) -> bool {
         matches!(self.timing, Timing::Column { time } if !is_date_only(self.frame.times(time)[row as usize]))
@@ -152,12 +159,12 @@ impl<'a> LabelledTable<'a> {
         for row in (0..frame.rows()).filter(|&row| ids.codes[row] != 0) {
             let account = accounts[ids.codes[row] as usize];
             let case = match self.timing {
-                Timing::Date(cutoff) => Case::at(account, cutoff),
+                Timing::Date(written) => Case::at(account, exports.cutoff_named_by(written)),
                 Timing::Column { time } => match frame.times(time)[row] {
                     NEVER => {
                         return Err(frame.error(time, row, "the cutoff is blank", "fill it in, or remove the row"));
                     }
-                    cutoff => Case::at(account, as_cutoff(cutoff)),
+                    written => Case::at(account, exports.cutoff_named_by(written)),
                 },
                 Timing::Edition(slot) => match editions[frame.text(slot).codes[row] as usize] {
                     edition if exports.calendar.get(edition).is_some() => {

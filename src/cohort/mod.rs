@@ -6,6 +6,7 @@ mod assemble;
 mod calendar;
 mod cases;
 mod dataset;
+mod day_start;
 mod derive;
 mod existence;
 mod exports;

@@ -14,6 +14,7 @@ impl Dataset<'_> {
         let decided =
             table.and_then(|table| Some(table.frame.times(table.decided?)[row as usize])).filter(|&time| time != NEVER);
         let horizon = config.settings.outcomes.as_ref().and_then(|outcomes| outcomes.horizon_days);
+        let horizon = config.settings.model.as_ref().and_then(|model| model.horizon_days).or(horizon);
         let by_next = calendar
             .get(case.edition)
             .map(|edition| edition.next.and_then(|next| calendar.get(next)).map_or(NEVER, |next| next.close - 1));

@@ -7,7 +7,7 @@ use crate::checks::{Assessment, Climb, Flag, Run, assess, assess_run};
 use crate::cohort::{self, Dataset, require_two_classes};
 use crate::config::{Config, Given};
 use crate::error::Result;
-use crate::examine::{Context, Plan, examine_split, purges, replay_assumptions, selections};
+use crate::examine::{Context, Plan, UserSplit, examine_split, purges, replay_assumptions, selections};
 use crate::history::Needs;
 use crate::replay::{Replay, ReplayOptions, Replayed, Runner};
 use crate::report::SplitReport;
@@ -43,6 +43,7 @@ pub struct Assessed<'a> {
     /// What the proofs of a replay rest on.
     pub replay_assumes: Vec<String>,
     pub split: Option<SplitReport>,
+    user_split: Option<UserSplit>,
 }
 
 impl<'a> Assessed<'a> {
@@ -70,9 +71,16 @@ impl<'a> Assessed<'a> {
                 ((fields, features), assumes)
             }
         };
+        let user_split = plan.user_split()?;
         let split =
-            plan.user_split()?.map(|split| examine_split(&split, &Vec::from_iter(&features), context)).transpose()?;
-        Ok(Self { split, fields: assess(fields, context)?, features: assess(features, context)?, replay_assumes })
+            user_split.as_ref().map(|split| examine_split(split, &Vec::from_iter(&features), context)).transpose()?;
+        Ok(Self {
+            split,
+            user_split,
+            fields: assess(fields, context)?,
+            features: assess(features, context)?,
+            replay_assumes,
+        })
     }
 
     /// The flags about rows, labels, cutoffs and history.
@@ -91,7 +99,7 @@ impl<'a> Assessed<'a> {
             file_rows: None,
             repeated_rows: dataset.cohort.cases.windows(2).filter(|pair| pair[0] == pair[1]).count(),
             unread_columns: &dataset.unread_columns,
-            selections: &selections(dataset, context)?,
+            selections: &selections(dataset, self.user_split.as_ref(), context)?,
             climb,
             split: self.split.as_ref(),
             hindsight: replayed.map(|replayed| replayed.hindsight).unwrap_or_default(),

@@ -83,7 +83,7 @@ pub fn build_config(path: &Path, options: &BuildOptions, progress: Progress) -> 
     // An explicit midnight is written back as one, and not as the day that it ends.
     let show_cutoff = |row: usize, cutoff| match labelled
         .as_ref()
-        .is_some_and(|joined| joined.table.has_timed_cutoff(joined.rows[row]))
+        .is_some_and(|joined| exports.dates_start_the_day || joined.table.has_timed_cutoff(joined.rows[row]))
     {
         true => exports.zone.show_write(cutoff),
         false => exports.zone.show_cutoff(cutoff),

@@ -8,8 +8,9 @@ use crate::checks::{Assessment, Run, Survival, assess, assess_run};
 use crate::error::{Error, Result};
 use crate::evaluate::{Pricing, Validation};
 use crate::examine::{
-    Context, Flat, FlatOptions, Side, UserSplit, examine_split, has_synthetic_training_rows, study_rows,
+    Context, Flat, FlatOptions, Side, Timing, UserSplit, examine_split, has_oversampled_training_rows, study_rows,
 };
+use crate::limits;
 use crate::report::{Report, SplitReport};
 use crate::source::NoteKind;
 use crate::values::{names, rows_where};
@@ -26,6 +27,9 @@ pub struct ScanOptions {
     /// The column that says when each row was scored, to check --split against
     #[arg(long, value_name = "COL", requires = "split")]
     pub time: Option<String>,
+    /// How many days each label looks ahead of its row's time
+    #[arg(long, value_name = "DAYS", requires = "time", value_parser = clap::value_parser!(u32).range(1..=i64::from(limits::DAYS)))]
+    pub horizon_days: Option<u32>,
     /// The gate, the model and the record.
     #[command(flatten)]
     pub gate: GateOptions,
@@ -45,7 +49,8 @@ fn scan_table(path: &Path, options: &ScanOptions) -> Result<Report> {
     let [group, split, time] = keys.map(|(name, _)| name.as_ref().and_then(|_| slots.next()));
     group.iter().try_for_each(|&slot| flat.group_by(slot))?;
     let repeated_rows = flat.group_copies()?;
-    let split = split.map(|split| UserSplit::of_flat(&flat, split, time, group.is_some())).transpose()?;
+    let timing = Timing { column: time, horizon_days: options.horizon_days };
+    let split = split.map(|split| UserSplit::of_flat(&flat, split, timing, group.is_some())).transpose()?;
     judge(path, options, flat, Rows { repeated: repeated_rows, split: split.as_ref(), examined_split: None })
 }
 
@@ -65,13 +70,13 @@ fn judge(path: &Path, options: &ScanOptions, mut flat: Flat, rows: Rows) -> Resu
     let (all, mut split) = (Vec::from_iter(&subjects), rows.examined_split);
     if let Some(sides) = rows.split {
         split = Some(examine_split(sides, &all, &context)?);
-        if has_synthetic_training_rows(sides, &all, &context) {
+        if has_oversampled_training_rows(sides, &flat, &all, &context)? {
             let tested = sides.rows(Side::Test);
             flat.ledger.inputs[0].leave_out(
-                "it is not a test row, and some training rows are synthetic",
+                "it is not a test row, and the training rows were oversampled",
                 flat.rows.len() - tested.len(),
             );
-            flat.ledger.note(NoteKind::LeftOut, "The training rows were oversampled with blends, as by SMOTE, so the columns are judged on the test rows alone. Scan the table from before that step to judge them on all.");
+            flat.ledger.note(NoteKind::LeftOut, "The training rows were oversampled, so the columns are judged on the test rows alone. Scan the table from before that step to judge them on all.");
             flat.keep_grouped(&tested);
             return judge(path, options, flat, Rows { split: None, examined_split: split, ..rows });
         }

@@ -23,6 +23,8 @@ const BUILT_IN: [(&str, &str); 2] = [
 pub enum Phase {
     /// Before the show closes, and never afterwards.
     BeforeCutoff,
+    /// Once, at the time that it holds, and it was blank until then.
+    AtItsTime,
     /// During the renewal conversation.
     Renewal,
     /// Once the outcome is known.
@@ -34,6 +36,7 @@ impl Phase {
     pub fn phrase(self) -> &'static str {
         match self {
             Self::BeforeCutoff => "before the cutoff",
+            Self::AtItsTime => "at the time that it holds",
             Self::Renewal => "during renewal",
             Self::AfterOutcome => "after the outcome",
         }

@@ -199,6 +199,8 @@ pub struct ModelSettings {
     pub score: Option<String>,
     /// The column that says which rows are for training and which for testing.
     pub split: Option<String>,
+    /// How far its labels look ahead, where the outcomes do not say.
+    pub horizon_days: Option<i32>,
     /// The team's current risk list: a column of the training table or outcomes, a feature or a field.
     pub baseline: Option<String>,
 }

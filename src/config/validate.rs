@@ -37,8 +37,9 @@ pub fn check(settings: &Settings, path: &Path) -> Result<()> {
         section(format!("tables.{name}")).table(table)?;
         table.history.iter().try_for_each(|history| section(format!("tables.{name}.history")).history(history))?;
     }
-    if let Some(via) = settings.model.as_ref().and_then(|model| model.via.as_ref()) {
-        section("model".into()).via(via)?;
+    if let Some(model) = &settings.model {
+        section("model".into()).days(model.horizon_days)?;
+        model.via.iter().try_for_each(|via| section("model".into()).via(via))?;
     }
     for (name, feature) in &settings.features {
         section(format!("features.{name}")).feature(feature)?;

@@ -4,22 +4,14 @@ use super::context::Context;
 use super::rewrite::strata_of;
 use super::subject::Mismatch;
 use crate::cohort::Cohort;
-use crate::stats::auc::Auc;
+
 use crate::stats::bins;
 use crate::stats::groups::compare;
-use crate::stats::tails::normal_above;
+
 use crate::values::{Cell, Values, Zone, pick, rows_where, text};
 
-/// An AUC is clearly better if it is higher by this much ...
-pub const CLEAR_GAIN: f64 = 0.02;
-/// ... and chance would make it so less often than this. The size is what keeps false alarms rare.
+/// Strays are related to the outcome if chance would make them so less often than this.
 const BY_CHANCE: f64 = 0.01;
-
-/// How much better one AUC is than another on the same rows, if it clearly is.
-pub fn clear_gain(better: &Auc, worse: &Auc) -> Option<f64> {
-    let (gain, error) = better.minus(worse);
-    (gain >= CLEAR_GAIN && normal_above(gain / error.max(f64::EPSILON)) < BY_CHANCE).then_some(gain)
-}
 
 /// The few rows that match nothing, if being one of them is related to the outcome among rows with a like source value.
 pub fn telltale_strays(strays: &[u32], source: &Values, context: &Context) -> Option<Mismatch> {
@@ -46,10 +38,10 @@ pub fn outscores_source(
     let (studied, source) = (cohort.pick(&context.study.rows), source.pick(&context.study.rows));
     let own = context.auc_of(given);
     let as_seen = context.auc_of(&studied.relative(source.clone(), zone));
-    clear_gain(&own, &as_seen)?;
+    own.clear_gain_over(&as_seen)?;
     // Keeping a date as it is, or scaling within each period, can help a model without a look at the outcomes.
-    clear_gain(&own, &context.auc_of(&source))?;
-    clear_gain(&own, &context.auc_of(&ranked_within_periods(source, &studied)))?;
+    own.clear_gain_over(&context.auc_of(&source))?;
+    own.clear_gain_over(&context.auc_of(&ranked_within_periods(source, &studied)))?;
     Some(Mismatch::Outscores { given: own.value, source: as_seen.value })
 }
 

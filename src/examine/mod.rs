@@ -1,7 +1,6 @@
 //! Measures every field and feature: its values, what history proves of it, and where it holds later ones.
 //! Nothing here gives a verdict.
 
-mod blends;
 mod context;
 mod contrast;
 mod copies;
@@ -17,7 +16,7 @@ mod renewal;
 mod replayed;
 mod rewrite;
 mod selection;
-mod sides;
+
 mod split;
 mod subject;
 mod supported;
@@ -28,14 +27,13 @@ mod trained;
 pub use context::{Context, study_rows};
 pub use contrast::Combination;
 pub use flat::{Flat, FlatOptions};
-pub use mismatch::clear_gain;
+
 pub use pairs::{Pair, telling_pairs};
 pub use plan::{Plan, purges};
 pub use profile::{Cut, Slice};
 pub use replayed::replay_assumptions;
 pub use selection::{Choice, Selection, selections};
-pub use sides::{Side, UserSplit};
-pub use split::{examine_split, has_synthetic_training_rows};
+pub use split::{Side, Timing, UserSplit, examine_split, has_oversampled_training_rows};
 pub use subject::{ByReplay, LateRows, Mismatch, Prediction, Subject, Support, describe_assumptions};
 pub use supported::{NEAR_PERFECT, strongest_distinct};
 pub use ties::{Spike, Ties};

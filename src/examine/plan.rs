@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::context::{Context, study_rows};
 use super::exported::{ExaminedAs, LaterRows, examine_exported};
 use super::replayed::examine_replayed;
-use super::sides::UserSplit;
+use super::split::UserSplit;
 use super::subject::{Prediction, Purge, Subject};
 use super::supported::Supported;
 use super::trained::{Examiner, TrainingColumn};
@@ -206,6 +206,9 @@ impl<'a> Plan<'a> {
 
     fn examine_training<'s>(&'s self, context: &'s Context, ledger: &mut Ledger) -> Result<Option<Vec<Subject<'s>>>> {
         let columns = self.training_columns(context, ledger)?;
+        if columns.is_some() && self.config.settings.outcomes.is_none() {
+            ledger.note(NoteKind::NotChecked, "Whether the labels are right, or rows were left out by hindsight. [outcomes] would show both, and replay the second.");
+        }
         columns.map(|(examiner, columns)| examiner.examine_all(&columns, || self.candidates())).transpose()
     }
 

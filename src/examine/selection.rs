@@ -8,14 +8,15 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::context::{Context, study_rows};
-use crate::cohort::{Case, Cohort, Dataset, Exports, Sampled};
+use super::split::{Side, UserSplit};
+use crate::cohort::{Case, Cohort, Dataset, Exports, LabelledRow, Sampled};
 use crate::error::Result;
 use crate::model::{Encoded, Learner, Model, Study};
 use crate::stats::bins::{self, Bins};
 use crate::stats::groups::{Population, compare};
 use crate::stats::rate;
 use crate::stats::tails::FAMILY_ERROR;
-use crate::values::{Cell, Instant, Values};
+use crate::values::{Cell, Instant, Values, rows_where};
 
 /// Rows are compared within this many bands of risk, crossed with as many of the chance of being chosen.
 const BANDS: u8 = 12;
@@ -42,17 +43,45 @@ pub struct Selection {
     pub depends_on_risk: bool,
 }
 
-pub fn selections(dataset: &Dataset, context: &Context) -> Result<Vec<Selection>> {
-    let (cohort, differences) = (&dataset.cohort, &dataset.differences);
-    let (mut distinct, mut start) = (Vec::new(), 0);
-    for copies in cohort.cases.chunk_by(|a, b| a == b) {
-        distinct.push((copies[0], cohort.churned[start], copies.len() > 1));
-        start += copies.len();
+/// Training rows may be resampled, as long as the test rows are a fair sample.
+pub fn selections(dataset: &Dataset, split: Option<&UserSplit>, context: &Context) -> Result<Vec<Selection>> {
+    let cohort = &dataset.cohort;
+    let mut found =
+        selections_among(&rows_where(cohort.len(), |_| true), &dataset.differences.left_out, dataset, context)?;
+    if let Some(split) = split.filter(|split| !found.is_empty() && split.is_rebalanced(&cohort.churned)) {
+        let tested = split.rows(Side::Test);
+        let cutoffs = || tested.iter().map(|&row| cohort.cases[row as usize].cutoff);
+        let period = cutoffs().min()..=cutoffs().max();
+        let others = rows_where(cohort.len(), |row| split.sides[row] != Side::Test).into_iter();
+        let others = others.map(|row| LabelledRow {
+            case: cohort.cases[row as usize],
+            row,
+            churned: Ok(cohort.churned[row as usize]),
+        });
+        let mut untested = Vec::from_iter(others.chain(dataset.differences.left_out.iter().copied()));
+        untested.retain(|row| period.contains(&Some(row.case.cutoff)));
+        untested.dedup_by_key(|row| row.case);
+        let in_test = selections_among(&tested, &untested, dataset, context)?;
+        found.retain(|selection| in_test.iter().any(|other| other.choice == selection.choice));
     }
-    let added: HashSet<(u32, Instant)> = differences.added.iter().map(|case| (case.account, case.cutoff)).collect();
+    Ok(found)
+}
+
+fn selections_among(
+    rows: &[u32],
+    left_out: &[LabelledRow],
+    dataset: &Dataset,
+    context: &Context,
+) -> Result<Vec<Selection>> {
+    let (cases, churned) = (&dataset.cohort.cases, &dataset.cohort.churned);
+    let copies = rows.chunk_by(|&a, &b| cases[a as usize] == cases[b as usize]);
+    let distinct =
+        Vec::from_iter(copies.map(|copies| (cases[copies[0] as usize], churned[copies[0] as usize], copies.len() > 1)));
+    let added: HashSet<(u32, Instant)> =
+        dataset.differences.added.iter().map(|case| (case.account, case.cutoff)).collect();
     let is_added = |case: &Case| added.contains(&(case.account, case.cutoff));
     let kept = distinct.iter().filter(|row| !is_added(&row.0)).map(|row| (row.0, row.1, false));
-    let left_out = differences.left_out.iter().map(|row| (row.case, row.churned == Ok(true), true));
+    let left_out = left_out.iter().map(|row| (row.case, row.churned == Ok(true), true));
     let choices = [
         (Choice::LeftOut, kept.chain(left_out).collect()),
         (Choice::Added, distinct.iter().map(|row| (row.0, row.1, is_added(&row.0))).collect()),

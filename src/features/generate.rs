@@ -20,6 +20,9 @@ const WIDE_TABLE: usize = 100;
 /// A text column with this few levels is a likely `where`.
 const FILTER_LEVELS: usize = 6;
 
+/// A text column with more levels than this names things, and is no ordinary feature.
+const MOST_LEVELS: usize = 50;
+
 fn named<'a>(measure: Measure<'a>, suffix: &str) -> Feature<'a> {
     let column = measure.column.map(|column| format!(".{}", column.name)).unwrap_or_default();
     Feature::of(format!("{}{column}{suffix}", measure.table.name), measure)
@@ -165,6 +168,10 @@ fn likely_filters(table: &Table) -> Vec<Filter> {
 /// The generated features, with a few more windows: what honest arithmetic on the exports has to work with.
 pub fn ordinary(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
     let mut features = generate(exports, by_edition);
+    // The stand-in would learn a parent company's rate of churn from its other accounts, at the same cutoff.
+    features.retain(
+        |feature| !matches!(feature.kind(), Kind::Text(levels) if levels.labels.len() > MOST_LEVELS && !levels.ordinal),
+    );
     for table in exports.tables.iter().filter(|table| !table.own_rows) {
         let measure = |column, aggregate| Measure::new(exports, table, column, aggregate);
         let numbers = || data(table).filter(|field| matches!(field.kind, Kind::Number | Kind::Boolean));

@@ -307,7 +307,9 @@ impl<'a> Measure<'a> {
     /// Whether each record is taken to have been as it is today since its creation, and all for the same reason.
     pub(super) fn is_fixed(&self, trust: Trust) -> bool {
         let is_trusted = trust >= Trust::Guessed || (self.table.append_only && !self.table.has_modified());
-        is_trusted && self.rows_only_arrive() && self.fields().all(|field| !field.history.exists())
+        is_trusted
+            && self.rows_only_arrive()
+            && self.fields().all(|field| !field.history.exists() && field.event_times.is_empty())
     }
 
     /// The aggregate of records that all existed, without asking history about each.

@@ -46,7 +46,8 @@ impl<'a> Measure<'a> {
     /// Visits the writes in `from..to`, in no order. An undated record is visited at [`NEVER`] if `to` is that.
     pub(super) fn writes(&self, case: &Case, from: Instant, to: Instant, visit: &mut impl FnMut(SourceWrite<'a>)) {
         let table = self.table;
-        let may_change = table.has_deletions() || self.fields().any(|f| f.history.exists() || f.is_stamp());
+        let may_change =
+            table.has_deletions() || self.fields().any(|f| f.history.exists() || f.is_stamp() || f.is_filled_once());
         let records = table.records_between(case.account, if may_change { ALWAYS } else { from }, to);
         for record in records.filter(|&record| self.in_scope(case, record)) {
             let in_renewal = table.has_editions() && self.exports.belongs_to_renewal(table, case, record);
@@ -68,6 +69,11 @@ impl<'a> Measure<'a> {
                 let changes = field.history.of(record);
                 let later = changes[changes.partition_point(|change| change.at < from)..].iter();
                 later.take_while(|change| change.at < to).for_each(|change| offer(change.at, Some(change)));
+                if let Some(&time) =
+                    field.event_times.get(record).filter(|&&time| time != ALWAYS && field.is_filled_once())
+                {
+                    offer(time, None);
+                }
                 if field.is_stamp() {
                     offer(table.modified(record), None);
                 }

@@ -1,7 +1,7 @@
 //! One column of a table, with its history.
 
 use super::coverage::Coverage;
-use crate::config::FieldRule;
+use crate::config::{FieldRule, Phase};
 use crate::values::{Cell, DAY, Instant, Kind, NEVER};
 
 /// One entry in a record's history of a field.
@@ -46,6 +46,8 @@ pub struct Field {
     pub today: Vec<Cell>,
     pub history: Timeline,
     pub rule: Option<FieldRule>,
+    /// Where its values are the times of events, and so were written no earlier, each record's. Else empty.
+    pub event_times: Vec<Instant>,
 }
 
 /// A field's changes, grouped by record and sorted by time.
@@ -105,6 +107,11 @@ impl Timeline {
 impl Field {
     pub fn is_data(&self) -> bool {
         self.purpose == Purpose::Data
+    }
+
+    /// Whether a rule says that it was blank until the time that it holds.
+    pub fn is_filled_once(&self) -> bool {
+        self.rule.as_ref().is_some_and(|rule| rule.written == Some(Phase::AtItsTime))
     }
 
     pub fn is_stamp(&self) -> bool {

@@ -6,6 +6,7 @@
 mod coverage;
 mod currencies;
 mod dataverse;
+mod events;
 mod evidence;
 mod excerpt;
 mod export;

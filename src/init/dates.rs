@@ -7,7 +7,7 @@ use std::path::Path;
 use chrono::NaiveDate;
 
 use super::plan::Plan;
-use super::words;
+use super::survey::MOST_EDITIONS;
 use crate::cohort::edition_named_in;
 use crate::error::{Error, Result};
 use crate::source::{NewColumn, NewTable};
@@ -15,7 +15,6 @@ use crate::values::keyword;
 use crate::values::text::printable;
 
 pub const FILE: &str = "editions.csv";
-const MOST_EDITIONS: usize = 60;
 
 /// An edition and its last day.
 pub type Close = (String, NaiveDate);
@@ -31,7 +30,7 @@ pub fn parse_close(flag: &str) -> std::result::Result<Close, String> {
 pub fn editions_named(plan: &Plan) -> Vec<String> {
     let labelled = plan.outcomes.iter().chain(&plan.training).chain(&plan.model).map(|labelled| labelled.file);
     let files = plan.tables.iter().map(|table| table.file).chain(labelled);
-    let columns = files.filter_map(|file| file.find(words::EDITION));
+    let columns = files.filter_map(|file| file.edition());
     let mut editions: Vec<String> = columns.flat_map(|column| column.sample.clone()).collect();
     editions.sort();
     let mut seen = HashSet::new();

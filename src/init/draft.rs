@@ -138,7 +138,7 @@ fn labelled(draft: &mut Draft, header: &str, role: &str, label_key: &str, labell
     if let Some(via) = labelled.account.1.as_ref().filter(|_| label_key == "target") {
         draft.line(format!("via = {}", quoted(via)));
     }
-    match (labelled.edition, training::cutoff(labelled), file.find(words::EDITION)) {
+    match (labelled.edition, training::cutoff(labelled), file.edition()) {
         (Some(edition), cutoff, _) => {
             draft.set("edition", Some(edition));
             // Only a training table's own cutoffs are checked against the calendar.
@@ -236,7 +236,12 @@ fn created<'a>(table: &Table<'a>) -> Option<&'a Column> {
     let mut named = words::CREATED.iter().flat_map(|word| {
         file.columns.iter().filter(|column| column.is_time && column.is_among(std::slice::from_ref(word)))
     });
-    named.find(is_own).or(times.first().copied().filter(|_| times.len() == 1 && is_event).filter(is_own))
+    // Of a span's two ends, only the start can be when its row was written.
+    let says = |column: &Column, words: words::Words| words.iter().any(|word| names::fold(&column.name).contains(word));
+    let (ends, times): (Vec<&Column>, Vec<&Column>) = times.into_iter().partition(|column| says(column, words::ENDED));
+    let started = || file.find_time(words::STARTED).filter(|_| !ends.is_empty() && times.is_empty());
+    let only = times.first().copied().filter(|_| times.len() == 1);
+    named.find(is_own).or(only.or_else(started).filter(|_| is_event).filter(is_own))
 }
 
 /// The columns that describe the export rather than the record.
@@ -259,7 +264,7 @@ fn table(draft: &mut Draft, plan: &Plan, table: &Table) {
     draft.section(&format!("[tables.{name}]"), file, &format!("table {name}"));
     draft.set("id", table.id);
     draft.link("account", file, &table.account);
-    match (&table.edition, file.find(words::EDITION)) {
+    match (&table.edition, file.edition()) {
         (Some((column, ..)), _) if table.is_edition_within => {
             draft.line(format!("edition = {{ column = {}, within = true }}", quoted(column)))
         }

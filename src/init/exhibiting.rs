@@ -44,7 +44,7 @@ pub fn not_cancelled(file: &File) -> Option<Condition<'_>> {
 pub fn source<'p, 'a>(plan: &'p Plan<'a>) -> Option<(&'p Table<'a>, Option<Condition<'a>>)> {
     let ranked = plan.tables.iter().filter_map(|table| {
         let file = table.file;
-        let has_editions = table.edition.is_some() || file.find(words::EDITION).is_some() || file.parts.len() > 1;
+        let has_editions = table.edition.is_some() || file.edition().is_some() || file.parts.len() > 1;
         let is_list = plan.tables.len() == 1
             || [table.account.0, &file.location.file].iter().any(|name| name.to_lowercase().contains("exhibitor"));
         let (rank, condition) = match file.find(words::OF_OPPORTUNITIES) {

@@ -15,8 +15,8 @@ use crate::values::{ALWAYS, DAY, NEVER, names, text};
 const HEADER: &str =
     "# Who writes each field, and when. Written by `leakcheck init`; confirm a phase by removing its `#`.
 #
-# A phase is before-cutoff, renewal or after-outcome. `before-cutoff` vouches for a field, so that
-# its exported value is trusted; the other two make it a leak.
+# `before-cutoff` vouches for a field, so that its exported value is trusted. `at-its-time` says that
+# a time was blank until then. `renewal` and `after-outcome` make a field a leak.
 ";
 /// Writes within this many days of the cutoff are taken to be part of the renewal.
 const RENEWAL_DAYS: i64 = 150;
@@ -59,6 +59,11 @@ pub fn suggest(config: &Config, plan: &Plan, exports: &Exports, cohort: Option<&
             None if column.history.exists() => {
                 (format!("{} logged.", text::counted(column.history.changes.len(), "change")), None)
             }
+            None if !column.event_times.is_empty() => (
+                "It holds the times of events. Confirm this only if each is written once, as a last login is not."
+                    .into(),
+                Some(Phase::AtItsTime),
+            ),
             None => ("It has no history.".into(), None),
         };
         // A name is the weakest evidence, and speaks only where history does not.

@@ -17,6 +17,8 @@ const TEXTS_TYPED: usize = 200;
 /// A wide file's keys are looked for among this many columns.
 const MOST_KEY_COLUMNS: usize = 24;
 
+pub const MOST_EDITIONS: usize = 60;
+
 pub struct Column {
     pub name: String,
     folded: String,
@@ -72,6 +74,11 @@ impl File {
     /// The column with the first of these names.
     pub fn find(&self, words: Words) -> Option<&Column> {
         words.iter().find_map(|word| self.columns.iter().find(|column| column.folded == *word))
+    }
+
+    /// The column that is named as editions are. A log's `event_id` numbers its own rows.
+    pub fn edition(&self) -> Option<&Column> {
+        self.find(words::EDITION).filter(|column| !column.is_unique || self.rows <= MOST_EDITIONS)
     }
 
     /// [`Self::find`] among columns of times.

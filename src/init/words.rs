@@ -196,6 +196,9 @@ pub const MODIFIED: Words = &[
     "lastupdated",
     "updatedon",
 ];
+/// The two ends of something that lasts, such as a subscription.
+pub const STARTED: Words = &["startedat", "startedon", "started", "startdate", "startsat"];
+pub const ENDED: Words = &["cancel", "churn", "terminat", "resolv", "deleted", "deactivat", "refund"];
 /// Dates that people edit or that describe a sync, which never date a write.
 pub const NOT_WRITES: Words = &[
     "close", "closing", "due", "expected", "expir", "start", "end", "until", "birth", "fivetran", "dbt", "last",

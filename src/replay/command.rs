@@ -83,7 +83,7 @@ impl<'a> CommandPipeline<'a> {
                 outcome.map(|()| drop(std::fs::remove_file(&table).or_else(|_| std::fs::remove_dir_all(&table))))
             });
             checkpoint()?;
-            if !variant.shuffles_lookups {
+            if !variant.is_probe {
                 outcome.map_err(|failure| self.error(failure, &variant.about, pace))?;
             }
         }

@@ -39,14 +39,23 @@ pub struct Variant {
     pub accounts: Vec<Option<Alteration>>,
     /// Whether cells that cannot be rebuilt are shuffled in the sources that are rewound.
     pub shuffles: bool,
-    /// Every column of the tables that name no account is shuffled, which the pipeline need not survive.
+    /// Every column of the tables that name no account is shuffled.
     pub shuffles_lookups: bool,
+    /// It has no controls, and the pipeline need not survive it.
+    pub is_probe: bool,
     pub permutation: Option<Vec<u32>>,
 }
 
 impl Variant {
     pub fn new(about: impl Into<String>, accounts: Vec<Option<Alteration>>) -> Self {
-        Self { about: about.into(), accounts, shuffles: false, shuffles_lookups: false, permutation: None }
+        Self {
+            about: about.into(),
+            accounts,
+            shuffles: false,
+            shuffles_lookups: false,
+            is_probe: false,
+            permutation: None,
+        }
     }
 
     pub fn of_round(round: &Round) -> Self {

@@ -13,13 +13,15 @@ pub enum Doubt {
     Untried,
 }
 
-/// What shows that a column reads a table which the config does not describe, and which names no account.
+/// Why a column that does not read its own account's future still may not carry the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ReadsLookup {
-    /// It moves when those tables are shuffled.
-    Surely,
-    /// The pipeline wrote no rows once they were shuffled, so any of its columns may.
-    Perhaps,
+pub enum Borrows {
+    /// It moves when the tables that name no account, and that the config does not describe, are shuffled.
+    FromLookup,
+    /// The pipeline wrote no rows once those were shuffled, so any of its columns may read them.
+    PerhapsFromLookup,
+    /// Its rows change places when every account is rewound.
+    FromOtherAccounts,
 }
 
 /// What a column reads after its cutoff.
@@ -31,10 +33,20 @@ pub struct Future {
     pub is_by_row: bool,
     /// It moves when outcomes that had not settled are redrawn.
     pub uses_unsettled_outcomes: bool,
-    /// `table.*`, `table.column` or `outcomes`.
+
+    /// `table.*`, `table.column`, `outcomes` or [`OTHER_ACCOUNTS`].
     pub reads: Vec<String>,
     /// The days after the cutoff up to which it reads: at least the first, and at most the second.
     pub between: Option<[Option<i32>; 2]>,
+}
+
+/// What `reads` calls their futures.
+pub const OTHER_ACCOUNTS: &str = "other accounts";
+
+impl Future {
+    pub fn is_of_others(&self) -> bool {
+        self.reads == [OTHER_ACCOUNTS]
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -50,7 +62,7 @@ pub struct ReplayedColumn {
     pub rests_on: Vec<String>,
     /// A table that it reads, of those that may have been purged.
     pub purged_table: Option<String>,
-    pub reads_lookup: Option<ReadsLookup>,
+    pub borrows: Option<Borrows>,
 }
 
 impl ReplayedColumn {
@@ -63,7 +75,7 @@ impl ReplayedColumn {
             doubt: None,
             rests_on: Vec::new(),
             purged_table: None,
-            reads_lookup: None,
+            borrows: None,
         }
     }
 

@@ -168,7 +168,7 @@ impl<'a> Strata<'a> {
 }
 
 /// Each value's place among them, from 0 to 1. Ties share theirs.
-fn ranks(values: impl Iterator<Item = f64>) -> Vec<f64> {
+pub fn ranks(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let values: Vec<f64> = values.collect();
     let sorted = sorted(values.iter().copied());
     let place =

@@ -10,7 +10,7 @@ use crate::cohort::Cohort;
 use crate::error::Result;
 use crate::values::Instant;
 
-/// Runs that are kept from the rounds: one each for lookups, failures and doubts. Dating has what those leave.
+/// Runs that are kept from the rounds: one each for pooled columns, lookups, failures and doubts. Dating has what those leave.
 const RUNS_KEPT: usize = 4;
 
 impl<'a> Replay<'a> {
@@ -63,6 +63,7 @@ impl<'a> Replay<'a> {
         if let Some(pivot) = pivot {
             self.find_unsettled(&others.remove(0), pivot);
         }
+        self.probe_pooled()?;
         if has_lookups { self.probe_lookups() } else { Ok(()) }
     }
 }

@@ -63,10 +63,9 @@ impl<'a> Runner<'a> {
                     .given
                     .iter()
                     .map(|(name, table)| (name.clone(), edited.get(name).unwrap_or(table).clone()));
-                read(
-                    variant,
-                    &Location::memory(TRAINING, call(function, tables.collect(), &variant.about, &mut self.pace)?),
-                )
+                let table = call(function, tables.collect(), &variant.about, &mut self.pace);
+                let outcome = table.and_then(|table| read(variant, &Location::memory(TRAINING, table)));
+                if variant.is_probe { checkpoint() } else { outcome }
             }),
         }
     }

@@ -1,7 +1,7 @@
 //! What the runs with something shuffled show: the columns that rest on unknown cells, unsettled labels or lookups.
 
 use super::copies::Variant;
-use super::findings::{Doubt, Future, ReadsLookup};
+use super::findings::{Borrows, Doubt, Future};
 use super::movement::moved_out_of_order;
 use super::session::Replay;
 use super::table::Output;
@@ -42,19 +42,23 @@ impl Replay<'_> {
 
     /// Finds the columns that read tables which the config does not describe.
     pub(super) fn probe_lookups(&mut self) -> Result<()> {
-        let variant =
-            Variant { shuffles_lookups: true, ..Variant::new("the exports, with other tables shuffled", Vec::new()) };
+        let variant = Variant {
+            shuffles_lookups: true,
+            is_probe: true,
+            ..Variant::new("the exports, with other tables shuffled", Vec::new())
+        };
         let (output, table, cohort) = (self.run_one(variant)?, self.table, self.cohort());
         // A run that failed has no rows.
         let present = rows_where(output.has_row.len(), |row| output.has_row[row]);
         for (index, (found, column)) in self.found.columns.iter_mut().zip(&table.columns).enumerate() {
-            found.reads_lookup = if present.is_empty() {
-                Some(ReadsLookup::Perhaps)
+            let borrows = if present.is_empty() {
+                Some(Borrows::PerhapsFromLookup)
             } else {
                 // A shorter list may mean fewer rows, and so a new scale for pooled columns.
                 let moved = moved_out_of_order(column, &output.columns[index], &present, cohort);
-                (!table.are_few(column, &moved, &present)).then_some(ReadsLookup::Surely)
+                (!table.are_few(column, &moved, &present)).then_some(Borrows::FromLookup)
             };
+            found.borrows = found.borrows.or(borrows);
         }
         Ok(())
     }

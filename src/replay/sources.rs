@@ -34,7 +34,8 @@ impl Replay<'_> {
         let mut failing: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
         let mut weights = Vec::new();
         for (column, found) in self.found.columns.iter().enumerate() {
-            let rows = found.future.as_ref().map_or(&[][..], |future| &future.rows);
+            let own = found.future.as_ref().filter(|future| !future.is_of_others());
+            let rows = own.map_or(&[][..], |future| &future.rows);
             rows.iter().for_each(|&row| failing.entry(row).or_default().push(column));
             weights.push(1.0 / rows.len().max(1) as f64);
         }
@@ -95,7 +96,7 @@ impl Replay<'_> {
             |found| found.future.is_some(),
         )?;
         for (found, mut reads) in self.found.columns.iter_mut().zip(reads) {
-            let Some(future) = &mut found.future else { continue };
+            let Some(future) = found.future.as_mut().filter(|future| !future.is_of_others()) else { continue };
             future.uses_unsettled_outcomes |= reads.iter().any(|name| name == OUTCOMES);
             reads.retain(|name| name != OUTCOMES);
             future.reads = reads.into_iter().chain(future.uses_unsettled_outcomes.then(|| OUTCOMES.into())).collect();

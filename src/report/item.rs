@@ -139,7 +139,7 @@ pub struct Item {
     /// The same, rebuilt at the cutoff.
     pub auc_at_cutoff: Option<f64>,
     /// Under replay, what it reads after the cutoff or, if it is `unverifiable`, what it reads that nothing dates:
-    /// `table.column`, `table.*` or `outcomes`.
+    /// `table.column`, `table.*`, `outcomes` or `other accounts`.
     pub reads: Vec<String>,
     /// For a training column, the offsets in days at which it matches the exports best or, under replay, between which
     /// its reading ends. An open end is null.

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::history::{Ending, Field, Trust};
 use crate::source::Edits;
 use crate::stats::{scramble, seeded};
-use crate::values::{ALWAYS, Cell, Instant, Kind, NEVER, NONE, Spelling, boolean};
+use crate::values::{ALWAYS, Cell, Instant, NEVER, NONE, Spelling, boolean};
 
 /// A source that could not be rebuilt.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -182,12 +182,7 @@ impl<'a> CellEditor<'a, '_, '_> {
             let (record, case, place) = (state.record as usize, &state.target.case, self.place(row)?);
             (self.is_restored(row) || (case.cutoff..NEVER).contains(&times[place])).then_some(())?;
             let logged = field.and_then(|field| {
-                let (value, zone) = (past.cell(field, record, case, Trust::Known).value()?, &past.exports.zone);
-                match field.kind {
-                    Kind::Time => Some(zone.instant(Kind::clock(value))),
-                    Kind::Date => Some(zone.midnight(value as i32 + 1) - 1),
-                    _ => None,
-                }
+                field.kind.instant(past.cell(field, record, case, Trust::Known).value()?, &past.exports.zone)
             });
             let is_earlier = |time: &Instant| (ALWAYS + 1..case.cutoff).contains(time);
             let last_write = [self.last_writes[row], past.table.created(record)].into_iter().filter(is_earlier).max();

@@ -3,6 +3,7 @@
 
 use super::estimate::Estimate;
 use super::order::{dense_ranks, tally, tally_values};
+use super::tails::normal_above;
 
 /// A row's placement is the share of the other class that it is ordered correctly against.
 struct Placements {
@@ -67,6 +68,15 @@ impl Auc {
             }
         }
         Self { value, influence }
+    }
+
+    /// How much better it is than another on the same rows, if it clearly is.
+    pub fn clear_gain_over(&self, worse: &Self) -> Option<f64> {
+        // The size is what keeps false alarms rare.
+        const CLEAR_GAIN: f64 = 0.02;
+        const BY_CHANCE: f64 = 0.01;
+        let (gain, error) = self.minus(worse);
+        (gain >= CLEAR_GAIN && normal_above(gain / error.max(f64::EPSILON)) < BY_CHANCE).then_some(gain)
     }
 
     pub fn standard_error(&self) -> f64 {

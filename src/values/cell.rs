@@ -5,8 +5,9 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use super::dictionary::Dictionary;
-use super::instant::{DAY, naive, show_clock};
+use super::instant::{DAY, Instant, naive, show_clock};
 use super::text;
+use super::zone::Zone;
 
 /// A value, a blank, or the admission that the value cannot be known, in eight bytes.
 ///
@@ -112,6 +113,15 @@ impl Kind {
     /// The wall clock that a date or time value stands for, to the millisecond.
     pub fn clock(value: f64) -> i64 {
         (value * (DAY / 1000) as f64).round() as i64 * 1000
+    }
+
+    /// When something that has this value as its time happened.
+    pub fn instant(&self, value: f64, zone: &Zone) -> Option<Instant> {
+        match self {
+            Self::Time => Some(zone.instant(Self::clock(value))),
+            Self::Date => Some(zone.midnight(value as i32 + 1) - 1),
+            _ => None,
+        }
     }
 
     /// A cell as text; empty if blank or unknown.

@@ -146,6 +146,11 @@ impl Stamp {
     }
 }
 
+/// The number of the month that is so named, or abbreviated.
+pub fn month_named(word: &str) -> Option<u32> {
+    Cursor(word.as_bytes()).name(&MONTHS).map(|position| position + 1)
+}
+
 fn days(year: u32, month: u32, day: u32) -> Option<i32> {
     NaiveDate::from_ymd_opt(year as i32, month, day).map(|date| date.to_epoch_days())
 }

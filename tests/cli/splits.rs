@@ -136,8 +136,11 @@ fn an_audit_knows_each_rows_cutoff_and_when_its_label_settled() {
 
 #[test]
 fn a_split_must_say_which_side_is_which() {
-    let folder = Folder::with(&[("t.csv", &table("x,y,fold", 100, |i| format!("{i},{},{}", i % 2, i / 50)))]);
-    folder.run("scan t.csv --target y --split fold").refuses(&["column `fold`", "neither train nor test"]);
+    for name in ["fold", "not_test", "train_test"] {
+        let folder =
+            Folder::with(&[("t.csv", &table(&format!("x,y,{name}"), 100, |i| format!("{i},{},{}", i % 2, i / 50)))]);
+        folder.run(&format!("scan t.csv --target y --split {name}")).refuses(&[name, "neither train nor test"]);
+    }
 }
 
 #[test]
@@ -179,4 +182,93 @@ fn synthetic_training_rows_neither_fail_a_column_nor_excuse_one() {
     assert!(sound["passed"] == true && sound["notes"].to_string().contains("test rows alone"), "{}", sound["summary"]);
     assert_eq!(smoted(true, true)["gate"]["failing"], serde_json::json!(["b"]));
     assert!(findings(&smoted(false, false), "split-copies")[0].contains("blends"));
+}
+
+/// Accounts with steady features, each marked as churned in its last `ahead` months. Training ends `gap` months early.
+fn leavers(ahead: usize, gap: usize, month: fn(usize) -> String, flags: &str) -> Value {
+    let (mut random, mut rows) = (seeded(5), Vec::new());
+    for account in 0..900 {
+        let ([a, b, c], last): ([f64; 3], usize) = (random.random(), random.random_range(2..40));
+        for at in (0..=last.min(17)).filter(|at| !(12 - gap..12).contains(at)) {
+            rows.push(format!("{account},{},{a:.3},{b:.3},{c:.3},{},{}", month(at), last < at + ahead, at >= 12));
+        }
+    }
+    let folder = Folder::with(&[("t.csv", &table("Id,Month,a,b,c,y,is_test", rows.len(), |row| rows[row].clone()))]);
+    folder.report(&format!("scan t.csv --target y --group Id --split is_test --time Month{flags}"))
+}
+
+#[test]
+fn labels_that_look_ahead_need_a_gap_however_months_are_written() {
+    const NAMES: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    let spellings: [fn(usize) -> String; 3] = [
+        |at| format!("{} {}", NAMES[at % 12], 2023 + at / 12),
+        |at| format!("{:02}/{}", at % 12 + 1, 2023 + at / 12),
+        |at| format!("M{at}"),
+    ];
+    for month in spellings {
+        let (overlapping, apart) = (leavers(8, 0, month, ""), leavers(8, 7, month, ""));
+        assert!(
+            overlapping["passed"] == false && overlapping["split"]["labels_settle"] == "ahead",
+            "{}",
+            overlapping["split"]
+        );
+        assert!(apart["passed"] == true && apart["split"]["early_test_rows"] == 0, "{}", apart["split"]);
+    }
+    let unsettled = |flags: &str| leavers(1, 0, spellings[0], flags)["split"]["unsettled_training_rows"].clone();
+    assert!(
+        unsettled("").is_null()
+            && unsettled(" --horizon-days 31") == 0
+            && number(&unsettled(" --horizon-days 32")) > 500.0
+    );
+}
+
+#[test]
+fn a_time_must_be_there_and_have_an_order() {
+    for (times, problem) in [(["2024-01-01", ""], "blank"), (["Spring 2024", "Fall 2024"], "comes in time")] {
+        let row = |i: usize| format!("{i},{},{},{}", i % 2, i < 30, times[usize::from(i > 60)]);
+        let folder = Folder::with(&[("t.csv", &table("x,y,is_test,t", 100, row))]);
+        folder.run("scan t.csv --target y --split is_test --time t").refuses(&["column `t`", problem]);
+    }
+}
+
+#[test]
+fn copies_with_noise_are_priced() {
+    for copies in [1, 4] {
+        let mut random = seeded(6);
+        let originals = Vec::from_iter((0..4000 / copies).map(|_| random.random::<[f64; 8]>()));
+        let row = |i: usize| {
+            let own = originals[i / copies];
+            let noisy =
+                Vec::from_iter(own[1..].iter().map(|value| format!("{:.3}", value + random.random::<f64>() / 200.0)));
+            format!("{},{},{}", noisy.join(","), own[0] + own[1] / 2.0 > 1.0, random.random_bool(0.25))
+        };
+        let folder = Folder::with(&[("t.csv", &table("a,b,c,d,e,f,g,y,is_test", 4000, row))]);
+        let report = folder.report("scan t.csv --target y --split is_test");
+        assert_eq!([report["passed"] == true, report["split"]["near_copy_share"].is_null()], [copies == 1; 2]);
+    }
+}
+
+#[test]
+fn an_audit_lets_the_training_rows_be_resampled_and_not_the_test_rows() {
+    let folder = Folder::demo(1500, 1);
+    let failing = |copies: &dyn Fn(usize, bool, bool) -> usize| {
+        let all = cells(&folder.read("train_honest.csv"));
+        let label = all[0].iter().position(|name| name == "Churned").unwrap();
+        let mut rows = vec![[&all[0][..], &["is_test".into()]].concat()];
+        for (index, row) in all.iter().enumerate().skip(1) {
+            let is_test = row[1].ends_with("2025");
+            rows.extend(vec![[&row[..], &[is_test.to_string()]].concat(); copies(index, is_test, row[label] == "1")]);
+        }
+        folder.write("t.csv", csv(&rows)).report("audit --train t.csv --split is_test")["gate"]["failing_checks"]
+            .to_string()
+    };
+    assert!(
+        !failing(&|index, is_test, churned| usize::from(is_test || churned || index % 3 == 0))
+            .contains("selected-rows")
+    );
+    assert!(!failing(&|_, is_test, churned| if churned && !is_test { 3 } else { 1 }).contains("selected-rows"));
+    assert!(
+        failing(&|index, is_test, churned| usize::from(!is_test || churned || index % 3 == 0))
+            .contains("selected-rows")
+    );
 }

@@ -1,6 +1,8 @@
 //! Each rule of the time-aware join. Every one closes a way to a false pass.
 
-use crate::support::{Folder, findings, logged, ruling, table};
+use rand::RngExt;
+
+use crate::support::{Folder, findings, logged, ruling, seeded, table};
 
 const CONFIG: &str = "leakcheck.toml";
 
@@ -233,4 +235,30 @@ fn a_feature_that_is_unknown_for_many_rows_is_left_out_of_that_whole_edition() {
             && report["auc"]["honest"] == 0.5
             && report["rows"] == 800
     );
+}
+
+#[test]
+fn a_date_starts_its_day_where_the_labels_count_that_day() {
+    let mut random = seeded(1);
+    let orders = Vec::from_iter((0..6000).map(|_| (random.random_range(0..3000), random.random_range(1..29))));
+    let config = "[model]\naccount = 'Id'\ncutoff = 'Day'\ntarget = 'Quiet'
+        [tables.orders]\nfile = 'o.csv'\naccount = 'Id'\ncreated = 'At'";
+    let order = |row: usize| {
+        if row < 3000 {
+            format!("{row},2024-01-15")
+        } else {
+            format!("{},2024-02-{:02}", orders[row - 3000].0, orders[row - 3000].1)
+        }
+    };
+    let folder = Folder::with(&[("leakcheck.toml", config), ("o.csv", &table("Id,At", 9000, order))]);
+    let passes = |last_counted: i32, first_in_label: i32| {
+        let row = |id: usize| {
+            let days = Vec::from_iter(orders.iter().filter(|order| order.0 == id).map(|order| order.1));
+            let count = 1 + days.iter().filter(|&&day| day <= last_counted).count();
+            format!("{id},2024-02-20,{},{count}", days.iter().all(|&day| day < first_in_label))
+        };
+        let report = folder.write("t.csv", table("Id,Day,Quiet,orders", 3000, row)).report("audit --train t.csv");
+        report["passed"] == true
+    };
+    assert_eq!([passes(20, 21), passes(19, 20), passes(20, 20)], [true, true, false]);
 }

@@ -208,6 +208,14 @@ impl<'a> Flat<'a> {
         Ok(if self.is_as_read { values } else { Cow::Owned(values.pick(&self.rows)) })
     }
 
+    /// A column of [`Self::named`], as whatever type it holds.
+    pub fn typed(&self, slot: Slot) -> Result<Values> {
+        let column = self.frame.text(slot);
+        let texts: Vec<&str> = column.texts.iter().collect();
+        let levels = self.frame.interpret(slot, &texts, |code| column.row_of(code as u32))?;
+        Ok(levels.unwrap_or_else(|| as_levels(&texts)).pick(&pick(&column.codes, &self.rows)))
+    }
+
     pub fn population(&self) -> Population<'_> {
         Population { churned: &self.churned, accounts: &self.accounts, period_of: &self.period_of, periods: 1 }
     }

@@ -76,9 +76,19 @@ impl Flat<'_> {
 
     /// The copies that are left once each side's own are merged. Those would make chance meetings look like more of them.
     pub fn copies_across(&self, sides: &[impl Copy + Eq + Hash]) -> Result<Vec<Vec<u32>>> {
-        let (contents, mut seen) = (self.contents()?, foldhash::HashSet::default());
+        let contents = self.contents()?;
+        self.copies_among(&self.firsts(sides, &contents), &contents)
+    }
+
+    /// The rows that repeat none before them with the same side and outcome.
+    pub fn distinct_rows(&self, sides: &[impl Copy + Eq + Hash]) -> Result<Vec<u32>> {
+        Ok(self.firsts(sides, &self.contents()?))
+    }
+
+    fn firsts(&self, sides: &[impl Copy + Eq + Hash], contents: &[u64]) -> Vec<u32> {
+        let mut seen = foldhash::HashSet::default();
         let firsts = (0..self.rows.len()).filter(|&row| seen.insert((contents[row], sides[row], self.churned[row])));
-        self.copies_among(&Vec::from_iter(firsts.map(|row| row as u32)), &contents)
+        firsts.map(|row| row as u32).collect()
     }
 
     /// A hash of each row's features, without its ids.

@@ -1,4 +1,5 @@
 //! `audit` and `build` with a command.
 
 mod command;
+mod subscriptions;
 mod verdicts;

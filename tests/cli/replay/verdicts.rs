@@ -177,7 +177,7 @@ fn a_stored_rate_is_found_though_waived_failures_want_every_run() {
     let run = folder.run("audit --train t.csv --runs 10 --json - -- python3 pipeline.py t.csv stored-rates slip");
     let report: Value = serde_json::from_str(&run.expect(1).stdout).unwrap();
     only_the_rate_fails(&report, "It reads a table");
-    assert!(report["replay"]["runs"] == 10 && item(&report, "depth")["read_between"].is_array());
+    assert!(report["replay"]["runs"] == 10 && item(&report, "depth")["reads"] == json!(["portal.*"]));
 }
 
 #[test]

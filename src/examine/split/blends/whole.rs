@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::signs::{LEAST_EXCESS, could_be_raised};
 use crate::examine::copies::numbers_the_rows;
-use crate::examine::sides::Side;
+use crate::examine::split::sides::Side;
 use crate::stats::rate;
 use crate::values::{Kind, Values, rows_where, spread};
 

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::signs::{LEAST_SHARE, could_be_raised};
-use crate::examine::sides::Side;
+use crate::examine::split::sides::Side;
 use crate::stats::sorted;
 use crate::values::{Kind, Values, pick, rows_where};
 

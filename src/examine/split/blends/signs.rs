@@ -1,6 +1,6 @@
 //! What every sign of blends must show.
 
-use crate::examine::sides::Side;
+use crate::examine::split::sides::Side;
 use crate::stats::rate;
 
 /// Blends are at least this share of one outcome's rows.

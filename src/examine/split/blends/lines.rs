@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::signs::{LEAST_EXCESS, LEAST_SHARE};
 
-use crate::examine::sides::Side;
+use crate::examine::split::sides::Side;
 use crate::stats::{rate, variance};
 use crate::values::{Kind, Values, rounding, rows_where, spread};
 

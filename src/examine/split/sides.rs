@@ -3,21 +3,19 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::flat::Flat;
+use super::times::{self, Timing};
 use crate::cohort::{Dataset, Joined};
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::examine::flat::Flat;
 use crate::source::Slot;
-use crate::stats::groups::Population;
-use crate::stats::{dense_ranks, rate};
-use crate::values::{Cell, NONE, Values, as_levels, boolean, names, pick, rows_where, text};
+use crate::stats::rate;
+use crate::stats::tails::{FAMILY_ERROR, normal_above};
+use crate::values::{Cell, NONE, Values, boolean, names, pick, rows_where, text};
 
 const TRAINING_WORDS: [&str; 4] = ["train", "training", "fit", "tr"];
 const TEST_WORDS: [&str; 11] =
     ["test", "testing", "te", "holdout", "heldout", "val", "valid", "validation", "eval", "dev", "oot"];
-
-/// Labels are fixed if so many accounts keep each outcome for every one whose outcome changes.
-const STEADY_PER_CHANGE: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -33,6 +31,8 @@ pub struct UserSplit {
     pub sides: Vec<Side>,
     /// Each row's time, and when its label was known, in any one unit.
     pub times: Option<Vec<(i64, i64)>>,
+    /// Otherwise that second time is only the first again.
+    pub knows_settling: bool,
     /// Sets of rows that copy one another.
     pub copies: Vec<Vec<u32>>,
     /// Whether rows that share an account are known to be one customer's.
@@ -48,10 +48,14 @@ impl UserSplit {
                 .find(|(words, _)| words.contains(&word))
                 .map(|found| found.1)
         };
-        let by_name = names::words(column).iter().find_map(|word| named(word));
+        let words = names::words(column);
+        let mut meant = Vec::from_iter(words.iter().filter_map(|word| named(word)));
+        meant.dedup();
+        let is_negated = words.iter().any(|word| ["not", "non", "no"].contains(&word.as_str()));
+        let by_name = meant.first().copied().filter(|_| meant.len() == 1 && !is_negated);
         let other = |side: Side| if side == Side::Train { Side::Test } else { Side::Train };
         let error = |problem: String| {
-            let fix = "fill it with `train` and `test`, or with true and false under a name such as `is_test`";
+            let fix = "fill it with `train` and `test`, or with true and false under a name such as `is_test`; of several folds, call one `test`";
             Error::new(format!("{file}, column `{column}`"), problem, fix)
         };
         let mut meanings = HashMap::from([(Cell::BLANK, Side::Neither)]);
@@ -68,9 +72,21 @@ impl UserSplit {
         }
         let sides: Vec<Side> = values.cells.iter().map(|cell| meanings[cell]).collect();
         if !sides.contains(&Side::Train) || !sides.contains(&Side::Test) {
-            return Err(error("all rows with an outcome are on one side".into()));
+            let (words, side) =
+                if sides.contains(&Side::Test) { (&TEST_WORDS[..], "test") } else { (&TRAINING_WORDS[..], "training") };
+            return Err(error(format!(
+                "all rows with an outcome are on one side, as {} all mean {side} rows",
+                text::list(words, 20)
+            )));
         }
-        Ok(Self { column: column.into(), sides, times: None, copies: Vec::new(), has_accounts: true })
+        Ok(Self {
+            column: column.into(),
+            sides,
+            times: None,
+            knows_settling: false,
+            copies: Vec::new(),
+            has_accounts: true,
+        })
     }
 
     /// The split of an audit's training table, if the config names one.
@@ -93,49 +109,34 @@ impl UserSplit {
         )?;
         let (cases, outcome_row) =
             (&dataset.cohort.cases, |row: usize| dataset.outcomes.as_ref().map_or(NONE, |joined| joined.rows[row]));
-        let times = cases
-            .iter()
-            .enumerate()
-            .map(|(row, case)| (case.cutoff, dataset.settled(config, case, outcome_row(row)).unwrap_or(case.cutoff)));
+        let settled =
+            Vec::from_iter(cases.iter().enumerate().map(|(row, case)| dataset.settled(config, case, outcome_row(row))));
+        let times = cases.iter().zip(&settled).map(|(case, settled)| (case.cutoff, settled.unwrap_or(case.cutoff)));
+        let knows_settling = settled.iter().any(Option::is_some);
         let all = rows_where(cases.len(), |_| true);
         let copies = all
             .chunk_by(|&a, &b| cases[a as usize] == cases[b as usize])
             .filter(|set| set.len() > 1)
             .map(<[u32]>::to_vec)
             .collect();
-        Ok(Some(Self { times: Some(times.collect()), copies, ..split }))
+        Ok(Some(Self { times: Some(times.collect()), knows_settling, copies, ..split }))
     }
 
-    /// The split of a flat table. With no `time`, a column that puts every test row after every training row is one.
-    pub fn of_flat(flat: &Flat, column: Slot, time: Option<Slot>, has_accounts: bool) -> Result<Self> {
-        let typed = |slot: Slot| {
-            let column = flat.frame.text(slot);
-            let texts: Vec<&str> = column.texts.iter().collect();
-            let levels = flat
-                .frame
-                .interpret(slot, &texts, |code| column.row_of(code as u32))?
-                .unwrap_or_else(|| as_levels(&texts));
-            Ok::<_, Error>(levels.pick(&pick(&column.codes, &flat.rows)))
+    /// The split of a flat table. If no time is named, a column that puts every test row after every training row is one.
+    pub fn of_flat(flat: &Flat, column: Slot, timing: Timing, has_accounts: bool) -> Result<Self> {
+        let split = Self::read(flat.frame.name(column), &flat.typed(column)?, &flat.frame.origin.name)?;
+        let times = match timing.column {
+            Some(slot) => Some(times::stated(flat, slot, |row| split.sides[row] != Side::Neither)?),
+            None => times::found(flat, |values| split.is_ordered_by(values))?,
         };
-        let split = Self::read(flat.frame.name(column), &typed(column)?, &flat.frame.origin.name)?;
-        let mut times = time.map(typed).transpose()?;
-        for &slot in &flat.columns {
-            if times.is_none() {
-                let (values, name) = (flat.values(slot)?, flat.frame.name(slot));
-                times = (tells_time(name, &values) && split.is_ordered_by(&values)).then(|| values.into_owned());
-            }
-        }
-        let in_order = |times: Values| {
-            dense_ranks(&times.cells.iter().map(|cell| cell.value().unwrap_or(f64::MIN)).collect::<Vec<_>>())
-        };
-        let times = times.map(|times| in_order(times).into_iter().map(|rank| (rank.into(), rank.into())).collect());
+        let times = times.map(|times| times::with_settling(&times, timing.horizon_days)).transpose()?;
         let mut places = vec![NONE; flat.frame.rows()];
         (0..).zip(&flat.rows).for_each(|(place, &row)| places[row as usize] = place);
         let mut copies: Vec<Vec<u32>> = flat.copies.iter().map(|set| pick(&places, set)).collect();
         if split.has_few_test_rows(&copies.concat()) {
             copies = flat.copies_across(&split.sides)?;
         }
-        Ok(Self { times, copies, has_accounts, ..split })
+        Ok(Self { times, knows_settling: timing.horizon_days.is_some(), copies, has_accounts, ..split })
     }
 
     /// Whether they have under half of their share, as copies do that were made after the split.
@@ -144,39 +145,22 @@ impl UserSplit {
         !rows.is_empty() && 2.0 * tested(&pick(&self.sides, rows)) < tested(&self.sides)
     }
 
-    /// If one outcome was written on all of an account's rows, it was not known before the last of them.
-    pub fn times_if_labels_are_fixed(&self, population: Population) -> Option<Vec<(i64, i64)>> {
-        let times =
-            self.times.as_ref().filter(|times| self.has_accounts && times.iter().all(|time| time.0 == time.1))?;
-        let (mut dated, mut steady, mut changing) = (Vec::with_capacity(times.len()), [0, 0], 0);
-        for account in population.accounts.chunk_by(|a, b| a == b) {
-            let rows = dated.len()..dated.len() + account.len();
-            let (times, labels) = (&times[rows.clone()], &population.churned[rows]);
-            let last = times.iter().max()?.0;
-            dated.extend(times.iter().map(|time| (time.0, last)));
-            if labels.contains(&!labels[0]) {
-                changing += 1;
-            } else if times.iter().any(|time| time.0 != last) {
-                steady[usize::from(labels[0])] += 1;
-            }
-        }
-        (steady[0].min(steady[1]) >= STEADY_PER_CHANGE * changing.max(1)).then_some(dated)
+    /// Whether the outcomes are in another proportion among the training rows than among the test rows.
+    pub fn is_rebalanced(&self, churned: &[bool]) -> bool {
+        let (trained, tested) = (rate(pick(churned, &self.rows(Side::Train))), pick(churned, &self.rows(Side::Test)));
+        let error = (trained * (1.0 - trained) / tested.len() as f64).sqrt();
+        normal_above((rate(tested) - trained).abs() / error.max(f64::EPSILON)) < FAMILY_ERROR
     }
 
     fn is_ordered_by(&self, values: &Values) -> bool {
         let of = |wanted: Side| {
             values.cells.iter().zip(&self.sides).filter(move |(_, side)| **side == wanted).map(|(cell, _)| *cell)
         };
-        of(Side::Train).max() <= of(Side::Test).min() && values.varies()
+        let is_complete = of(Side::Train).chain(of(Side::Test)).all(|cell| cell.value().is_some());
+        is_complete && of(Side::Train).max() <= of(Side::Test).min() && values.varies()
     }
 
     pub fn rows(&self, side: Side) -> Vec<u32> {
         rows_where(self.sides.len(), |row| self.sides[row] == side)
     }
-}
-
-fn tells_time(name: &str, values: &Values) -> bool {
-    const PERIODS: [&str; 10] =
-        ["year", "quarter", "month", "week", "day", "date", "period", "time", "snapshot", "cutoff"];
-    values.kind.is_temporal() || PERIODS.iter().any(|period| names::fold(name).contains(period))
 }
