@@ -70,7 +70,13 @@ pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {
         Comparison { feature, cohort, column: cells, horizon, mapping, remembered }.judge(honest, best, &scan)
     };
 
-    let honest_fit = fit(honest);
+    // Monthly invoices make a count of days repeat itself, which can draw the search a month past an honest reading.
+    let by_own_day = (feature.counts_days() && settled != honest).then(|| scan.peaks(&rough, None)[0].reading);
+    let rival = by_own_day.filter(|&reading| reading != honest).map(|reading| (reading, fit(reading)));
+    let (honest, honest_fit) = match (fit(honest), rival) {
+        (own, Some(rival)) if rival.1.cost() < own.cost() => rival,
+        (own, _) => (honest, own),
+    };
     let later_fit = (settled != honest).then(|| fit(settled)).filter(|later| later.cost() < honest_fit.cost());
     // A table that fits a later instant best says nothing about an earlier one, so the cutoff stands in.
     let later = later_fit.as_ref().map(|mapping| judge(mapping, Reading::CUTOFF, settled));

@@ -173,3 +173,25 @@ fn a_column_of_thousands_of_orders_is_dated_from_a_cutoff_at_noon() {
     ]);
     assert_eq!(item(&folder.report("audit --train t.csv"), "n")["read_between"], serde_json::json!([23, 23]));
 }
+
+#[test]
+fn days_to_a_monthly_bill_are_not_taken_for_next_months() {
+    let day = |days: usize| NaiveDate::from_ymd_opt(2023, 1, 1).unwrap() + Days::new(days as u64);
+    // In hours, over two years.
+    let billed = |account: usize| (account * 7919 % 8000..730 * 24).step_by(730);
+    let bills = |account: usize| {
+        Vec::from_iter(billed(account).map(|hour| format!("{account},{} {:02}:30", day(hour / 24), hour % 24)))
+            .join("\n")
+    };
+    let row = |account: usize| {
+        let last = billed(account).map(|hour| hour / 24).filter(|&day| day < 500).max().unwrap();
+        format!("{account},{},{},{}", day(500), account.is_multiple_of(7), last as i32 + 14 - 500)
+    };
+    let config = "[model]\naccount = 'Id'\ncutoff = 'Day'\ntarget = 'C'\n[tables.bills]\nfile = 'b.csv'\naccount = 'Id'\ncreated = 'At'";
+    let folder = Folder::with(&[
+        ("leakcheck.toml", config),
+        ("b.csv", &table("Id,At", 1000, bills)),
+        ("t.csv", &table("Id,Day,C,due", 1000, row)),
+    ]);
+    assert_eq!(folder.report("audit --train t.csv")["features"][0]["verdict"], "clean");
+}
