@@ -29,7 +29,9 @@ fn check(run: &Run) -> Vec<Flag> {
     let labels = match split.labels_settle {
         _ if ties.is_empty() => String::new(),
         LabelsSettle::OncePerAccount => {
-            "An account keeps one label at all times, so training on any of its rows gives away the rest. ".into()
+            format!(
+                "An account keeps one label at all times, so training on any of its rows gives away the rest; {horizon} overrides that. "
+            )
         }
         LabelsSettle::Ahead => format!(
             "Accounts are marked some rows before they leave, so labels are taken to look that far ahead; {horizon} overrides that. "
@@ -58,12 +60,16 @@ fn check(run: &Run) -> Vec<Flag> {
             None,
             "The split was checked for copies only. If an account has several rows, give --group or --time.".into(),
         ),
-        None if (split.early_test_rows, split.unsettled_training_rows) == (Some(0), None) && !ties.is_empty() => (
-            None,
-            format!(
-                "It is by time, which is sound if training labels had settled by the first test row. To check that, give {horizon}."
-            ),
-        ),
+        None if (split.early_test_rows, split.unsettled_training_rows) == (Some(0), None)
+            && split.shared_accounts != Some(0) =>
+        {
+            (
+                None,
+                format!(
+                    "It is by time, which is sound if training labels had settled by the first test row. To check that, give {horizon}."
+                ),
+            )
+        }
         None if ties.is_empty() => return Vec::new(),
         None if (split.early_test_rows, split.unsettled_training_rows) == (Some(0), Some(0)) => {
             (None, "It is by time, so that is how the model will be used.".into())

@@ -50,7 +50,7 @@ fn scan_table(path: &Path, options: &ScanOptions) -> Result<Report> {
     group.iter().try_for_each(|&slot| flat.group_by(slot))?;
     let repeated_rows = flat.group_copies()?;
     let timing = Timing { column: time, horizon_days: options.horizon_days };
-    let split = split.map(|split| UserSplit::of_flat(&flat, split, timing, group.is_some())).transpose()?;
+    let split = split.map(|split| UserSplit::of_flat(&flat, split, timing, group)).transpose()?;
     judge(path, options, flat, Rows { repeated: repeated_rows, split: split.as_ref(), examined_split: None })
 }
 

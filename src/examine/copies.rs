@@ -21,6 +21,8 @@ const MOST_CHANCE: f64 = 0.01;
 /// Columns that depend on each other can make this share of rows meet, so fewer must each be far rarer still.
 const FEW_COPIES: f64 = 0.02;
 const MOST_EXPECTED_IF_FEW: f64 = 1e-9;
+/// So many of those few are searched for other rows that are half alike.
+const SETS_TRIED: usize = 64;
 /// Copies outnumber by this factor the rare rows that would meet by chance.
 const LEAST_EXCESS: f64 = 10.0;
 /// Copies share their outcome. Rows that are merely alike differ in more than this share of the cases that random
@@ -79,6 +81,10 @@ pub fn find(
     let mut unlikely: Vec<_> = unlikely.collect();
     if (unlikely.iter().map(|(set, _)| set.len() - 1).sum::<usize>() as f64) < FEW_COPIES * contents.len() as f64 {
         unlikely.retain(|(_, expected)| **expected < MOST_EXPECTED_IF_FEW);
+        let tried = spread(&Vec::from_iter(unlikely.iter().map(|(set, _)| set[0].1)), SETS_TRIED);
+        if !tried.is_empty() && are_crowded(&tried, &rows[..sampled], columns, &cells)? {
+            return Ok(Vec::new());
+        }
     }
     let unlikely: Vec<Vec<u32>> = unlikely.iter().map(|(set, _)| set.iter().map(|entry| entry.1).collect()).collect();
     let by_chance = of_sample.iter().filter(|&&expected| expected < MOST_CHANCE).sum::<f64>() / 2.0;
@@ -88,6 +94,34 @@ pub fn find(
     }
     let by_outcome = |set: Vec<u32>| <[Vec<u32>; 2]>::from(set.into_iter().partition(|&row| churned[row as usize]));
     Ok(unlikely.into_iter().flat_map(by_outcome).filter(|set| set.len() > 1).collect())
+}
+
+/// Whether most of `tried` have another row of `sample` that shares over half of what makes them rare, though not all.
+/// Their columns then go together, as a dormant customer's small amounts do, and meeting in all of them is no surprise.
+fn are_crowded(
+    tried: &[u32],
+    sample: &[u32],
+    columns: usize,
+    cells: &impl Fn(usize, &[u32]) -> Result<Vec<Cell>>,
+) -> Result<bool> {
+    let (rows, mut rarity) = ([sample, tried].concat(), vec![0.0; tried.len()]);
+    let mut unshared = vec![vec![0.0; sample.len()]; tried.len()];
+    for column in 0..columns {
+        let cells = cells(column, &rows)?;
+        let own = cells.iter().zip(shares(&cells, sample.len())).skip(sample.len());
+        for (((own, share), rarity), unshared) in own.zip(&mut rarity).zip(&mut unshared) {
+            *rarity -= share.ln();
+            unshared
+                .iter_mut()
+                .zip(&cells)
+                .filter(|(_, cell)| *cell != own)
+                .for_each(|(unshared, _)| *unshared -= share.ln());
+        }
+    }
+    let is_crowded = |(unshared, rarity): &(&Vec<f64>, f64)| {
+        unshared.iter().any(|&unshared| unshared > 0.0 && 2.0 * unshared < *rarity)
+    };
+    Ok(2 * unshared.iter().zip(rarity).filter(is_crowded).count() >= tried.len())
 }
 
 /// Whether even the outcome with more distinct rows repeats them often and unevenly, as the levels of a category do.

@@ -32,6 +32,10 @@ const PARTS_OF_A_YEAR: [(&str, Option<u32>); 9] = [
 /// Fails with the position of one that has no place among the rest.
 pub fn periods(labels: &[&str]) -> Result<Values, usize> {
     let parts = Vec::from_iter(labels.iter().map(|label| Parts::of(label)));
+    // With no year, nothing says which side of December a January is on.
+    let bare =
+        |month: u32| parts.iter().position(|own| (own.year, own.month, own.others.len()) == (None, Some(month), 0));
+    bare(12).and(bare(1)).map_or(Ok(()), Err)?;
     let place = |(index, own): (usize, &Parts)| own.place().filter(|_| own.words == parts[0].words).ok_or(index);
     let places: Vec<(u32, Option<NaiveDate>)> = parts.iter().enumerate().map(place).collect::<Result<_, _>>()?;
     Ok(match places.iter().map(|place| Some(Cell::new(place.1?.to_epoch_days().into()))).collect() {
@@ -49,6 +53,13 @@ impl Parts {
         for run in runs.map(String::from_utf8_lossy).filter(|run| run.starts_with(char::is_alphanumeric)) {
             match (run.parse(), month_named(&run)) {
                 (Ok(year), _) if run.len() == 4 && parts.year.is_none() => parts.year = Some(year),
+                (Ok(both), _) if run.len() == 6 && parts.year.is_none() => {
+                    let is_year_first = (1900..2200).contains(&(both / 100)) && both % 100 <= 12;
+                    let (year, month) =
+                        if is_year_first { (both / 100, both % 100) } else { (both % 10_000, both / 10_000) };
+                    parts.year = Some(year);
+                    parts.others.push((before, month));
+                }
                 (Ok(number), _) => parts.others.push((before, number)),
                 (_, Some(month)) if parts.month.is_none() => parts.month = Some(month),
                 _ => parts.words.push(run.to_string()),
@@ -93,6 +104,9 @@ mod tests {
             (["Q4 2022", "Q1 2023", "2023Q2"], true),
             (["FY22 Q4", "FY23 Q1", "FY23 Q2"], true),
             (["2022-W52", "2023-W2", "2023-W10"], false),
+            (["202211", "202302", "202310"], true),
+            (["112022", "022023", "102023"], true),
+            (["2022.11", "2023.2", "2023.10"], true),
             (["M2", "M9", "M10"], false),
             (["Feb", "Apr", "Oct"], false),
         ] {
@@ -105,6 +119,7 @@ mod tests {
     fn labels_whose_order_is_open_are_refused() {
         assert_eq!(periods(&["Spring 2023", "Fall 2023"]).err(), Some(1));
         assert_eq!(periods(&["11/22", "01/23"]).err(), Some(0));
+        assert_eq!(periods(&["Nov", "Dec", "Jan"]).err(), Some(2));
         assert_eq!(periods(&["early", "late"]).err(), Some(0));
     }
 }

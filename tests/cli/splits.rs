@@ -272,3 +272,34 @@ fn an_audit_lets_the_training_rows_be_resampled_and_not_the_test_rows() {
             .contains("selected-rows")
     );
 }
+
+#[test]
+fn dormant_customers_who_meet_by_chance_are_no_copies() {
+    for seed in 0..6 {
+        let mut random = seeded(seed);
+        let row = |i: usize| {
+            let level = (random.random::<f64>() * 13.0 - 5.0).exp();
+            let amounts = [(); 6].map(|()| format!("{:.2}", level * (0.5 + random.random::<f64>())));
+            format!(
+                "{i},{},{},{}",
+                amounts.join(","),
+                random.random_bool(if level < 1.0 { 0.6 } else { 0.2 }),
+                i.is_multiple_of(4)
+            )
+        };
+        let folder = Folder::with(&[("t.csv", &table("id,a,b,c,d,e,f,y,is_test", 1000, row))]);
+        let split = &folder.report("scan t.csv --target y --group id --split is_test")["split"];
+        assert!(split["copied_test_rows"] == 0 && split["shared_accounts"] == 0, "{split}");
+    }
+}
+
+#[test]
+fn one_copy_of_a_row_like_no_other_fails() {
+    let mut random = seeded(1);
+    let mut rows = Vec::from_iter((0..1000).map(|_| random.random::<[u16; 5]>().map(|n| format!("{n}.5")).join(",")));
+    rows[12] = rows[9].clone();
+    let row = |i: usize| format!("{},{},{}", rows[i], i.is_multiple_of(3), i.is_multiple_of(4));
+    let report = Folder::with(&[("t.csv", &table("a,b,c,d,e,y,is_test", 1000, row))])
+        .report("scan t.csv --target y --split is_test");
+    assert!(report["split"]["copied_test_rows"] == 1 && report["passed"] == false);
+}

@@ -34,18 +34,13 @@ pub fn examine_split(split: &UserSplit, features: &[&Subject], context: &Context
         let on = |side: Side| rows.iter().filter(|&&row| split.sides[row as usize] == side).count();
         if on(Side::Train) > 0 { on(Side::Test) } else { 0 }
     };
-    let (all, accounts) = (rows_where(split.sides.len(), |_| true), context.population.accounts);
-    let shared = all
-        .chunk_by(|&a, &b| accounts[a as usize] == accounts[b as usize])
-        .filter(|rows| test_rows_in(rows) > 0)
-        .count();
     let (labels_settle, times) = settling(split, context.population);
     let (early, unsettled) = times.as_deref().map(|times| ties_in_time(times, &train, &test)).unzip();
     let mut report = SplitReport {
         column: split.column.clone(),
         training_rows: train.len(),
         test_rows: test.len(),
-        shared_accounts: split.has_accounts.then_some(shared),
+        shared_accounts: split.shared_accounts,
         copied_test_rows: split.copies.iter().map(|set| test_rows_in(set)).sum(),
         near_copy_share: None,
         blended_share: blends_on(Side::Test, split, features, context),

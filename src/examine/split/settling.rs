@@ -9,7 +9,7 @@ const KEPT_PER_EXCEPTION: usize = 20;
 
 /// How labels settle, and each row's time with that of its label.
 pub fn settling(split: &UserSplit, population: Population) -> (LabelsSettle, Option<Vec<(i64, i64)>>) {
-    let Some(times) = split.times.as_ref().filter(|_| split.has_accounts && !split.knows_settling) else {
+    let Some(times) = split.times.as_ref().filter(|_| split.shared_accounts.is_some() && !split.knows_settling) else {
         return (
             if split.knows_settling { LabelsSettle::AsStated } else { LabelsSettle::Unknown },
             split.times.clone(),

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use foldhash::HashSet;
+
 use super::times::{self, Timing};
 use crate::cohort::{Dataset, Joined};
 use crate::config::Config;
@@ -35,8 +37,8 @@ pub struct UserSplit {
     pub knows_settling: bool,
     /// Sets of rows that copy one another.
     pub copies: Vec<Vec<u32>>,
-    /// Whether rows that share an account are known to be one customer's.
-    pub has_accounts: bool,
+    /// How many accounts have rows on both sides, if rows are known to be customers'.
+    pub shared_accounts: Option<usize>,
 }
 
 impl UserSplit {
@@ -85,7 +87,7 @@ impl UserSplit {
             times: None,
             knows_settling: false,
             copies: Vec::new(),
-            has_accounts: true,
+            shared_accounts: None,
         })
     }
 
@@ -119,11 +121,17 @@ impl UserSplit {
             .filter(|set| set.len() > 1)
             .map(<[u32]>::to_vec)
             .collect();
-        Ok(Some(Self { times: Some(times.collect()), knows_settling, copies, ..split }))
+        Ok(Some(Self {
+            times: Some(times.collect()),
+            knows_settling,
+            copies,
+            shared_accounts: Some(split.shared(dataset.cohort.accounts.iter().copied().map(Some))),
+            ..split
+        }))
     }
 
     /// The split of a flat table. If no time is named, a column that puts every test row after every training row is one.
-    pub fn of_flat(flat: &Flat, column: Slot, timing: Timing, has_accounts: bool) -> Result<Self> {
+    pub fn of_flat(flat: &Flat, column: Slot, timing: Timing, group: Option<Slot>) -> Result<Self> {
         let split = Self::read(flat.frame.name(column), &flat.typed(column)?, &flat.frame.origin.name)?;
         let times = match timing.column {
             Some(slot) => Some(times::stated(flat, slot, |row| split.sides[row] != Side::Neither)?),
@@ -136,7 +144,26 @@ impl UserSplit {
         if split.has_few_test_rows(&copies.concat()) {
             copies = flat.copies_across(&split.sides)?;
         }
-        Ok(Self { times, knows_settling: timing.horizon_days.is_some(), copies, has_accounts, ..split })
+        // Copies are one account to the models, and not to the user. A blank group is none.
+        let shared = |group: Slot| {
+            split.shared(
+                pick(&flat.frame.text(group).codes, &flat.rows).into_iter().map(|code| (code != 0).then_some(code)),
+            )
+        };
+        Ok(Self {
+            times,
+            knows_settling: timing.horizon_days.is_some(),
+            copies,
+            shared_accounts: group.map(shared),
+            ..split
+        })
+    }
+
+    /// `accounts` has each row's.
+    fn shared(&self, accounts: impl Iterator<Item = Option<u32>>) -> usize {
+        let seen: HashSet<(u32, Side)> =
+            accounts.zip(&self.sides).filter_map(|(account, &side)| Some((account?, side))).collect();
+        seen.iter().filter(|&&(account, side)| side == Side::Test && seen.contains(&(account, Side::Train))).count()
     }
 
     /// Whether they have under half of their share, as copies do that were made after the split.

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::examine::flat::Flat;
 use crate::source::Slot;
 use crate::stats::dense_ranks;
-use crate::values::{Cell, Kind, Values, names, periods, text};
+use crate::values::{Cell, Kind, Values, names, periods, pick, text};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
@@ -22,11 +22,23 @@ pub fn stated(flat: &Flat, slot: Slot, is_split: impl Fn(usize) -> bool) -> Resu
     if let Some(place) = (0..values.cells.len()).find(|&place| values.cells[place].is_blank() && is_split(place)) {
         return Err(error(place, "the time is blank".into(), "fill it in, or leave the row's split blank too"));
     }
+    if let Some(dates) = as_dates(flat, slot).filter(|_| matches!(values.kind, Kind::Number)) {
+        return Ok(dates);
+    }
     in_order(&values).map_err(|cell| {
         let problem = format!("nothing says where `{}` comes in time", text::clip(&values.kind.show(cell), 40));
         let place = values.cells.iter().position(|&other| other == cell).unwrap_or_default();
         error(place, problem, "write dates, numbers, or periods of one kind, such as `Jan 2024` or `2024 Q1`")
     })
+}
+
+/// Numbers such as `202401` and `2024.10`, where every one is a month as it is written.
+fn as_dates(flat: &Flat, slot: Slot) -> Option<Values> {
+    let column = flat.frame.text(slot);
+    let mut dates =
+        periods(&Vec::from_iter(column.texts.iter().skip(1))).ok().filter(|times| times.kind.is_temporal())?;
+    dates.cells.insert(0, Cell::BLANK);
+    Some(dates.pick(&pick(&column.codes, &flat.rows)))
 }
 
 /// The first feature that tells time, and that `is_wanted`.
@@ -58,7 +70,7 @@ pub fn with_settling(times: &Values, horizon_days: Option<u32>) -> Result<Vec<(i
         return Ok(dense_ranks(&numbers).into_iter().map(|rank| (rank.into(), rank.into())).collect());
     };
     if !times.kind.is_temporal() {
-        let fix = "give --time a column of dates, months or quarters";
+        let fix = "give --time a column such as `2024-01-31`, `Jan 2024` or `2024 Q1`";
         return Err(Error::new("--horizon-days", "the rows' times are no dates to count days from", fix));
     }
     let seconds = |days: f64| (days * SECONDS_PER_DAY).round() as i64;
