@@ -48,6 +48,8 @@ pub struct Peers<'a> {
     pub easy: bool,
     /// Many measurements each rule out the rarer outcome, as the pixels of an image do.
     pub crowded: bool,
+    /// For the study's rows, the chance of churn by what the exports support at the cutoff, where that was worked out.
+    pub known_risk: Option<&'a [f64]>,
 }
 
 impl Peers<'_> {

@@ -1,9 +1,11 @@
 //! `deciding-group`: rows that are blank, filled, zero, non-zero or of one level have one outcome.
 
 use super::check::{Check, Flag, Peers, Test};
+use super::explained::{is_explained, may_be_explained};
 use super::purity::{Purity, SUBSTANTIAL};
 use crate::examine::{Cut, Slice, Subject, Support};
 use crate::report::Verdict;
+
 use crate::values::text;
 
 pub const CHECK: Check = Check { id: "deciding-group", test: Test::Each(check) };
@@ -30,6 +32,13 @@ pub fn find(subject: &Subject, peers: &Peers) -> Option<Flag> {
             _ if !purity.is_nearly_pure() => Verdict::Suspect,
             (verdict, _) => verdict,
         };
+        let is_in = |row: usize| {
+            slice.holds(subject.given.cells[row])
+                && period.is_none_or(|period| context.study.period_of[row] as usize == period)
+        };
+        if may_be_explained(subject) && peers.known_risk.is_some_and(|risk| is_explained(&purity, risk, is_in)) {
+            return None;
+        }
         let place = period.map_or(String::new(), |period| format!("In {}, ", context.period_names[period]));
         let ending = if purity.is_nearly_pure() {
             ": that alone decides the outcome".into()

@@ -13,7 +13,7 @@ const EASY_FEATURES: usize = 4;
 
 /// Whether many distinct features are strong. Proven leaks, flags and copies of one feature do not count.
 pub fn is_easy_problem(subjects: &[Subject], context: &Context) -> bool {
-    let alone = Peers { context, easy: false, crowded: false };
+    let alone = Peers { context, easy: false, crowded: false, known_risk: None };
     let is_telltale = |subject: &Subject| {
         let is_pure = |slice| Purity::overall(slice, 1, context).is_some_and(|purity| purity.exceptions == 0.0);
         subject.profile.slices.iter().filter(|slice| matches!(slice.cut, Cut::Presence | Cut::Default)).any(is_pure)

@@ -1,8 +1,10 @@
 //! `leaking-pair`: two columns give the outcome only together.
 
 use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
+use super::explained::{is_explained, may_be_explained};
 use super::near_perfect::{NEAR_PERFECT_WHEN_EASY, STRONG};
 use super::purity::Purity;
+use super::unproved_signal::known_risk;
 use crate::error::Result;
 use crate::examine::{Combination, Context, Cut, NEAR_PERFECT, Pair, Subject, Support, telling_pairs};
 use crate::report::Verdict;
@@ -38,19 +40,32 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     let subjects: Vec<&Subject> = places.iter().map(|&place| &assessed[place].subject).collect();
     let best_alone = subjects.iter().map(|subject| subject.profile.auc).fold(0.5, f64::max);
     let mut is_blamed = vec![false; subjects.len()];
-    let mut flags = Vec::new();
+    let (mut flags, mut risk) = (Vec::new(), None);
     for pair in telling_pairs(&subjects, peers.context)? {
         // Without a column that a stronger pair has cost, this one is broken already.
-        if pair.columns.iter().any(|&column| is_blamed[column]) {
+        if pair.columns.iter().any(|&column| is_blamed[column])
+            || !pair.columns.iter().any(|&column| is_unproved(subjects[column]))
+        {
             continue;
         }
-        let Some(evidence) = evidence(&pair, best_alone, peers) else { continue };
+        let Some(mut found) = evidence(&pair, best_alone, None, peers) else { continue };
+        if pair
+            .columns
+            .iter()
+            .map(|&column| subjects[column])
+            .filter(|subject| is_unproved(subject))
+            .all(may_be_explained)
+        {
+            risk = risk.map_or_else(|| known_risk(peers.context), |risk| Ok(Some(risk)))?;
+            let Some(unexplained) = evidence(&pair, best_alone, risk.as_deref(), peers) else { continue };
+            found = unexplained;
+        }
         for [own, other] in [pair.columns, [pair.columns[1], pair.columns[0]]] {
             // Losing either column breaks the pair, so a name may decide which one goes.
             let is_spared =
                 is_beforehand(subjects[own]) && !is_beforehand(subjects[other]) && is_unproved(subjects[other]);
             if is_unproved(subjects[own]) && !is_spared {
-                let message = format!("With `{}` it gives the outcome: {evidence}.", subjects[other].name);
+                let message = format!("With `{}` it gives the outcome: {found}.", subjects[other].name);
                 // Statistics cannot tell which of the two was written late, so neither is called a leak.
                 flags.push((places[own], CHECK.flag(Verdict::Suspect, message)));
                 is_blamed[own] = true;
@@ -68,7 +83,7 @@ fn is_beforehand(subject: &Subject) -> bool {
     names::words(&subject.name).iter().any(|word| BEFOREHAND.contains(&word.as_str()))
 }
 
-fn evidence(pair: &Pair, best_alone: f64, peers: &Peers) -> Option<String> {
+fn evidence(pair: &Pair, best_alone: f64, known_risk: Option<&[f64]>, peers: &Peers) -> Option<String> {
     let is_near_perfect = pair.auc.low > if peers.easy { NEAR_PERFECT_WHEN_EASY } else { NEAR_PERFECT };
     let is_far_ahead = pair.auc.low > STRONG && pair.auc.value - 0.5 >= LEAD * (pair.alone - 0.5);
     if is_near_perfect || (is_far_ahead && pair.auc.low > best_alone && !peers.easy) {
@@ -77,12 +92,12 @@ fn evidence(pair: &Pair, best_alone: f64, peers: &Peers) -> Option<String> {
     } else if peers.easy {
         None
     } else {
-        deciding_side(pair, peers.context)
+        deciding_side(pair, known_risk, peers.context)
     }
 }
 
 /// Rows where the two differ, agree, or lie one way round have only the rarer outcome.
-fn deciding_side(pair: &Pair, context: &Context) -> Option<String> {
+fn deciding_side(pair: &Pair, known_risk: Option<&[f64]>, context: &Context) -> Option<String> {
     type Side = (&'static str, fn(f64) -> bool);
     let sides: &[Side] = match pair.combination {
         Combination::Equality => &[("they differ", |same| same == 0.0), ("they are equal", |same| same == 1.0)],
@@ -113,8 +128,10 @@ fn deciding_side(pair: &Pair, context: &Context) -> Option<String> {
         let churners: usize = groups.iter().map(|group| group.churners).sum();
         let all = [groups.iter().map(|group| group.rows).sum::<usize>() - churners, churners].map(|rows| rows as u32);
         let purity = Purity::among(groups.iter().find(|group| group.id == 1)?, all, context.alpha)?;
-        let decides =
-            purity.rarer && purity.coverage >= LEAST_COVERAGE && purity.verdict(Cut::Default) == Some(Verdict::Leak);
+        let decides = purity.rarer
+            && purity.coverage >= LEAST_COVERAGE
+            && purity.verdict(Cut::Default) == Some(Verdict::Leak)
+            && !known_risk.is_some_and(|risk| is_explained(&purity, risk, |row| side(&pair.values.cells[row]) == 1));
         let (rate, rows) = (text::percent(purity.churn_rate), text::counted(purity.rows, "row"));
         decides.then(|| format!("{rate} of the {rows} where {label} {}", context.outcome_verb))
     })

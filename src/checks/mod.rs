@@ -7,6 +7,7 @@ mod check;
 mod deciding_group;
 mod deciding_value;
 mod difficulty;
+mod explained;
 mod far_ahead;
 mod future_accounts;
 mod gate;

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::check::{Assessment, Check, Flag, Peers, Run, Test};
 use super::difficulty::{is_crowded, is_easy_problem};
+use super::explained::may_be_explained;
 use super::{
     auc_climb, deciding_group, deciding_value, far_ahead, future_accounts, history_gap, identifier, label_mismatch,
     late_cutoffs, late_write, later_name, leaking_pair, lopsided_blanks, near_perfect, no_history, no_match,
@@ -55,7 +56,15 @@ pub const CHECKS: &[Check] = &[
 
 /// Puts one set of fields or features through every check.
 pub fn assess<'a>(subjects: Vec<Subject<'a>>, context: &Context) -> Result<Vec<Assessment<'a>>> {
-    let peers = Peers { context, easy: is_easy_problem(&subjects, context), crowded: is_crowded(&subjects, context) };
+    let peers = Peers {
+        context,
+        easy: is_easy_problem(&subjects, context),
+        crowded: is_crowded(&subjects, context),
+        known_risk: None,
+    };
+    let wants_risk = |subject: &Subject| may_be_explained(subject) && deciding_group::find(subject, &peers).is_some();
+    let risk = subjects.iter().any(wants_risk).then(|| unproved_signal::known_risk(context)).transpose()?.flatten();
+    let peers = Peers { known_risk: risk.as_deref(), ..peers };
     let assess_alone = |subject: Subject<'a>| {
         let flag = |check: &Check| if let Test::Each(test) = check.test { test(&subject, &peers) } else { None };
         Assessment { flags: CHECKS.iter().filter_map(flag).collect(), subject }

@@ -8,7 +8,7 @@ use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
 use crate::error::Result;
 use crate::examine::{Context, Subject, Support, strongest_distinct, telling_pairs};
 use crate::model::{Encoded, Model};
-use crate::replay::Borrows;
+use crate::replay::ReadsLookup;
 use crate::report::Verdict;
 use crate::stats::auc::Auc;
 use crate::stats::tails::normal_above;
@@ -82,11 +82,13 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
         } else {
             format!("with {} it adds", text::counted(positions.len() - 1, "other"))
         };
+        let replay =
+            if assessed[positions[0]].subject.replay.is_some() { "Export" } else { "Replay the pipeline, export" };
         let message = format!(
-            "Nothing shows when it was written, and {who} {gain:.2} to the AUC of {:.2} that the exports support at the cutoff. Replay the pipeline, export its history, vouch for it with a rule, or waive it.",
+            "Nothing shows when it was written, and {who} {gain:.2} to the AUC of {:.2} that the exports support at the cutoff. {replay} its history, vouch for it with a rule, or waive it.",
             base.auc.value
         );
-        let lead = |position: usize| borrowing(&assessed[position].subject);
+        let lead = |position: usize| lookup_doubt(&assessed[position].subject);
         flags.extend(
             positions
                 .iter()
@@ -98,15 +100,13 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
 }
 
 /// Why a column that replay proved is still in doubt.
-fn borrowing(subject: &Subject) -> &'static str {
-    match (subject.proof.support, subject.replay.as_ref().and_then(|replay| replay.borrows)) {
-        (Support::Proved, Some(Borrows::FromLookup)) => "It reads a table that the config does not describe. ",
-        (Support::Proved, Some(Borrows::PerhapsFromLookup)) => {
+fn lookup_doubt(subject: &Subject) -> &'static str {
+    match (subject.proof.support, subject.replay.as_ref().and_then(|replay| replay.reads_lookup)) {
+        (Support::Proved, Some(ReadsLookup::Surely)) => "It reads a table that the config does not describe. ",
+        (Support::Proved, Some(ReadsLookup::Perhaps)) => {
             "It may read a table that the config does not describe, as the command wrote nothing once those were shuffled. "
         }
-        (Support::Proved, Some(Borrows::FromOtherAccounts)) => {
-            "It changes with what other accounts did after the cutoff. "
-        }
+
         _ => "",
     }
 }
@@ -116,6 +116,19 @@ pub fn exports_support_a_model(context: &Context) -> Result<bool> {
     let Some(supported) = context.supported else { return Ok(false) };
     let known: Vec<&Values> = supported.values(context.study, context.folds).iter().collect();
     Ok(Base::new(&known, context)?.auc.estimate().low > 0.5)
+}
+
+/// The held-out chance of churn that the exports support for each of the study's rows.
+pub fn known_risk(context: &Context) -> Result<Option<Vec<f64>>> {
+    let Some(supported) = context.supported else { return Ok(None) };
+    let known: Vec<&Values> = supported.values(context.study, context.folds).iter().collect();
+    let mut risk = vec![context.base_rate(); context.study.len()];
+    for (&row, &score) in
+        context.folds.tested.iter().zip(&Base::new(&known, context)?.scores).filter(|row| *row.1 != 0.0)
+    {
+        risk[row as usize] = sigmoid(score);
+    }
+    Ok(Some(risk))
 }
 
 impl<'a> Base<'a> {

@@ -1,5 +1,6 @@
 //! What a column's values say about the outcome, measured once for every statistical check.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::context::Context;
@@ -34,6 +35,17 @@ pub struct Slice {
     /// Completes "rows where it is …".
     pub label: String,
     pub group: Group,
+    /// The cells that it holds or, if it is the rest, those that it does not.
+    cells: RangeInclusive<Cell>,
+    is_rest: bool,
+}
+
+impl Slice {
+    pub fn holds(&self, cell: Cell) -> bool {
+        cell != Cell::UNKNOWN
+            && self.cells.contains(&cell) != self.is_rest
+            && !(self.is_rest && cell.is_blank() && self.cut == Cut::Default)
+    }
 }
 
 #[derive(Clone)]
@@ -118,7 +130,8 @@ fn quantiles(all: &Values, studied: &Values, unit: &str, hidden: bool, context: 
             (from, to) if from == to => (Cut::Range, from + unit),
             (from, to) => (Cut::Range, format!("{from} to {to}{unit}")),
         };
-        Slice { cut, label, group }
+        let cells = if group.id == BLANK { Cell::BLANK..=Cell::BLANK } else { low..=high };
+        Slice { cut, label, group, cells, is_rest: false }
     };
     let slices: Vec<Slice> = compare(context.population, &ids, None).into_iter().map(slice).collect();
 
@@ -158,6 +171,8 @@ fn halves(all: &Values, studied: &Values, slices: &[Slice], hidden: bool, contex
             halves.extend(labels.get(usize::from(group.id)).cloned().flatten().map(|label| Slice {
                 cut,
                 label,
+                cells: value..=value,
+                is_rest: group.id == 1,
                 group,
             }));
         }

@@ -65,7 +65,7 @@ pub fn examine_replayed<'a>(
         future: found.future.clone(),
         doubt: found.doubt,
         pooled: found.pooled,
-        borrows: found.borrows,
+        reads_lookup: found.reads_lookup,
         rests_on: found.rests_on.clone(),
     });
     subject

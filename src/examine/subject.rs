@@ -7,7 +7,7 @@ use super::profile::Profile;
 use crate::config::FieldRule;
 use crate::features::Feature;
 use crate::history::{Assumption, AssumptionSet};
-use crate::replay::{Borrows, Doubt, Future};
+use crate::replay::{Doubt, Future, ReadsLookup};
 use crate::report::{Evidence, Judged, Matching, Timing};
 use crate::stats::Estimate;
 use crate::values::Values;
@@ -143,12 +143,12 @@ impl Subject<'_> {
             .any(|measure| measure.fields().any(|field| field.history.exists()))
     }
 
-    /// Whether it may carry the model. Replay cannot date what a column takes from a lookup or from other accounts,
-    /// which may be a rate of churn.
+    /// Whether it may carry the model. Replay cannot date what a column takes from a lookup, which may be a stored
+    /// rate of churn.
     pub fn may_carry_the_model(&self) -> bool {
         let is_vouched = self.rule.as_ref().is_some_and(FieldRule::vouches);
         self.proof.support >= Support::Vouched
-            && (is_vouched || self.replay.as_ref().is_none_or(|replay| replay.borrows.is_none()))
+            && (is_vouched || self.replay.as_ref().is_none_or(|replay| replay.reads_lookup.is_none()))
     }
 
     /// Whether its values were set against the exports' past, and not merely read from them.
@@ -226,6 +226,6 @@ pub struct ByReplay {
     pub future: Option<Future>,
     pub doubt: Option<Doubt>,
     pub pooled: f64,
-    pub borrows: Option<Borrows>,
+    pub reads_lookup: Option<ReadsLookup>,
     pub rests_on: Vec<String>,
 }

@@ -176,6 +176,12 @@ pub const CREATED: Words = &[
     "dateopened",
     "invoicedate",
     "orderdate",
+    "orderedat",
+    "purchasedat",
+    "issuedat",
+    "signupat",
+    "signedupat",
+    "signupdate",
 ];
 /// `SystemModstamp` comes first because it also follows automated edits, and cannot be backdated.
 pub const MODIFIED: Words = &[

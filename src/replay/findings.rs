@@ -9,19 +9,19 @@ pub enum Doubt {
     DoesNotFollow,
     /// It moves when the cells that cannot be rebuilt are shuffled.
     RestsOnUnknown,
+    /// Its rows change places when every account is rewound.
+    ShiftsWithOthers,
     /// None of its rows was still there once its account was rewound.
     Untried,
 }
 
-/// Why a column that does not read its own account's future still may not carry the model.
+/// What shows that a column reads a table which the config does not describe, and which names no account.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Borrows {
-    /// It moves when the tables that name no account, and that the config does not describe, are shuffled.
-    FromLookup,
-    /// The pipeline wrote no rows once those were shuffled, so any of its columns may read them.
-    PerhapsFromLookup,
-    /// Its rows change places when every account is rewound.
-    FromOtherAccounts,
+pub enum ReadsLookup {
+    /// It moves when those tables are shuffled.
+    Surely,
+    /// The pipeline wrote no rows once they were shuffled, so any of its columns may.
+    Perhaps,
 }
 
 /// What a column reads after its cutoff.
@@ -62,7 +62,7 @@ pub struct ReplayedColumn {
     pub rests_on: Vec<String>,
     /// A table that it reads, of those that may have been purged.
     pub purged_table: Option<String>,
-    pub borrows: Option<Borrows>,
+    pub reads_lookup: Option<ReadsLookup>,
 }
 
 impl ReplayedColumn {
@@ -75,7 +75,7 @@ impl ReplayedColumn {
             doubt: None,
             rests_on: Vec::new(),
             purged_table: None,
-            borrows: None,
+            reads_lookup: None,
         }
     }
 

@@ -27,7 +27,7 @@ mod sources;
 mod table;
 mod workspace;
 
-pub use findings::{Borrows, Doubt, Future, Hindsight, Replayed, ReplayedColumn};
+pub use findings::{Doubt, Future, Hindsight, ReadsLookup, Replayed, ReplayedColumn};
 pub use options::{FunctionError, PipelineFunction, ReplayOptions, Tables};
 pub use runner::Runner;
 pub use session::Replay;

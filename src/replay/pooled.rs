@@ -4,7 +4,7 @@
 //! a new scale, and it loses its link to the outcome.
 
 use super::copies::{Alteration, Variant};
-use super::findings::{Borrows, Future, OTHER_ACCOUNTS, ReplayedColumn};
+use super::findings::{Doubt, Future, OTHER_ACCOUNTS, ReplayedColumn};
 use super::movement::ranks;
 use super::session::Replay;
 use crate::cohort::{Case, Cohort};
@@ -12,12 +12,12 @@ use crate::error::Result;
 use crate::stats::Standardised;
 use crate::stats::auc::Auc;
 use crate::stats::bins::Bins;
-use crate::values::{Cell, Kind, pick, rows_where};
+use crate::values::{Cell, Kind, mode, pick, rows_where};
 
 /// A column's link to the outcome is that of this many groups of its values, which no order of codes changes.
 const GROUPS: usize = 12;
 
-/// Scaling by group, or filling blanks with another mean, keeps at least this rank correlation.
+/// Scaling by group, or cutting into bands, keeps at least this rank correlation.
 const SAME_ORDER: f64 = 0.9;
 
 fn is_open(found: &ReplayedColumn) -> bool {
@@ -46,8 +46,8 @@ impl Replay<'_> {
                 let moved = column.moved_among(&rows, cells);
                 moved.iter().for_each(|&row| found.values.cells[row as usize] = cells[row as usize]);
                 found.future = Some(Future { rows: moved, reads: vec![OTHER_ACCOUNTS.into()], ..Future::default() });
-            } else if given != rewound && places(&given).correlation(&places(&rewound)).abs() < SAME_ORDER {
-                found.borrows = Some(Borrows::FromOtherAccounts);
+            } else if !keeps_order(&given, &rewound) {
+                found.doubt = Some(Doubt::ShiftsWithOthers);
             }
         }
         Ok(())
@@ -66,8 +66,13 @@ fn fullest_period(cohort: &Cohort) -> Vec<u32> {
     rows_where(cohort.len(), |row| Some(cohort.period_of[row] as usize) == fullest)
 }
 
-fn places(cells: &[Cell]) -> Standardised {
-    Standardised::new(&ranks(cells.iter().map(|cell| cell.value().unwrap_or(f64::MIN))))
+/// Blanks that were filled with a mean move as one, so the rows with the commonest value may be left out.
+fn keeps_order(given: &[Cell], rewound: &[Cell]) -> bool {
+    let places = |cells: &[Cell]| Standardised::new(&ranks(cells.iter().map(|cell| cell.value().unwrap_or(f64::MIN))));
+    let agree = |given: &[Cell], rewound: &[Cell]| places(given).correlation(&places(rewound)).abs() >= SAME_ORDER;
+    let usual = mode(given.to_vec()).map(|mode| mode.0);
+    let others = rows_where(given.len(), |row| Some(given[row]) != usual);
+    given == rewound || agree(given, rewound) || agree(&pick(given, &others), &pick(rewound, &others))
 }
 
 /// How well the rate of churn in each group of `cells` ranks their `rows`.

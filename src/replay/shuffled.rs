@@ -1,7 +1,7 @@
 //! What the runs with something shuffled show: the columns that rest on unknown cells, unsettled labels or lookups.
 
 use super::copies::Variant;
-use super::findings::{Borrows, Doubt, Future};
+use super::findings::{Doubt, Future, ReadsLookup};
 use super::movement::moved_out_of_order;
 use super::session::Replay;
 use super::table::Output;
@@ -51,14 +51,13 @@ impl Replay<'_> {
         // A run that failed has no rows.
         let present = rows_where(output.has_row.len(), |row| output.has_row[row]);
         for (index, (found, column)) in self.found.columns.iter_mut().zip(&table.columns).enumerate() {
-            let borrows = if present.is_empty() {
-                Some(Borrows::PerhapsFromLookup)
+            found.reads_lookup = if present.is_empty() {
+                Some(ReadsLookup::Perhaps)
             } else {
                 // A shorter list may mean fewer rows, and so a new scale for pooled columns.
                 let moved = moved_out_of_order(column, &output.columns[index], &present, cohort);
-                (!table.are_few(column, &moved, &present)).then_some(Borrows::FromLookup)
+                (!table.are_few(column, &moved, &present)).then_some(ReadsLookup::Surely)
             };
-            found.borrows = found.borrows.or(borrows);
         }
         Ok(())
     }

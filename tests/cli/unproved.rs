@@ -151,3 +151,16 @@ fn a_purge_is_noticed_at_any_base_rate() {
         assert!(report["passed"] == false && findings(&report, "purged-rows")[0].starts_with("orders:"), "{one_in}");
     }
 }
+
+#[test]
+fn a_segment_that_known_features_make_pure_is_no_leak() {
+    let (folder, accounts) = portfolio(|_, _| String::new());
+    let row = |i: usize| {
+        let own = &accounts[i];
+        let is_safe = own.fit + own.orders[0] as f64 > 166.0;
+        format!("{i},{},{},{}", own.churned, u8::from(is_safe), u8::from(!own.churned && own.noise < 0.1))
+    };
+    let report = folder.write("t.csv", table("Id,C,safe,told", ACCOUNTS, row)).report("audit --train t.csv");
+    assert_eq!(report["gate"]["failing"], serde_json::json!(["told"]));
+    assert_eq!(item(&folder.report("scan t.csv --target C --ignore Id"), "safe")["verdict"], "leak");
+}
