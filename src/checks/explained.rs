@@ -9,9 +9,11 @@ use crate::stats::tails::binomial_at_least;
 const FEWER_EXCEPTIONS: f64 = 5.0;
 const BY_CHANCE: f64 = 0.01;
 
-/// A column that a pipeline made, and that nothing dates, may be a band or a segment of what was known.
+/// A column that a pipeline made, and that no history dates, may be a band or a segment of what was known.
 pub fn may_be_explained(subject: &Subject) -> bool {
-    subject.is_supplied && subject.proof.support == Support::Unproved && subject.late.is_none()
+    subject.is_supplied
+        && matches!(subject.proof.support, Support::Unproved | Support::Vouched)
+        && subject.late.is_none()
 }
 
 /// `known_risk` is for the study's rows, and `is_in` picks the group's.

@@ -118,10 +118,10 @@ pub fn exports_support_a_model(context: &Context) -> Result<bool> {
     Ok(Base::new(&known, context)?.auc.estimate().low > 0.5)
 }
 
-/// The held-out chance of churn that the exports support for each of the study's rows.
+/// The held-out chance of churn that the exports support for each of the study's rows, with no rule's help.
 pub fn known_risk(context: &Context) -> Result<Option<Vec<f64>>> {
     let Some(supported) = context.supported else { return Ok(None) };
-    let known: Vec<&Values> = supported.values(context.study, context.folds).iter().collect();
+    let known = supported.unvouched(context.study, context.folds);
     let mut risk = vec![context.base_rate(); context.study.len()];
     for (&row, &score) in
         context.folds.tested.iter().zip(&Base::new(&known, context)?.scores).filter(|row| *row.1 != 0.0)

@@ -113,7 +113,7 @@ fn test(
     });
 
     let chosen: Vec<bool> = sample.rows.iter().map(|&row| rows[row as usize].2).collect();
-    let features = supported.rebuild(&Sampled::new(&whole, &sample.rows));
+    let (features, _) = supported.rebuild(&Sampled::new(&whole, &sample.rows));
     let (risk, chance) = (bands(&features, &sample, &sample.churned)?, bands(&features, &sample, &chosen)?);
     let strata: Vec<u8> = risk.iter().zip(&chance).map(|(risk, chance)| risk * BANDS + chance).collect();
     let population = Population {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::cohort::{Cohort, Sampled};
 use crate::features::{Feature, Known, When};
+use crate::history::Assumption;
 use crate::model::{Encoded, Split, Study};
 use crate::stats::{Standardised, near_copies};
 use crate::values::{Values, spread};
@@ -22,7 +23,8 @@ pub struct Supported<'a> {
     pub cohort: &'a Cohort,
     /// The tables whose rows were purged, once the fields have been examined.
     pub purged: OnceLock<Vec<String>>,
-    values: OnceLock<Vec<Values>>,
+    /// The strongest, and whether each rests on a rule.
+    values: OnceLock<(Vec<Values>, Vec<bool>)>,
 }
 
 impl<'a> Supported<'a> {
@@ -32,24 +34,33 @@ impl<'a> Supported<'a> {
 
     /// The values for the rows under audit, worked out when first asked for.
     pub fn values(&self, study: &Study, folds: &Split) -> &[Values] {
+        &self.strongest(study, folds).0
+    }
+
+    /// Those of [`Self::values`] that rest on no rule, and so can speak against one.
+    pub fn unvouched(&self, study: &Study, folds: &Split) -> Vec<&Values> {
+        let (values, are_vouched) = self.strongest(study, folds);
+        values.iter().zip(are_vouched).filter(|(_, is_vouched)| !**is_vouched).map(|(values, _)| values).collect()
+    }
+
+    fn strongest(&self, study: &Study, folds: &Split) -> &(Vec<Values>, Vec<bool>) {
         self.values.get_or_init(|| {
-            let all = self.rebuild(&Sampled::new(self.cohort, &study.rows));
-            strongest_distinct(&all.iter().collect::<Vec<_>>(), study, folds)
-                .into_iter()
-                .map(|index| all[index].clone())
-                .collect()
+            let (all, are_vouched) = self.rebuild(&Sampled::new(self.cohort, &study.rows));
+            let strongest = strongest_distinct(&all.iter().collect::<Vec<_>>(), study, folds);
+            strongest.into_iter().map(|index| (all[index].clone(), are_vouched[index])).unzip()
         })
     }
 
-    /// Those that are known for some of `sample`, and vary.
-    pub fn rebuild(&self, sample: &Sampled) -> Vec<Values> {
+    /// Those that are known for some of `sample`, and vary, with whether each rests on a rule.
+    pub fn rebuild(&self, sample: &Sampled) -> (Vec<Values>, Vec<bool>) {
         let purged = self.purged.get().map_or(&[][..], Vec::as_slice);
         let is_whole =
             |feature: &&Feature| feature.recipe.measures().iter().all(|measure| !purged.contains(&measure.table.name));
         let rebuild = |feature: &Feature| {
-            sample.for_model(Known::new(feature, &sample.cohort, When::CUTOFF).values, &feature.exports.zone)
+            let known = Known::new(feature, &sample.cohort, When::CUTOFF);
+            (sample.for_model(known.values, &feature.exports.zone), known.rests_on.contains(Assumption::Rule))
         };
-        self.features.par_iter().filter(is_whole).map(rebuild).filter(Values::varies).collect()
+        self.features.par_iter().filter(is_whole).map(rebuild).filter(|(values, _)| values.varies()).unzip()
     }
 }
 

@@ -214,6 +214,8 @@ fn labels_that_look_ahead_need_a_gap_however_months_are_written() {
         );
         assert!(apart["passed"] == true && apart["split"]["early_test_rows"] == 0, "{}", apart["split"]);
     }
+    let serial = leavers(1, 0, |at| (45_000 + 30 * at).to_string(), " --horizon-days 30");
+    assert_eq!(serial["split"]["unsettled_training_rows"], 0);
     let unsettled = |flags: &str| leavers(1, 0, spellings[0], flags)["split"]["unsettled_training_rows"].clone();
     assert!(
         unsettled("").is_null()

@@ -162,5 +162,8 @@ fn a_segment_that_known_features_make_pure_is_no_leak() {
     };
     let report = folder.write("t.csv", table("Id,C,safe,told", ACCOUNTS, row)).report("audit --train t.csv");
     assert_eq!(report["gate"]["failing"], serde_json::json!(["told"]));
+    folder.write("rules.toml", "[[field]]\nmatch = ['safe', 'told']\nwritten = 'before-cutoff'");
+    folder.edit("leakcheck.toml", |config| format!("rules = 'rules.toml'\n{config}"));
+    assert_eq!(folder.report("audit --train t.csv")["gate"]["failing"], serde_json::json!(["told"]));
     assert_eq!(item(&folder.report("scan t.csv --target C --ignore Id"), "safe")["verdict"], "leak");
 }

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::examine::flat::Flat;
 use crate::source::Slot;
 use crate::stats::dense_ranks;
-use crate::values::{Cell, Kind, Values, names, periods, pick, text};
+use crate::values::{Cell, Kind, Stamp, Values, dated, names, periods, pick, text};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
@@ -32,11 +32,13 @@ pub fn stated(flat: &Flat, slot: Slot, is_split: impl Fn(usize) -> bool) -> Resu
     })
 }
 
-/// Numbers such as `202401` and `2024.10`, where every one is a month as it is written.
+/// Numbers such as `202401`, `2024.10`, `20240131` and a spreadsheet's, where every one is a month or a time.
 fn as_dates(flat: &Flat, slot: Slot) -> Option<Values> {
     let column = flat.frame.text(slot);
-    let mut dates =
-        periods(&Vec::from_iter(column.texts.iter().skip(1))).ok().filter(|times| times.kind.is_temporal())?;
+    let texts = Vec::from_iter(column.texts.iter().skip(1));
+    let stamps = || texts.iter().map(|text| Stamp::parse_in_time_column(text).map(Some)).collect::<Option<Vec<_>>>();
+    let months = periods(&texts).ok().filter(|times| times.kind.is_temporal());
+    let mut dates = months.or_else(|| Some(dated(&stamps()?, None, flat.frame.locale())))?;
     dates.cells.insert(0, Cell::BLANK);
     Some(dates.pick(&pick(&column.codes, &flat.rows)))
 }
