@@ -40,26 +40,24 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     let subjects: Vec<&Subject> = places.iter().map(|&place| &assessed[place].subject).collect();
     let best_alone = subjects.iter().map(|subject| subject.profile.auc).fold(0.5, f64::max);
     let mut is_blamed = vec![false; subjects.len()];
-    let (mut flags, mut risk) = (Vec::new(), None);
+    let (mut flags, mut risk) = (Vec::new(), peers.known_risk.map(<[f64]>::to_vec));
     for pair in telling_pairs(&subjects, peers.context)? {
         // Without a column that a stronger pair has cost, this one is broken already.
-        if pair.columns.iter().any(|&column| is_blamed[column])
-            || !pair.columns.iter().any(|&column| is_unproved(subjects[column]))
-        {
+        if pair.columns.iter().any(|&column| is_blamed[column]) {
             continue;
         }
-        let Some(mut found) = evidence(&pair, best_alone, None, peers) else { continue };
-        if pair
-            .columns
-            .iter()
-            .map(|&column| subjects[column])
-            .filter(|subject| is_unproved(subject))
-            .all(may_be_explained)
-        {
-            risk = risk.map_or_else(|| known_risk(peers.context), |risk| Ok(Some(risk)))?;
-            let Some(unexplained) = evidence(&pair, best_alone, risk.as_deref(), peers) else { continue };
-            found = unexplained;
+        let unproved = Vec::from_iter(
+            pair.columns.map(|column| subjects[column]).into_iter().filter(|subject| is_unproved(subject)),
+        );
+        let is_explicable = !unproved.is_empty() && unproved.into_iter().all(may_be_explained);
+        let mut found = evidence(&pair, best_alone, None, peers);
+        if found.is_some() && is_explicable {
+            if risk.is_none() {
+                risk = known_risk(peers.context)?;
+            }
+            found = evidence(&pair, best_alone, risk.as_deref(), peers);
         }
+        let Some(found) = found else { continue };
         for [own, other] in [pair.columns, [pair.columns[1], pair.columns[0]]] {
             // Losing either column breaks the pair, so a name may decide which one goes.
             let is_spared =

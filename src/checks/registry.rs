@@ -63,7 +63,8 @@ pub fn assess<'a>(subjects: Vec<Subject<'a>>, context: &Context) -> Result<Vec<A
         known_risk: None,
     };
     let wants_risk = |subject: &Subject| may_be_explained(subject) && deciding_group::find(subject, &peers).is_some();
-    let risk = subjects.iter().any(wants_risk).then(|| unproved_signal::known_risk(context)).transpose()?.flatten();
+    let is_wanted = context.supported.is_some() && subjects.iter().any(wants_risk);
+    let risk = is_wanted.then(|| unproved_signal::known_risk(context)).transpose()?.flatten();
     let peers = Peers { known_risk: risk.as_deref(), ..peers };
     let assess_alone = |subject: Subject<'a>| {
         let flag = |check: &Check| if let Test::Each(test) = check.test { test(&subject, &peers) } else { None };

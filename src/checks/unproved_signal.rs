@@ -106,7 +106,6 @@ fn lookup_doubt(subject: &Subject) -> &'static str {
         (Support::Proved, Some(ReadsLookup::Perhaps)) => {
             "It may read a table that the config does not describe, as the command wrote nothing once those were shuffled. "
         }
-
         _ => "",
     }
 }

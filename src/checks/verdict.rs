@@ -100,7 +100,7 @@ fn replay_says(replay: &ByReplay) -> String {
         Some(Doubt::RestsOnUnknown) if replay.rests_on.is_empty() => "It rests on something whose value at the cutoff cannot be rebuilt.".into(),
         Some(Doubt::RestsOnUnknown) => format!("It rests on {}, whose value at the cutoff cannot be rebuilt.", text::list(&replay.rests_on, 4)),
         Some(Doubt::ShiftsWithOthers) => "It changes with what other accounts did after the cutoff.".into(),
-Some(Doubt::Untried) => "None of its rows was written once its account was rewound.".into(),
+        Some(Doubt::Untried) => "None of its rows was written once its account was rewound.".into(),
         None if replay.pooled > 0.0 => "It pools many accounts, and moves no more when its own is rewound than when others are.".into(),
         None => "It is the same when its account is rewound to the cutoff.".into(),
     }

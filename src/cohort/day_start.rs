@@ -1,9 +1,9 @@
 //! Whether a cutoff that is only a date means the start of that day, as it does where pandas wrote a midnight.
 
+use super::cases::Case;
 use super::exports::Exports;
 use super::labelled::LabelledRow;
-use crate::history::Table;
-use crate::values::{Instant, text};
+use crate::values::text;
 
 /// Accounts with a row on the day are set against those with one in this many days before.
 const DAYS_BEFORE: i32 = 7;
@@ -17,7 +17,9 @@ pub fn labels_count_the_day(rows: &[LabelledRow], exports: &Exports) -> Option<S
     exports.tables.iter().filter(|table| table.all_dated).find_map(|table| {
         let [mut on_the_day, mut before] = [[0, 0]; 2];
         for row in rows {
-            let has_row = |days: i32| has_row(table, row.case.account, exports.zone.shift(row.case.cutoff, -days), row.case.cutoff);
+            let Case { account, cutoff, .. } = row.case;
+            let has_row =
+                |days: i32| !table.records_between(account, exports.zone.shift(cutoff, -days), cutoff).is_empty();
             if let Some(churned) = row.churned.ok().filter(|_| has_row(1 + DAYS_BEFORE)) {
                 (if has_row(1) { &mut on_the_day } else { &mut before })[usize::from(churned)] += 1;
             }
@@ -33,8 +35,4 @@ pub fn labels_count_the_day(rows: &[LabelledRow], exports: &Exports) -> Option<S
             )
         })
     })
-}
-
-fn has_row(table: &Table, account: u32, from: Instant, to: Instant) -> bool {
-    !table.records_between(account, from, to).is_empty()
 }

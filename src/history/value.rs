@@ -117,12 +117,10 @@ impl Table {
     /// Today's value, with the best reason to think that it is as old as `at`.
     fn as_exported(&self, field: &Field, record: usize, at: Instant) -> Fact<Cell> {
         let has_happened = field.event_times.get(record).map(|&time| time < at);
-        let reason = if has_happened.is_some() && field.is_filled_once() {
-            return Fact::assumed(
-                if has_happened == Some(true) { field.today[record] } else { Cell::BLANK },
-                Assumption::Rule,
-            );
-        } else if has_happened == Some(false) {
+        if let Some(has_happened) = has_happened.filter(|_| field.is_filled_once()) {
+            return Fact::assumed(if has_happened { field.today[record] } else { Cell::BLANK }, Assumption::Rule);
+        }
+        let reason = if has_happened == Some(false) {
             Assumption::NothingMissed
         } else if self.is_untouched(field, record, at) {
             Assumption::ModifiedCoversColumn

@@ -33,7 +33,6 @@ pub struct Future {
     pub is_by_row: bool,
     /// It moves when outcomes that had not settled are redrawn.
     pub uses_unsettled_outcomes: bool,
-
     /// `table.*`, `table.column`, `outcomes` or [`OTHER_ACCOUNTS`].
     pub reads: Vec<String>,
     /// The days after the cutoff up to which it reads: at least the first, and at most the second.

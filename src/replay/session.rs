@@ -83,7 +83,7 @@ impl<'a> Replay<'a> {
             account_of.sort_by_key(|&account| variant.permutation.as_ref().map(|ids| ids[account as usize]));
             let mut output = table.read(location, |id| account_of.get(id as usize).copied().unwrap_or(id))?;
             let mut untouched = rows_where(table.cases.len(), |row| variant.of(table.cases[row].account).is_none());
-            // Any row may read a shuffled lookup, whose values would pass for codes that changed places.
+            // Any row may move in a probe, and its new values would pass for codes that changed places.
             let has_controls = !untouched.is_empty() && !variant.is_probe;
             if !has_controls {
                 untouched = rows_where(table.cases.len(), |_| true);

@@ -26,7 +26,7 @@ pub fn near_copies(columns: &[&Values], study: &Study, train: &[u32], test: &[u3
     let columns = Vec::from_iter(
         columns.iter().filter(|values| values.varies() && !numbers_the_rows(values)).map(|values| scaled(values)),
     );
-    if columns.len() < LEAST_COLUMNS || train.len() <= MERELY_ALIKE {
+    if columns.len() < LEAST_COLUMNS {
         return None;
     }
     let space = Space { trained: columns.iter().map(|column| pick(column, train)).collect(), columns, study, train };

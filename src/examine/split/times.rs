@@ -22,7 +22,9 @@ pub fn stated(flat: &Flat, slot: Slot, is_split: impl Fn(usize) -> bool) -> Resu
     if let Some(place) = (0..values.cells.len()).find(|&place| values.cells[place].is_blank() && is_split(place)) {
         return Err(error(place, "the time is blank".into(), "fill it in, or leave the row's split blank too"));
     }
-    if let Some(dates) = as_dates(flat, slot).filter(|_| matches!(values.kind, Kind::Number)) {
+    if matches!(values.kind, Kind::Number)
+        && let Some(dates) = as_dates(flat, slot)
+    {
         return Ok(dates);
     }
     in_order(&values).map_err(|cell| {
