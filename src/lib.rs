@@ -53,7 +53,7 @@ pub use config::Given;
 pub use error::{Error, ErrorKind, Result};
 pub use examine::FlatOptions;
 pub use model::{EffectModel, Learner};
-pub use replay::{FunctionError, PipelineFunction, ReplayOptions, Tables};
+pub use replay::{FunctionError, PipelineFunction, ReplayOptions, Sample, Tables};
 pub use report::Report;
 pub use rewind::Gap;
 pub use source::{ArrowStream, Table};

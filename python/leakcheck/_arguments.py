@@ -1,12 +1,14 @@
 """Python's arguments, in the forms that the native module takes."""
 
+import inspect
 import json
 import os
+import sys
 from collections.abc import Callable, Mapping
 from datetime import date
 from decimal import Decimal
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 from . import _native
 from ._frames import Frame, like, with_index
@@ -15,6 +17,7 @@ from .results import Table
 FilePath = str | PathLike[str]
 Config = FilePath | Mapping[str, Any]
 Pipeline = Callable[[dict[str, Any]], Frame]
+Accounts = int | Literal["all"]
 # True and False are values for these, and switches for the rest.
 _CELL_VALUES = ("positive", "control", "arm")
 
@@ -54,9 +57,19 @@ def exports(config: Config, tables: Mapping[str, Frame] | None) -> tuple[FilePat
     return ("config", "\n".join(_entries(config)), frames) if isinstance(config, Mapping) else (config, None, frames)
 
 
+def _source_files(pipeline: Pipeline) -> list[str]:
+    """The file that defines `pipeline`, and then the other loaded modules that are in its folder."""
+    code = getattr(inspect.unwrap(getattr(pipeline, "func", pipeline)), "__code__", None)
+    if code is None:
+        return []
+    loaded = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    folder = os.path.dirname(os.path.abspath(code.co_filename))
+    return [code.co_filename, *sorted(file for file in loaded if file and os.path.dirname(file) == folder)]
+
+
 def replay(
-    pipeline: Pipeline | None, tables: Mapping[str, Frame] | None, runs: int | None
-) -> tuple[Callable[[list[tuple[str, _native.Table]]], Frame], int | None] | None:
+    pipeline: Pipeline | None, tables: Mapping[str, Frame] | None, runs: int | None, accounts: Accounts | None
+) -> tuple[Callable[[list[tuple[str, _native.Table]]], Frame], int | None, str | None, list[str]] | None:
     if pipeline is None:
         return None
     if not tables:
@@ -65,4 +78,4 @@ def replay(
     def run(copies: list[tuple[str, _native.Table]]) -> Any:
         return with_index(pipeline({name: like(tables[name], Table(copy, [])) for name, copy in copies}))
 
-    return run, runs
+    return run, runs, None if accounts is None else str(accounts), _source_files(pipeline)

@@ -5,7 +5,7 @@ from typing import Any, final
 
 _Path = str | PathLike[str]
 _Exports = tuple[_Path, str | None, list[tuple[str, Any]]]
-_Pipeline = tuple[Callable[[list[tuple[str, Table]]], Any], int | None]
+_Pipeline = tuple[Callable[[list[tuple[str, Table]]], Any], int | None, str | None, list[str]]
 
 VERSION: str
 

@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Literal
 
 from . import _native
-from ._arguments import Config, FilePath, Pipeline, exports, flags, replay
+from ._arguments import Accounts, Config, FilePath, Pipeline, exports, flags, replay
 from ._frames import Frame, with_index
 from .results import Report, Rewound, Table, UpliftReport
 
@@ -27,11 +27,13 @@ def audit(
     tables: Mapping[str, Frame] | None = None,
     pipeline: Pipeline | None = None,
     runs: int | None = None,
+    accounts: Accounts | None = None,
     offsets: Sequence[int] = (),
     split: str | None = None,
     fail_on: Verdict | None = None,
     model: Learner | None = None,
     baseline: str | None = None,
+    since: FilePath | None = None,
     record: FilePath | None = None,
     redact: bool = False,
     show: Names = (),
@@ -39,15 +41,15 @@ def audit(
     """Audits exports, and the training table that is given as `train` or that `pipeline` makes.
 
     `config` is a path, or a dict with the TOML's keys. `tables` holds frames in place of files: each under its
-    table's name, under a history's ``file``, or as ``outcomes`` or ``editions``. `pipeline` is called at most `runs`
-    times, with rewound copies of `tables`, and returns the training table.
+    table's name, under a history's ``file``, or as ``outcomes`` or ``editions``. `pipeline` is called four to six
+    times, with altered copies of `tables`, and returns the training table.
     """
     if train is not None and pipeline is not None:
         raise ValueError("give `train` or the `pipeline` that makes it, and not both")
     path, frame = (train, None) if isinstance(train, str | PathLike) else (None, with_index(train))
     words = flags(train=path, offsets=list(offsets), split=split, fail_on=fail_on, model=model, baseline=baseline)
-    words += flags(record=record, redact=redact, show=show)
-    return Report(_native.audit(exports(config, tables), frame, replay(pipeline, tables, runs), words))
+    words += flags(since=since, record=record, redact=redact, show=show)
+    return Report(_native.audit(exports(config, tables), frame, replay(pipeline, tables, runs, accounts), words))
 
 
 def scan(
@@ -68,6 +70,7 @@ def scan(
     fail_on: Verdict | None = None,
     model: Learner | None = None,
     baseline: str | None = None,
+    since: FilePath | None = None,
     record: FilePath | None = None,
     redact: bool = False,
     show: Names = (),
@@ -87,7 +90,7 @@ def build(
 ) -> Table:
     """The point-in-time feature table or, with `pipeline`, that pipeline's own table with its leaks mended."""
     words = flags(offset=offset, at=at)
-    return Table(*_native.build(exports(config, tables), replay(pipeline, tables, None), words))
+    return Table(*_native.build(exports(config, tables), replay(pipeline, tables, None, None), words))
 
 
 def rewind(

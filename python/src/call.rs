@@ -1,6 +1,7 @@
 //! Calls the library with the GIL released, while the caller's thread watches for Ctrl-C and runs their pipeline.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
@@ -14,8 +15,8 @@ use crate::table::{Frame, Table};
 
 const SIGNAL_POLL: Duration = Duration::from_millis(50);
 
-/// A function of the tables by name, and the most runs of it.
-pub type Pipeline = (Py<PyAny>, Option<usize>);
+/// A function of the tables by name, the most runs of it, how many accounts to try, and the files of its code.
+pub type Pipeline = (Py<PyAny>, Option<usize>, Option<String>, Vec<PathBuf>);
 
 /// One run's tables, and where its result goes.
 type Request = (Tables, Sender<PyResult<leakcheck::Table>>);
@@ -36,12 +37,13 @@ pub fn interruptibly<T: Send>(
     work: impl FnOnce(ReplayOptions) -> leakcheck::Result<T> + Send,
 ) -> PyResult<T> {
     let (requests, inbox) = mpsc::channel::<Request>();
-    let (function, runs) = pipeline.unzip();
-    let replay = ReplayOptions {
-        function: function.as_ref().map(|_| relay(requests.clone())),
-        runs: runs.flatten(),
-        ..Default::default()
-    };
+    let (mut function, mut replay) = (None, ReplayOptions::default());
+    if let Some((own, runs, accounts, function_files)) = pipeline {
+        let accounts = accounts.map(|text| text.parse()).transpose();
+        let accounts = accounts.map_err(|fix| PyValueError::new_err(format!("accounts: {fix}")))?;
+        function = Some(own);
+        replay = ReplayOptions { function: Some(relay(requests.clone())), runs, accounts, function_files, ..replay };
+    }
     let (cancel, function) = (&Cancel::default(), function.as_ref());
     let (outcome, interruption) = py.detach(move || {
         std::thread::scope(|scope| {

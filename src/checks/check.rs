@@ -97,7 +97,7 @@ pub struct Run<'a> {
     pub selections: &'a [Selection],
     pub climb: Option<&'a Climb>,
     /// What replay showed of the choice of rows.
-    pub hindsight: Hindsight,
+    pub hindsight: Option<&'a Hindsight>,
     pub split: Option<&'a SplitReport>,
 }
 

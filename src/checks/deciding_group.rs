@@ -3,7 +3,7 @@
 use super::check::{Check, Flag, Peers, Test};
 use super::explained::{is_explained, may_be_explained};
 use super::purity::{Purity, SUBSTANTIAL};
-use crate::examine::{Cut, Slice, Subject, Support};
+use crate::examine::{Cut, Slice, Subject};
 use crate::report::Verdict;
 
 use crate::values::text;
@@ -23,7 +23,7 @@ pub fn find(subject: &Subject, peers: &Peers) -> Option<Flag> {
             // Where many features separate, pure values are expected; pure blanks still are not.
             (Verdict::Leak, Cut::Default) if easy && purity.exceptions == 0.0 => Verdict::Suspect,
             (_, Cut::Default | Cut::Level | Cut::Range) if easy => return None,
-            (Verdict::Suspect, _) if subject.proof.support == Support::Vouched => return None,
+            (Verdict::Suspect, _) if subject.status().is_vouched() => return None,
             // The thin end of an honest scale can be pure.
             (Verdict::Leak, Cut::Level) if !subject.given.kind.is_text() && purity.coverage < SUBSTANTIAL => {
                 Verdict::Suspect

@@ -3,7 +3,7 @@
 use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
 use super::{deciding_group, near_perfect};
 use crate::error::Result;
-use crate::examine::{Context, Spike, Subject, Support, Ties};
+use crate::examine::{Context, Spike, Subject, Ties};
 use crate::report::Verdict;
 use crate::stats::tails::binomial_at_least;
 use crate::stats::{mean, rate};
@@ -35,9 +35,9 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     let flag = |one: &Assessment| {
         let (subject, context) = (&one.subject, peers.context);
         let is_explained = subject.is_late() || one.has(&near_perfect::CHECK) || one.has(&deciding_group::CHECK);
-        // Replay cannot see an outcome that reaches a row by way of other accounts.
-        let is_pooled = subject.replay.as_ref().is_some_and(|replay| replay.pooled > 0.0);
-        let is_doubted = is_pooled || (subject.is_open_to_doubt() && subject.proof.support != Support::Vouched);
+        // Replay alters no label that had settled by the last cutoff, and an encoding may hold those too.
+        let is_pooled = subject.replay().is_some_and(|replay| replay.is_pooled);
+        let is_doubted = is_pooled || (subject.is_open_to_doubt() && !subject.status().is_vouched());
         if is_explained || !is_doubted || subject.given.kind.is_text() {
             return None;
         }

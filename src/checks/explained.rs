@@ -1,7 +1,7 @@
 //! Whether what was known at the cutoff already makes a group nearly as pure as it is, as for "no order in a year".
 
 use super::purity::Purity;
-use crate::examine::{Subject, Support};
+use crate::examine::Subject;
 use crate::stats::mean;
 use crate::stats::tails::binomial_at_least;
 
@@ -12,8 +12,8 @@ const BY_CHANCE: f64 = 0.01;
 /// A column that a pipeline made, and that no history dates, may be a band or a segment of what was known.
 pub fn may_be_explained(subject: &Subject) -> bool {
     subject.is_supplied
-        && matches!(subject.proof.support, Support::Unproved | Support::Vouched)
-        && subject.late.is_none()
+        && !subject.is_late()
+        && (subject.status().is_vouched() || !subject.status().is_known_anywhere())
 }
 
 /// `known_risk` is for the study's rows, and `is_in` picks the group's.

@@ -4,7 +4,7 @@
 use super::check::{Assessment, Check, Flag, Peers, PlacedFlags, Test};
 use super::separation::{self, COPY_CORRELATION, LEAD};
 use crate::error::Result;
-use crate::examine::{Context, Subject, Support};
+use crate::examine::{Context, Subject};
 use crate::report::Verdict;
 
 pub const CHECK: Check = Check { id: "far-ahead", test: Test::Together(check) };
@@ -28,7 +28,7 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     {
         let is_ahead = |index: usize| flags.iter().any(|flag| flag.0 == index);
         let subject = &assessed[index].subject;
-        if subject.is_open_to_doubt() && subject.proof.support != Support::Vouched && !is_ahead(index) {
+        if subject.is_open_to_doubt() && !subject.status().is_vouched() && !is_ahead(index) {
             let others =
                 ranked.iter().filter(|&&other| other != index && !assessed[other].is_flagged() && !is_ahead(other));
             let flag = lead(&assessed[index], others.map(|&other| &assessed[other].subject), peers.context);

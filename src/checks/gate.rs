@@ -6,15 +6,20 @@ use super::check::{Assessment, Flag};
 use super::unproved_signal::exports_support_a_model;
 use crate::config::Waiver;
 use crate::error::Result;
-use crate::examine::{Context, Subject, Support, describe_assumptions};
-use crate::report::{Finding, Gate, Headline, Item, Verdict};
+use crate::examine::{Context, Subject, describe_assumptions};
+use crate::report::{Fault, Finding, Gate, Headline, Item, Since, Verdict};
 use crate::values::text;
 
 pub struct Policy<'a> {
     pub fail_on: Verdict,
     pub context: &'a Context<'a>,
     pub today: NaiveDate,
+    /// What failed in the report that `--since` names.
+    pub earlier: Option<&'a [Fault]>,
 }
+
+/// What stands in place of a waiver's reason for a failure that is not new.
+const UNCHANGED: &str = "The earlier report had it too.";
 
 /// The waivers, and which of them have matched something.
 pub struct Waivers<'a> {
@@ -59,14 +64,29 @@ impl<'a> Waivers<'a> {
 impl Policy<'_> {
     /// Completes each item, and gives the gate and all findings, worst first.
     /// `general` are the flags about the run as a whole, of which any with a verdict fails the gate until it is waived.
-    pub fn apply(&self, examined: &mut [(&Assessment, &mut Item)], general: &[Flag]) -> Result<(Gate, Vec<Finding>)> {
+    pub fn apply(
+        &self,
+        examined: &mut [(&Assessment, &mut Item)],
+        general: &[Flag],
+    ) -> Result<(Gate, Vec<Finding>, Option<Since>)> {
         let judged = self.context.judged;
         let mut waivers = Waivers::new(&self.context.rules.waivers, self.today);
         let mut findings: Vec<(Option<usize>, Finding)> = Vec::new();
         let (mut failing, mut worst) = (Vec::new(), Verdict::Clean);
+        let (earlier, mut since) = (self.earlier.unwrap_or_default(), Since::default());
+        let mut excuse = |name: &str, verdict: Verdict| {
+            let is_known = earlier.iter().any(|fault| fault.name == name && fault.verdict <= verdict);
+            let (list, fault) =
+                (if is_known { &mut since.unchanged } else { &mut since.new }, Fault { name: name.into(), verdict });
+            list.extend((!list.contains(&fault)).then_some(fault));
+            is_known.then(|| UNCHANGED.to_string())
+        };
         for (index, (Assessment { subject, flags }, item)) in examined.iter_mut().enumerate() {
             if item.verdict != Verdict::Clean {
                 item.waived = waivers.reason(&subject.name, &subject.sources());
+            }
+            if subject.among == judged && item.waived.is_none() && item.verdict <= self.fail_on {
+                item.waived = excuse(&subject.name, item.verdict);
             }
             let fails = |verdict: Verdict| subject.among == judged && item.waived.is_none() && verdict <= self.fail_on;
             for flag in flags {
@@ -81,7 +101,8 @@ impl Policy<'_> {
         }
         let mut failing_checks = Vec::new();
         for flag in general {
-            let waived = flag.verdict.and_then(|_| waivers.reason(flag.rule, &[]));
+            let waived =
+                flag.verdict.and_then(|verdict| waivers.reason(flag.rule, &[]).or_else(|| excuse(flag.rule, verdict)));
             let verdict = flag.verdict.filter(|_| waived.is_none());
             failing_checks.extend(verdict.map(|_| flag.rule.to_string()));
             worst = worst.min(verdict.unwrap_or(worst));
@@ -120,7 +141,14 @@ impl Policy<'_> {
             headline,
             inconclusive,
         };
-        Ok((gate, findings.into_iter().map(|(_, finding)| finding).collect()))
+        let is_clear = |fault: &&Fault| {
+            let is_waived = among_judged().any(|(_, item)| item.name == fault.name && item.waived.is_some());
+            !is_waived
+                && !since.new.iter().any(|new| new.name == fault.name)
+                && !general.iter().any(|flag| flag.rule == fault.name && flag.verdict.is_some())
+        };
+        since.fixed = earlier.iter().filter(is_clear).cloned().collect();
+        Ok((gate, findings.into_iter().map(|(_, finding)| finding).collect(), self.earlier.map(|_| since)))
     }
 }
 
@@ -136,5 +164,5 @@ fn shows_something(subject: &Subject, item: &Item) -> bool {
         .iter()
         .flat_map(|source| source.recipe.measures())
         .any(|m| m.table.own_rows && m.column.is_none());
-    item.verdict <= Verdict::Late || item.waived.is_some() || (subject.proof.support > Support::Unproved && !is_given)
+    item.verdict <= Verdict::Late || item.waived.is_some() || (subject.status().is_known_anywhere() && !is_given)
 }

@@ -1,7 +1,7 @@
 //! `identifier`: the outcome can be read from how rows were numbered.
 
 use super::check::{Check, Flag, Peers, Test};
-use crate::examine::{Context, Subject, Support};
+use crate::examine::{Context, Subject};
 use crate::model::Encoded;
 use crate::report::Verdict;
 use crate::stats::tails::normal_above;
@@ -25,7 +25,7 @@ pub fn telling_order(numbers: Vec<Cell>, context: &Context) -> Option<f64> {
 }
 
 fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
-    if !subject.is_open_to_doubt() || !subject.profile.is_identifier || subject.proof.support == Support::Vouched {
+    if !subject.is_open_to_doubt() || !subject.profile.is_identifier || subject.status().is_vouched() {
         return None;
     }
     // Levels are numbered in sorted order, so this reads a text id's prefix too.

@@ -2,12 +2,14 @@
 
 use super::check::Assessment;
 use super::verdict::rule_on;
-use crate::examine::{Context, Subject};
+use crate::examine::{Context, Method, Subject};
 use crate::report::{Evidence, Item, Verdict};
 use crate::values::NEVER;
 
 fn history(subject: &Subject) -> String {
-    let Some(source) = &subject.source else { return if subject.replay.is_some() { "replay" } else { "none" }.into() };
+    let Some(source) = &subject.source else {
+        return if subject.replay().is_some() { "replay" } else { "none" }.into();
+    };
     let mut kinds: Vec<String> = Vec::new();
     for measure in source.recipe.measures() {
         let (table, history) = (measure.table, measure.column.map(|field| &field.history));
@@ -32,7 +34,7 @@ fn history(subject: &Subject) -> String {
 /// The subject as it is reported, before models and the gate add their parts.
 pub fn report_item(assessed: &Assessment, context: &Context) -> Item {
     let (subject, ruling) = (&assessed.subject, rule_on(assessed, context));
-    let (rule, proof, replay) = (subject.rule.as_ref(), &subject.proof, subject.replay.as_ref());
+    let (rule, past, replay) = (subject.rule.as_ref(), &subject.past, subject.replay());
     Item {
         name: subject.name.clone(),
         verdict: ruling.verdict,
@@ -54,28 +56,27 @@ pub fn report_item(assessed: &Assessment, context: &Context) -> Item {
         unknown_in: context
             .period_names
             .iter()
-            .zip(&proof.hidden)
+            .zip(&past.hidden)
             .filter(|(_, hidden)| **hidden && replay.is_none())
             .map(|(name, _)| name.clone())
             .collect(),
         auc: subject.profile.auc,
         auc_at_cutoff: None,
-        read_between: proof
-            .matching
-            .as_ref()
-            .map(|matching| matching.1)
-            .or(replay.and_then(|replay| replay.future.as_ref()?.between)),
-        reads: replay.map_or(Vec::new(), |replay| replay.reads().to_vec()),
-        matching: proof.matching.as_ref().map(|matching| matching.0.clone()),
+        read_between: match &subject.standing.method {
+            Method::Tracing(_, between) => Some(*between),
+            _ => replay.and_then(|replay| replay.between),
+        },
+        reads: replay.map_or(Vec::new(), |replay| replay.reads.clone()),
+        matching: subject.matching().cloned(),
         importance: None,
         importance_spread: None,
         importance_honest: None,
         copies: Vec::new(),
         drift: None,
         deciles: subject.profile.deciles.clone(),
-        evidence: subject.late.as_ref().map(|late| late.evidence.clone()).map(|evidence| {
+        evidence: subject.late().map(|late| late.evidence.clone()).map(|evidence| {
             if context.redaction.is_some() { Evidence { examples: Vec::new(), ..evidence } } else { evidence }
         }),
-        timing: proof.timing.clone(),
+        timing: past.timing.clone(),
     }
 }

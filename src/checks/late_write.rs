@@ -1,15 +1,15 @@
 //! `late-write`: rows hold later values, which say nothing measurable about the outcome.
 
 use super::check::{Check, Flag, Peers, Test};
-use crate::examine::{Context, LateRows, Prediction, Subject};
-use crate::replay::{Future, OUTCOMES};
+use crate::examine::{ByReplay, Context, LateRows, Prediction, Subject};
+use crate::replay::{OTHER_ACCOUNTS, OUTCOMES};
 use crate::report::Verdict;
 use crate::values::text;
 
 pub const CHECK: Check = Check { id: "late-write", test: Test::Each(check) };
 
 fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
-    let late = subject.late.as_ref().filter(|late| late.predicts == Prediction::Nothing)?;
+    let late = subject.late().filter(|late| late.predicts == Prediction::Nothing)?;
     let lead = describe_lateness(subject, late, peers.context);
     let rest = match subject.cause() {
         Some(rows) => {
@@ -22,11 +22,11 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
 
 /// Which rows are late, and by how much.
 pub fn describe_lateness(subject: &Subject, late: &LateRows, context: &Context) -> String {
-    if let Some(future) = subject.replay.as_ref().and_then(|replay| replay.future.as_ref()) {
-        return describe_future(future, late.evidence.share_after_cutoff, context.has_calendar);
+    if let Some(replay) = subject.replay() {
+        return describe_future(replay, late.evidence.share_after_cutoff, context.has_calendar);
     }
-    let lead = match &subject.proof.matching {
-        Some((matching, _)) => {
+    let lead = match subject.matching() {
+        Some(matching) => {
             let [at_best, at_close] = [matching.share_at_best, matching.share_at_cutoff].map(text::percent);
             let close = context.cutoff_name();
             match matching.partial {
@@ -54,11 +54,12 @@ pub fn describe_lateness(subject: &Subject, late: &LateRows, context: &Context) 
     }
 }
 
-fn describe_future(future: &Future, share: f64, has_calendar: bool) -> String {
-    if future.is_of_others() {
-        return "It reads other accounts' futures: its link to the outcome weakens when every account is rewound to one cutoff.".into();
+fn describe_future(future: &ByReplay, share: f64, has_calendar: bool) -> String {
+    if future.reads == [OTHER_ACCOUNTS] {
+        return "It reads other accounts' futures: rows change when other accounts are rewound to the last cutoff."
+            .into();
     }
-    let dated = future.reads.iter().filter(|source| *source != OUTCOMES);
+    let dated = future.reads.iter().filter(|source| ![OUTCOMES, OTHER_ACCOUNTS].contains(&source.as_str()));
     let dated: Vec<String> =
         dated.map(|source| source.strip_suffix(".*").map_or(source.clone(), |table| format!("{table} rows"))).collect();
     let when = match future.between {
@@ -74,12 +75,13 @@ fn describe_future(future: &Future, share: f64, has_calendar: bool) -> String {
     };
     let reads = [
         (!dated.is_empty()).then(|| format!("{} {when}", text::list(&dated, 4))),
-        future.uses_unsettled_outcomes.then(|| "outcomes that had not settled".into()),
+        future.reads_outcomes().then(|| "outcomes that had not settled".into()),
+        future.reads.iter().any(|source| source == OTHER_ACCOUNTS).then(|| "other accounts' futures".into()),
     ];
     let reads: Vec<String> = reads.into_iter().flatten().collect();
     let reads = if reads.is_empty() { "its account's future".into() } else { reads.join(", and ") };
     match future.is_by_row {
         true => format!("It reads {reads}: {} of rows change when their account is rewound.", text::percent(share)),
-        false => format!("It reads {reads}, pooled with other accounts'."),
+        false => format!("It reads {reads}: rows change when accounts are rewound."),
     }
 }

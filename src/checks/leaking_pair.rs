@@ -6,7 +6,7 @@ use super::near_perfect::{NEAR_PERFECT_WHEN_EASY, STRONG};
 use super::purity::Purity;
 use super::unproved_signal::known_risk;
 use crate::error::Result;
-use crate::examine::{Combination, Context, Cut, NEAR_PERFECT, Pair, Subject, Support, telling_pairs};
+use crate::examine::{Combination, Context, Cut, NEAR_PERFECT, Pair, Subject, telling_pairs};
 use crate::report::Verdict;
 use crate::stats::bins::UNKNOWN;
 use crate::stats::groups::{Population, compare};
@@ -74,7 +74,7 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
 }
 
 fn is_unproved(subject: &Subject) -> bool {
-    subject.is_open_to_doubt() && subject.proof.support != Support::Vouched
+    subject.is_open_to_doubt() && !subject.status().is_vouched()
 }
 
 fn is_beforehand(subject: &Subject) -> bool {

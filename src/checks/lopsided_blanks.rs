@@ -3,7 +3,7 @@
 use super::check::{Check, Flag, Peers, Test};
 use super::deciding_group;
 use super::purity::Purity;
-use crate::examine::{Cut, Subject, Support};
+use crate::examine::{Cut, Subject};
 use crate::report::Verdict;
 use crate::values::text;
 
@@ -19,7 +19,7 @@ const COVERAGE_OF_RARER: f64 = 0.2;
 const COVERAGE_OF_COMMONER: f64 = 0.5;
 
 fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
-    if !subject.is_open_to_doubt() || subject.proof.support == Support::Vouched {
+    if !subject.is_open_to_doubt() || subject.status().is_vouched() {
         return None;
     }
     let (context, slices) = (peers.context, &subject.profile.slices);

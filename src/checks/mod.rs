@@ -32,6 +32,7 @@ mod registry;
 mod renewal_before_cutoff;
 mod renewal_rows;
 mod repeated_rows;
+mod replay_doubt;
 mod row_order;
 mod rule_says_renewal;
 mod selected_rows;

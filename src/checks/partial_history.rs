@@ -12,9 +12,9 @@ fn check(run: &Run) -> Vec<Flag> {
     let Some(Dataset { exports, cohort, .. }) = run.dataset else { return Vec::new() };
     let mut uncovered: IndexMap<&[bool], Vec<&str>> = IndexMap::new();
     for feature in
-        run.features.iter().map(|feature| &feature.subject).filter(|feature| feature.proof.hidden.contains(&true))
+        run.features.iter().map(|feature| &feature.subject).filter(|feature| feature.past.hidden.contains(&true))
     {
-        uncovered.entry(&feature.proof.hidden).or_default().push(&feature.name);
+        uncovered.entry(&feature.past.hidden).or_default().push(&feature.name);
     }
     let describe = |(hidden, names): (&[bool], Vec<&str>)| {
         let editions =

@@ -14,7 +14,7 @@ const WORTH_QUOTING: f64 = 0.18;
 const MOST_LATE_SHARE: f64 = 0.9;
 
 fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
-    let late = subject.late.as_ref()?;
+    let late = subject.late()?;
     let place = match late.predicts {
         Prediction::Nothing => return None,
         Prediction::Overall => String::new(),

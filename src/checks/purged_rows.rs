@@ -8,7 +8,7 @@ use crate::values::text;
 pub const CHECK: Check = Check { id: "purged-rows", test: Test::Each(check) };
 
 fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
-    let purge = subject.purge.as_ref()?;
+    let purge = subject.past.purge.as_ref()?;
     let place = purge.period.map_or(String::new(), |period| format!("In {}, ", peers.context.period_names[period]));
     let message = format!(
         "{place}{} had no rows in {} at the cutoff, and {} of them {}, against {} of the rest: rows may have been purged, which no timestamp would show.",

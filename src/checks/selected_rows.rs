@@ -30,27 +30,38 @@ fn check(run: &Run) -> Vec<Flag> {
             ),
         )
     };
-    let Hindsight { vanished, appeared, on_unknown, .. } = run.hindsight;
-    let replayed = |rows: usize, verdict: Verdict, what: &str| {
+    let Hindsight { vanished, appeared, on_unknown, chosen_by, rests_on, .. } =
+        run.hindsight.cloned().unwrap_or_default();
+    let replayed = |rows: usize, verdict: Verdict, what: String| {
         (rows > 0).then(|| CHECK.flag(verdict, format!("In replay, {} {what}.", text::counted(rows, "row"))))
     };
+    let named = |sources: &[String]| {
+        if sources.is_empty() { String::new() } else { format!(", in {}", text::list(sources, 4)) }
+    };
+    let (later, undated) = (named(&chosen_by), named(&rests_on));
     // With outcomes of its own, an audit tests the rows that were left out.
     let is_tested = run.dataset.is_some_and(|dataset| dataset.differences.matched > 0);
     let by_replay = [
         replayed(
             vanished,
             Verdict::Leak,
-            "went from the table when the account was rewound to the cutoff: rows are chosen by what happened later. To balance the classes, weight them, or waive `selected-rows`",
+            format!(
+                "went from the table when the account was rewound to the cutoff: rows are chosen by what happened later{later}"
+            ),
         ),
         replayed(
             appeared,
             Verdict::Leak,
-            "came into the table when the account was rewound to the cutoff: rows are left out for what happened later",
+            format!(
+                "came into the table when the account was rewound to the cutoff: rows are left out for what happened later{later}"
+            ),
         ),
         replayed(
             if is_tested { 0 } else { on_unknown },
             Verdict::Suspect,
-            "went from the table when cells that cannot be rebuilt were shuffled: rows are chosen by something that nothing dates. Export its history, or give it a rule: `written = \"at-its-time\"` for a time that is filled in once, such as a cancellation's, or `\"before-cutoff\"` for what never changes",
+            format!(
+                "went from the table when cells that cannot be rebuilt were exchanged: rows are chosen by something that nothing dates{undated}. Export its history, or give it a rule: `written = \"at-its-time\"` for a time that is filled in once, such as a cancellation's, or `\"before-cutoff\"` for what never changes"
+            ),
         ),
     ];
     by_replay.into_iter().flatten().chain(run.selections.iter().map(flag)).collect()

@@ -3,7 +3,7 @@
 use super::check::{Check, Flag, Peers, Test};
 use super::purity::Purity;
 use crate::config::Phase;
-use crate::examine::{Context, Subject, Support};
+use crate::examine::{Context, Subject};
 use crate::report::Verdict;
 use crate::values::names;
 
@@ -72,7 +72,7 @@ pub fn guessed_phase(phase: Phase, has_calendar: bool) -> &'static str {
 /// Whether nothing better than its name is known: no timestamps, and no rule of the user's.
 pub fn is_judged_by_name(subject: &Subject) -> bool {
     let has_own_rule = subject.rule.as_ref().is_some_and(|rule| rule.accuses() && !rule.built_in);
-    subject.proof.support < Support::Vouched && !subject.is_late() && !has_own_rule
+    !subject.status().is_known() && !subject.is_late() && !has_own_rule
 }
 
 /// Whether it reaches `least_auc` beyond chance, or has a group that leans far to one outcome, as a field that is

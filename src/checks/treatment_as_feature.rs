@@ -1,7 +1,7 @@
 //! `treatment-as-feature`: it is the outcomes' own `treated` or `decided` column.
 
 use super::check::{Check, Flag, Peers, Test};
-use crate::examine::{Subject, Support};
+use crate::examine::Subject;
 use crate::report::Verdict;
 use crate::values::names;
 
@@ -11,5 +11,5 @@ fn check(subject: &Subject, peers: &Peers) -> Option<Flag> {
     let column = names::fold(subject.name.split_once('.').map_or(&subject.name, |name| name.1));
     let (key, _) = peers.context.settled_later.iter().find(|(_, name)| names::fold(name) == column)?;
     let message = format!("It is the outcomes' `{key}` column, which is settled after the cutoff.");
-    (subject.proof.support < Support::Vouched).then(|| CHECK.flag(Verdict::Leak, message))
+    (!subject.status().is_known()).then(|| CHECK.flag(Verdict::Leak, message))
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::check::{Assessment, Check, Peers, PlacedFlags, Test};
+use super::replay_doubt::{describe_doubt, describe_lookup};
 use crate::error::Result;
-use crate::examine::{Context, Subject, Support, strongest_distinct, telling_pairs};
+use crate::examine::{Context, Lack, Subject, strongest_distinct, telling_pairs};
 use crate::model::{Encoded, Model};
-use crate::replay::ReadsLookup;
 use crate::report::Verdict;
 use crate::stats::auc::Auc;
 use crate::stats::tails::normal_above;
@@ -83,12 +83,13 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
             format!("with {} it adds", text::counted(positions.len() - 1, "other"))
         };
         let replay =
-            if assessed[positions[0]].subject.replay.is_some() { "Export" } else { "Replay the pipeline, export" };
+            if assessed[positions[0]].subject.replay().is_some() { "Export" } else { "Replay the pipeline, export" };
         let message = format!(
             "Nothing shows when it was written, and {who} {gain:.2} to the AUC of {:.2} that the exports support at the cutoff. {replay} its history, vouch for it with a rule, or waive it.",
             base.auc.value
         );
-        let lead = |position: usize| lookup_doubt(&assessed[position].subject);
+        let lead =
+            |position: usize| doubt_of_replay(&assessed[position].subject).map_or(String::new(), |doubt| doubt + " ");
         flags.extend(
             positions
                 .iter()
@@ -99,14 +100,12 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     Ok(flags)
 }
 
-/// Why a column that replay proved is still in doubt.
-fn lookup_doubt(subject: &Subject) -> &'static str {
-    match (subject.proof.support, subject.replay.as_ref().and_then(|replay| replay.reads_lookup)) {
-        (Support::Proved, Some(ReadsLookup::Surely)) => "It reads a table that the config does not describe. ",
-        (Support::Proved, Some(ReadsLookup::Perhaps)) => {
-            "It may read a table that the config does not describe, as the command wrote nothing once those were shuffled. "
-        }
-        _ => "",
+/// Why replay left a column in doubt.
+fn doubt_of_replay(subject: &Subject) -> Option<String> {
+    let replay = subject.replay()?;
+    match subject.status().lack() {
+        Some(Lack::Replay(doubt)) => Some(describe_doubt(doubt, replay)),
+        _ => replay.lookup.as_ref().map(describe_lookup),
     }
 }
 

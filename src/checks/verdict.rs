@@ -2,8 +2,9 @@
 
 use super::catalogue::explanation;
 use super::check::{Assessment, Flag};
+use super::replay_doubt::describe_doubt;
 use super::{far_ahead, near_perfect, separation};
-use crate::examine::{ByReplay, Context, Mismatch, NEAR_PERFECT, Subject, Support};
+use crate::examine::{ByReplay, Context, Lack, NEAR_PERFECT, Status, Subject};
 use crate::replay::Doubt;
 use crate::report::{Basis, Remedy, Verdict};
 use crate::values::text;
@@ -44,14 +45,14 @@ impl Assessment<'_> {
 
     pub fn survival(&self, context: &Context) -> Survival {
         let subject = &self.subject;
-        let is_outcome_at_cutoff = match subject.proof.at_cutoff {
+        let is_outcome_at_cutoff = match subject.past.at_cutoff {
             Some(auc) => auc.low > NEAR_PERFECT,
             None => self.has(&near_perfect::CHECK),
         };
         if subject.is_supplied && !self.is_flagged() {
             Survival::AsGiven
-        } else if (subject.source.is_none() && subject.replay.as_ref().is_none_or(|replay| replay.honest.is_none()))
-            || subject.purge.is_some()
+        } else if (subject.source.is_none() && subject.replay().is_none_or(|replay| replay.honest.is_none()))
+            || subject.past.purge.is_some()
             || is_outcome_at_cutoff
             || rule_on(self, context).remedy == Remedy::Drop
         {
@@ -64,18 +65,18 @@ impl Assessment<'_> {
 
 pub fn rule_on(assessed: &Assessment, context: &Context) -> Ruling {
     let (subject, has_exports) = (&assessed.subject, context.has_exports);
-    let (verdict, basis, reason) = match (assessed.decisive(), subject.proof.support) {
+    let (verdict, basis, reason) = match (assessed.decisive(), subject.status()) {
         (Some(flag), _) => {
             (flag.verdict.unwrap_or(Verdict::Unverifiable), explanation(flag.rule).basis, flag.message.clone())
         }
-        (None, Support::Proved) => (Verdict::Clean, Basis::Timestamps, known_at_cutoff(subject)),
-        (None, Support::Vouched) => {
+        (None, Status::Proved) => (Verdict::Clean, Basis::Timestamps, known_at_cutoff(subject)),
+        (None, Status::Vouched) => {
             (Verdict::Clean, Basis::Rule, "A rule vouches for it, and the data does not contradict the rule.".into())
         }
-        (None, Support::Partial) => {
+        (None, Status::Unproved(Lack::SomeCutoffs)) => {
             (Verdict::Unverifiable, Basis::None, "Known at some cutoffs; the others cannot be checked.".into())
         }
-        (None, Support::Unproved) => {
+        (None, _) => {
             let lack = match (&subject.source, has_exports) {
                 (Some(_), _) => "No history shows what it held at the cutoff",
                 (None, true) => "It could not be traced to the exports",
@@ -84,31 +85,30 @@ pub fn rule_on(assessed: &Assessment, context: &Context) -> Ruling {
             (Verdict::Unverifiable, Basis::None, format!("{lack}; nothing about it looks suspicious."))
         }
     };
-    let (basis, reason) = match &subject.replay {
-        Some(replay) if assessed.decisive().is_none() && basis != Basis::Rule => {
-            (if verdict == Verdict::Clean { Basis::Replay } else { basis }, replay_says(replay))
-        }
+    let (basis, reason) = match subject.replay() {
+        Some(replay) if assessed.decisive().is_none() && basis != Basis::Rule => (
+            if verdict == Verdict::Clean { Basis::Replay } else { basis },
+            replay_says(replay, subject.status().lack()),
+        ),
         Some(_) if basis == Basis::Timestamps => (Basis::Replay, reason),
         _ => (basis, reason),
     };
     Ruling { remedy: remedy(assessed, verdict, has_exports), verdict, basis, reason }
 }
 
-fn replay_says(replay: &ByReplay) -> String {
-    match replay.doubt {
-        Some(Doubt::DoesNotFollow) => "It does not follow its account when ids are permuted, so it is random, cached, or read from somewhere else.".into(),
-        Some(Doubt::RestsOnUnknown) if replay.rests_on.is_empty() => "It rests on something whose value at the cutoff cannot be rebuilt.".into(),
-        Some(Doubt::RestsOnUnknown) => format!("It rests on {}, whose value at the cutoff cannot be rebuilt.", text::list(&replay.rests_on, 4)),
-        Some(Doubt::ShiftsWithOthers) => "It changes with what other accounts did after the cutoff.".into(),
-        Some(Doubt::Untried) => "None of its rows was written once its account was rewound.".into(),
-        None if replay.pooled > 0.0 => "It pools many accounts, and moves no more when its own is rewound than when others are.".into(),
-        None => "It is the same when its account is rewound to the cutoff.".into(),
+fn replay_says(replay: &ByReplay, lack: Option<Lack>) -> String {
+    match lack {
+        Some(Lack::Replay(doubt)) => describe_doubt(doubt, replay),
+        _ if replay.is_pooled => {
+            "It pools many accounts, and is the same when its own or others are rewound to the cutoff.".into()
+        }
+        _ => "It is the same when its account is rewound to the cutoff.".into(),
     }
 }
 
 fn known_at_cutoff(subject: &Subject) -> String {
-    match &subject.proof.matching {
-        Some((matching, _)) => {
+    match subject.matching() {
+        Some(matching) => {
             format!("Matches the exports {} on {} of rows.", matching.best, text::percent(matching.share_at_best))
         }
         None => "Timestamps show that its exported value was already there at the cutoff.".into(),
@@ -116,8 +116,8 @@ fn known_at_cutoff(subject: &Subject) -> String {
 }
 
 fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_exports: bool) -> Remedy {
-    let proof = &subject.proof;
-    let recoverable = proof.hidden.contains(&false);
+    let past = &subject.past;
+    let recoverable = past.hidden.contains(&false);
     let recover = if recoverable { Remedy::Rebuild } else { Remedy::Snapshot };
     // Where its past is only presumed, statistics that still find a leak are speaking of that past.
     let leaks_anyway = !recoverable
@@ -126,27 +126,23 @@ fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_expo
             .any(|flag| flag.verdict == Some(Verdict::Leak) && explanation(flag.rule).basis > Basis::Timestamps);
     // A table's rows are worth having whenever some are there at the cutoff: other features are made of them.
     let is_rows = subject.is_rows();
-    let is_worth_having = proof.at_cutoff.is_some_and(|auc| {
-        is_rows || proof.has_signal_at_cutoff || auc.low > 0.5 || subject.profile.auc - auc.value < ALL_LEAK
-    });
+    let is_worth_having = past.at_cutoff.is_some_and(|auc| {
+        is_rows || past.has_signal_at_cutoff || auc.low > 0.5 || subject.profile.auc - auc.value < ALL_LEAK
+    }) || past.has_signal_at_cutoff && subject.replay().is_some();
     // A snapshot helps only a column that is known to come from the exports.
-    let has_known_source = subject.source.is_some()
-        || subject.replay.as_ref().is_some_and(|replay| matches!(replay.doubt, Some(Doubt::RestsOnUnknown)));
+    let has_known_source =
+        subject.source.is_some() || subject.status().lack() == Some(Lack::Replay(Doubt::RestsOnUnknown));
     match verdict {
         Verdict::Clean => Remedy::Keep,
         Verdict::Leak if is_worth_having && !leaks_anyway => recover,
         Verdict::Leak => Remedy::Drop,
-        Verdict::Late
-            if subject.replay.as_ref().is_some_and(|replay| {
-                replay.future.as_ref().is_some_and(|future| future.uses_unsettled_outcomes || !future.is_by_row)
-            }) =>
-        {
+        Verdict::Late if subject.replay().is_some_and(|replay| replay.reads_outcomes() || !replay.is_by_row) => {
             Remedy::Drop
         }
         Verdict::Late => recover,
         Verdict::Unverifiable if !has_exports => Remedy::Keep,
         Verdict::Unverifiable if recoverable && flags.iter().any(|flag| flag.verdict.is_some()) => Remedy::Rebuild,
-        Verdict::Suspect if matches!(subject.mismatch, Some(Mismatch::Outscores { .. })) => Remedy::Rebuild,
+        Verdict::Suspect if matches!(subject.status().lack(), Some(Lack::Outscores { .. })) => Remedy::Rebuild,
         Verdict::Unverifiable if has_known_source => Remedy::Snapshot,
         Verdict::Suspect | Verdict::Unverifiable => Remedy::Investigate,
     }

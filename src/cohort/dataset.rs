@@ -65,6 +65,16 @@ impl Dataset<'_> {
 
 /// Reads everything. The training table is read if `with_training`, or if it holds the only outcomes.
 pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Dataset<'_>> {
+    load_while(config, needs, with_training, || Ok(()))
+}
+
+/// [`load`], where the training table is there only once `make_training` is done. The exports are read meanwhile.
+pub fn load_while(
+    config: &Config,
+    needs: Needs,
+    with_training: bool,
+    make_training: impl FnOnce() -> Result<()> + Send,
+) -> Result<Dataset<'_>> {
     let settings = &config.settings;
     let model =
         settings.model.as_ref().filter(|model| model.file.is_some() && (with_training || settings.outcomes.is_none()));
@@ -76,11 +86,12 @@ pub fn load(config: &Config, needs: Needs, with_training: bool) -> Result<Datase
         ));
     }
     let read_labelled = || -> Result<_> {
+        make_training()?;
         let outcomes = settings.outcomes.as_ref().filter(|outcomes| outcomes.file.is_some());
         let outcomes = outcomes.map(|outcomes| read_outcomes(config, outcomes)).transpose()?;
         Ok((outcomes, model.map(|model| read_training(config, model)).transpose()?))
     };
-    let (pending, labelled_tables) = rayon::join(|| Pending::read(config, needs), read_labelled);
+    let (labelled_tables, pending) = rayon::join(read_labelled, || Pending::read(config, needs));
     let (pending, (outcomes, training)) = (pending?, labelled_tables?);
     let keys = outcomes.iter().chain(&training).map(|labelled| (&labelled.frame, labelled.account));
     refuse_misread_names(&Vec::from_iter(pending.account_columns().chain(keys)))?;

@@ -35,10 +35,10 @@ pub fn read_outcomes<'a>(config: &'a Config, settings: &OutcomeSettings) -> Resu
 
 /// Keys that `[model]` leaves out are those of the outcomes, as `build` writes them.
 pub fn read_training<'a>(config: &'a Config, model: &ModelSettings) -> Result<LabelledTable<'a>> {
-    read_model_table(config, model, &config.locate(model.file.as_deref().unwrap_or_default(), &model.sheet), true)
+    read_model_table(config, model, &config.locate(model.file.as_deref().unwrap_or_default(), &model.sheet))
 }
 
-/// The table that a pipeline wrote from a rewound copy. Its labels mean nothing, and may all be alike.
+/// The table that a pipeline wrote from an altered copy.
 pub fn read_replayed<'a>(config: &'a Config, location: &Location) -> Result<LabelledTable<'a>> {
     let model = ModelSettings {
         score: None,
@@ -46,15 +46,10 @@ pub fn read_replayed<'a>(config: &'a Config, location: &Location) -> Result<Labe
         ignore: Default::default(),
         ..config.settings.model.clone().unwrap_or_default()
     };
-    read_model_table(config, &model, &Location { sheet: model.sheet.clone(), ..location.clone() }, false)
+    read_model_table(config, &model, &Location { sheet: model.sheet.clone(), ..location.clone() })
 }
 
-fn read_model_table<'a>(
-    config: &'a Config,
-    model: &ModelSettings,
-    location: &Location,
-    with_label: bool,
-) -> Result<LabelledTable<'a>> {
+fn read_model_table<'a>(config: &'a Config, model: &ModelSettings, location: &Location) -> Result<LabelledTable<'a>> {
     let source = Source::open(location, &config.locale)?;
     let outcomes = config.settings.outcomes.clone().unwrap_or_default();
     let table = outcomes.from.as_ref().map(|from| &config.settings.tables[from]);
@@ -78,7 +73,6 @@ fn read_model_table<'a>(
         _ => (outcomes.edition.as_ref(), outcomes.cutoff.as_ref()),
     };
     let positive = model.positive.as_ref().or(outcomes.positive.as_ref().filter(|_| model.target.is_none()));
-    let label = label.filter(|_| with_label);
     let keys = Keys {
         section: "model",
         account,

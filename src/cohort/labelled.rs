@@ -144,13 +144,27 @@ impl<'a> LabelledTable<'a> {
 
     /// Its rows in the cohort's order, and how many name no account.
     pub fn entries(&self, exports: &Exports) -> Result<(Vec<LabelledRow>, usize)> {
-        let frame = &self.frame;
-        let ids = frame.text(self.account);
+        let ids = self.frame.text(self.account);
         let accounts: Vec<u32> = match self.is_linked {
             true => exports.accounts_of_model(ids.texts.iter()),
             false => exports.accounts.find_all(ids.texts.iter()),
         };
-        let labels = self.label.map(|label| labels(frame, label, self.positive.as_deref())).transpose()?;
+        self.entries_of(exports, &accounts, self.labels()?)
+    }
+
+    /// Each row's label, if the table has any.
+    pub fn labels(&self) -> Result<Option<Vec<Option<bool>>>> {
+        self.label.map(|label| labels(&self.frame, label, self.positive.as_deref())).transpose()
+    }
+
+    /// [`Self::entries`], given the account of each distinct id and each row's label.
+    pub fn entries_of(
+        &self,
+        exports: &Exports,
+        accounts: &[u32],
+        labels: Option<Vec<Option<bool>>>,
+    ) -> Result<(Vec<LabelledRow>, usize)> {
+        let (frame, ids) = (&self.frame, self.frame.text(self.account));
         let editions: Vec<u32> = match self.timing {
             Timing::Edition(slot) => frame.keys(slot)?.texts.iter().map(|name| exports.calendar.find(name)).collect(),
             _ => Vec::new(),

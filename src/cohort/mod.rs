@@ -31,7 +31,7 @@ mod unmatched;
 pub use accounts::Accounts;
 pub use calendar::{Calendar, edition_named_in, edition_within};
 pub use cases::{Case, Cohort, Period};
-pub use dataset::{Dataset, Joined, load};
+pub use dataset::{Dataset, Joined, load, load_while};
 pub use exports::{Exports, Pending};
 pub use keys::read_replayed;
 pub use labelled::{LabelledRow, LabelledTable, labels, require_features, require_two_classes};

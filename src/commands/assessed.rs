@@ -7,12 +7,11 @@ use crate::checks::{Assessment, Climb, Flag, Run, assess, assess_run};
 use crate::cohort::{self, Dataset, require_two_classes};
 use crate::config::{Config, Given};
 use crate::error::Result;
-use crate::examine::{Context, Plan, UserSplit, examine_split, purges, replay_assumptions, selections};
+use crate::examine::{Context, Plan, UserSplit, examine_split, replay_assumptions, selections};
 use crate::history::Needs;
-use crate::replay::{Replay, ReplayOptions, Replayed, Runner};
+use crate::replay::{ReplayOptions, Replayed, Runner};
 use crate::report::SplitReport;
 use crate::source::{Ledger, NoteKind};
-use crate::values::text;
 
 /// The config, with the training table that the options name.
 pub fn load_for(path: &Path, given: &Given, train: Option<&Path>, replay: &ReplayOptions) -> Result<Config> {
@@ -30,9 +29,13 @@ pub fn load_dataset<'a>(
     options: &'a ReplayOptions,
     progress: Progress<'a>,
 ) -> Result<(Dataset<'a>, Option<Runner<'a>>)> {
-    let runner = options.is_asked_for().then(|| Runner::start(config, options, progress)).transpose()?;
     progress("reading the exports");
-    let dataset = cohort::load(config, if runner.is_some() { Needs::Replay } else { Needs::Everything }, true)?;
+    let (mut runner, needs) = (None, if options.is_asked_for() { Needs::Replay } else { Needs::Everything });
+    let first_run = || {
+        runner = options.is_asked_for().then(|| Runner::start(config, options, progress)).transpose()?;
+        Ok(())
+    };
+    let dataset = cohort::load_while(config, needs, true, first_run)?;
     require_two_classes(&dataset.cohort.churned, &dataset.label_place)?;
     Ok((dataset, runner))
 }
@@ -47,27 +50,14 @@ pub struct Assessed<'a> {
 }
 
 impl<'a> Assessed<'a> {
-    pub fn new(plan: &'a Plan, context: &'a Context, replay: Option<&mut Replay>, ledger: &mut Ledger) -> Result<Self> {
-        let ((fields, features), replay_assumes) = match replay {
+    pub fn new(plan: &'a Plan, context: &'a Context, replayed: Option<&Replayed>, ledger: &mut Ledger) -> Result<Self> {
+        let ((fields, features), replay_assumes) = match replayed {
             None => (plan.examine(context, ledger)?, Vec::new()),
-            Some(replay) => {
+            Some(replayed) => {
+                replayed.notes.iter().for_each(|note| ledger.note(NoteKind::LeftOut, note.clone()));
                 let fields = plan.examine_fields(context)?;
-                replay.explain_doubts(&purges(&fields).into_iter().map(|purge| purge.table).collect::<Vec<_>>())?;
-                replay.date_failures()?;
-                (context.progress)("checking every feature");
-                if !replay.found.left_out.is_empty() {
-                    ledger.note(
-                        NoteKind::LeftOut,
-                        format!(
-                            "The command ran without {}, which replay leaves out of its copies to save time.",
-                            text::list(&replay.found.left_out, 8)
-                        ),
-                    );
-                }
-                let (features, assumes) = (
-                    plan.examine_replayed(context, &replay.found, &fields, ledger)?,
-                    replay_assumptions(&replay.found, &fields),
-                );
+                let features = plan.examine_replayed(context, replayed, &fields, ledger)?;
+                let assumes = replay_assumptions(replayed, &fields);
                 ((fields, features), assumes)
             }
         };
@@ -102,7 +92,7 @@ impl<'a> Assessed<'a> {
             selections: &selections(dataset, self.user_split.as_ref(), context)?,
             climb,
             split: self.split.as_ref(),
-            hindsight: replayed.map(|replayed| replayed.hindsight).unwrap_or_default(),
+            hindsight: replayed.map(|replayed| &replayed.hindsight),
         }))
     }
 }

@@ -16,11 +16,10 @@ use crate::evaluate::{
     Columns, DriftInputs, Pricing, Rebuilder, Validation, editions, first_held_out, latest_cycle, measure_drift,
     measure_treatment,
 };
-use crate::examine::{Context, Plan};
+use crate::examine::{Context, Plan, tables_that_look_purged};
 use crate::limits;
-use crate::replay::{GivenTable, Replay, ReplayOptions};
-use crate::report::{ReplayRuns, Report};
-use crate::stats::rate;
+use crate::replay::{GivenTable, Replay, ReplayOptions, Replayed};
+use crate::report::Report;
 use crate::values::{Values, pick, text};
 
 const DEFAULT_OFFSETS: [i32; 7] = [0, 15, 30, 45, 60, 90, 120];
@@ -81,16 +80,15 @@ pub fn audit_config(config: &Config, options: &AuditOptions, progress: Progress)
 }
 
 fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Result<Report> {
-    let offsets = offsets(&options.offsets)?;
+    let (offsets, earlier) = (offsets(&options.offsets)?, options.gate.earlier_faults()?);
     let (dataset, runner) = load_dataset(config, &options.replay, progress)?;
     let (cohort, mut ledger) = (&dataset.cohort, dataset.exports.ledger.clone());
-    let training = dataset.training.as_ref().filter(|_| runner.is_some());
-    let table = training.map(|training| GivenTable::new(config, &dataset, training, false)).transpose()?;
-    let mut replay =
-        runner.zip(table.as_ref()).map(|(runner, table)| Replay::prove(runner, table, false)).transpose()?;
-    replay.iter_mut().try_for_each(Replay::explain_failures)?;
-    let plan =
-        Plan::new(config, &dataset, options.gate.model, replay.as_ref().map(|replay| &replay.found), &mut ledger)?;
+    let prove = |(runner, training)| {
+        let table = GivenTable::new(config, &dataset, training)?;
+        Replay::new(runner, &table)?.prove(&tables_that_look_purged(&dataset))
+    };
+    let replayed = runner.zip(dataset.training.as_ref()).map(prove).transpose()?;
+    let plan = Plan::new(config, &dataset, options.gate.model, replayed.as_ref(), &mut ledger)?;
     let columns = Columns { config, dataset: &dataset, plan: &plan };
     let baseline = config.settings.model.as_ref().and_then(|model| model.baseline.as_ref());
     let baseline =
@@ -99,8 +97,8 @@ fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Res
 
     progress("checking every field and feature");
     let context = Context { redaction: options.gate.redaction(), progress, ..plan.context() };
-    let assessed = Assessed::new(&plan, &context, replay.as_mut(), &mut ledger)?;
-    let (Assessed { fields, features, .. }, replayed) = (&assessed, replay.map(|replay| replay.found));
+    let assessed = Assessed::new(&plan, &context, replayed.as_ref(), &mut ledger)?;
+    let Assessed { fields, features, .. } = &assessed;
     let [mut field_items, mut feature_items] = [fields, features].map(|subjects| conclude::items(subjects, &context));
 
     progress("fitting models");
@@ -126,7 +124,7 @@ fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Res
     });
     let drift = drift.transpose()?;
     for (item, feature) in feature_items.iter_mut().zip(features) {
-        let honest = feature.subject.replay.as_ref().and_then(|replay| replay.honest.as_ref());
+        let honest = feature.subject.replay().and_then(|replay| replay.honest.as_ref());
         item.auc_at_cutoff =
             item.auc_at_cutoff.or(honest.map(|values| validation.encode(values).auc(validation.split).value));
     }
@@ -174,14 +172,14 @@ fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Res
         drift,
         split: assessed.split.clone(),
         drift_causes: drift_causes.unwrap_or_default(),
-        replay: replayed.map(|replayed| ReplayRuns { runs: replayed.runs, rows_covered: rate(replayed.is_tried) }),
+        replay: replayed.as_ref().map(Replayed::extent),
         baselines: validation.baselines(&comparison, baseline),
         treatment: treated
             .map(|(column, treated)| measure_treatment(column, &comparison.honest.scores, &treated, validation.split)),
-        ..conclusion.report(&options.gate)?
+        ..conclusion.report(&options.gate, earlier.as_deref())?
     };
     report.gate.assumes.extend(assessed.replay_assumes.iter().cloned());
-    provenance::add(&mut report, config, &options.replay.command);
+    provenance::add(&mut report, config, replayed.as_ref().map(|replayed| (&options.replay, replayed)));
     conclude::keep_record(&mut report, &options.gate, &config.inputs(), config.folder())?;
     Ok(report)
 }

@@ -10,7 +10,9 @@ use crate::checks::{Assessment, Flag, Policy, Survival, report_item, summary};
 use crate::error::{Error, Result};
 use crate::evaluate::{Comparison, Ranking, Validation};
 use crate::examine::Context;
-use crate::report::{Aucs, Headline, Item, Money, Redaction, Report, SCHEMA, Verdict, redact_message, redact_note};
+use crate::report::{
+    Aucs, Fault, Headline, Item, Money, Redaction, Report, SCHEMA, Verdict, redact_message, redact_note,
+};
 use crate::source::{Ledger, Note, NoteKind, output};
 use crate::stats::{Estimate, rate};
 use crate::values::{Kind, names, pick, text, today};
@@ -49,13 +51,13 @@ pub struct Conclusion<'a> {
 
 impl Conclusion<'_> {
     /// The report, less the parts that only an audit has.
-    pub fn report(mut self, options: &GateOptions) -> Result<Report> {
+    pub fn report(mut self, options: &GateOptions, earlier: Option<&[Fault]>) -> Result<Report> {
         let has_exports = self.fields.is_some();
-        let policy = Policy { fail_on: options.fail_on, context: self.context, today: today() };
+        let policy = Policy { fail_on: options.fail_on, context: self.context, today: today(), earlier };
         let sets = [Some(&mut self.features), self.fields.as_mut()].into_iter().flatten();
         let mut examined: Vec<(&Assessment, &mut Item)> =
             sets.flat_map(|(subjects, items)| subjects.iter().zip(items)).collect();
-        let (gate, findings) = policy.apply(&mut examined, &self.general)?;
+        let (gate, findings, since) = policy.apply(&mut examined, &self.general)?;
         // A field comes last, and stands for the features that share its levels.
         let mut noted = HashSet::new();
         for subject in examined.iter().rev().map(|(assessed, _)| &assessed.subject) {
@@ -104,6 +106,7 @@ impl Conclusion<'_> {
             churn_rate: rate(population.churned.iter().copied()),
             editions: Vec::new(),
             replay: None,
+            since,
             split: None,
             auc: Aucs {
                 as_given: given.value,

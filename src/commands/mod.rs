@@ -4,12 +4,14 @@ mod assessed;
 mod audit;
 mod build;
 mod conclude;
+mod definitions;
 mod mend;
 mod options;
 mod provenance;
 mod record;
 mod rewind;
 mod scan;
+mod since;
 mod snapshot;
 mod uplift;
 

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::since::earlier_faults;
 use crate::config::Given;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::model::Learner;
 use crate::replay::ReplayOptions;
-use crate::report::{Redaction, Verdict, redact_error};
+use crate::report::{Fault, Redaction, Verdict, redact_error};
 use crate::source::Table;
 
 /// The gate, the model and the record.
@@ -24,6 +25,9 @@ pub struct GateOptions {
     /// The column that says which rows are for training and which for testing
     #[arg(long, value_name = "COL")]
     pub split: Option<String>,
+    /// Fail only on what this earlier --json report did not have
+    #[arg(long, value_name = "REPORT.json")]
+    pub since: Option<PathBuf>,
     /// Append one dated line to this file, and show its earlier lines in the report
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
@@ -40,6 +44,10 @@ impl GateOptions {
         self.redact.then(|| Redaction { shown: self.show.clone() })
     }
 
+    pub(crate) fn earlier_faults(&self) -> Result<Option<Vec<Fault>>> {
+        self.since.as_deref().map(earlier_faults).transpose()
+    }
+
     /// An error as it may be shown.
     pub(crate) fn disclose(&self, error: Error) -> Error {
         if self.redact { redact_error(error) } else { error }
@@ -53,6 +61,7 @@ impl Default for GateOptions {
             model: Learner::default(),
             baseline: None,
             split: None,
+            since: None,
             record: None,
             redact: false,
             show: Vec::new(),

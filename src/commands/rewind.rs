@@ -6,7 +6,7 @@ use crate::cohort::{Case, Exports, Pending};
 use crate::config::{Config, Given};
 use crate::error::{Error, Result};
 use crate::history::Needs;
-use crate::rewind::{Gap, Plan, Rewinder, Unknowns};
+use crate::rewind::{Gap, Plan, Rewinder};
 use crate::source::output;
 use crate::values::{NONE, as_cutoff, names, text};
 
@@ -54,7 +54,7 @@ pub fn rewind(path: impl AsRef<Path>, options: &RewindOptions) -> Result<Rewound
             None => edition_case(&exports, options.edition.as_deref().unwrap_or_default())?,
         };
         let rewinder = Rewinder::new(&config, &exports)?;
-        let mut written = rewinder.write(&Plan::uniform(exports.accounts.len(), case, Unknowns::Blank), out)?;
+        let mut written = rewinder.write(&Plan::uniform(exports.accounts.len(), case), out)?;
         for file in config.undated_files()? {
             rewinder.copy_unless_written(&file, out, &mut written)?;
         }

@@ -122,14 +122,17 @@ fn judge(path: &Path, options: &ScanOptions, mut flat: Flat, rows: Rows) -> Resu
             unread_columns: &flat.unread,
             selections: &[],
             climb: None,
-            hindsight: Default::default(),
+            hindsight: None,
             split: split.as_ref(),
         }),
         money: Pricing { churned: &flat.churned, cycle: &cycle, settings: None, values: None }.price(&given, &honest),
         ledger,
     };
-    let mut report =
-        Report { split, baselines: validation.baselines(&comparison, baseline), ..conclusion.report(&options.gate)? };
+    let mut report = Report {
+        split,
+        baselines: validation.baselines(&comparison, baseline),
+        ..conclusion.report(&options.gate, options.gate.earlier_faults()?.as_deref())?
+    };
     conclude::keep_record(&mut report, &options.gate, &options.table.inputs(path), path.parent().unwrap_or(path))?;
     Ok(report)
 }

@@ -100,7 +100,7 @@ impl Config {
         Ok(())
     }
 
-    /// Replay permutes account ids to see that the command reads its copy, and other keys would not follow.
+    /// Replay finds each twin in the table by its account id.
     pub fn require_model_by_id(&self) -> Result<()> {
         if self.settings.model.as_ref().is_none_or(|model| model.via.is_none()) {
             return Ok(());
@@ -162,19 +162,41 @@ impl Config {
         Ok(files)
     }
 
-    /// Every file that a run reads.
-    pub fn inputs(&self) -> Vec<PathBuf> {
-        let settings = &self.settings;
-        let tables = settings.tables.values();
-        let files = (tables.clone().map(|table| &table.file))
+    /// The tables, their histories and the outcomes, as the config names them.
+    pub fn dated_files(&self) -> impl Iterator<Item = &String> {
+        let tables = self.settings.tables.values();
+        (tables.clone().map(|table| &table.file))
             .chain(tables.flat_map(|table| &table.history).map(|history| &history.file))
+            .chain(self.settings.outcomes.iter().filter_map(|outcomes| outcomes.file.as_ref()))
+    }
+
+    /// Every file or table that it names as an input.
+    fn described(&self) -> Vec<&String> {
+        let settings = &self.settings;
+        (self.dated_files())
             .chain(settings.editions.iter().filter_map(|editions| editions.file.as_ref()))
-            .chain(settings.outcomes.iter().filter_map(|outcomes| outcomes.file.as_ref()))
             .chain(settings.model.iter().filter_map(|model| model.file.as_ref()))
             .chain(&settings.aliases)
-            .chain(&settings.rules);
+            .chain(&settings.rules)
+            .collect()
+    }
+
+    /// Each file that `static` vouches for.
+    pub fn static_tables(&self) -> Result<Vec<Location>> {
+        let mut tables = Vec::new();
+        for name in self.settings.static_files.iter().flat_map(|names| &names.0) {
+            if !self.locate(name, &None).paths().first().is_some_and(|path| path.exists()) {
+                return Err(self.error("static", format!("there is no `{name}`"), "paths are relative to the config"));
+            }
+            tables.extend(self.locate(name, &None).files()?.iter().map(|file| self.locate(file, &None)));
+        }
+        Ok(tables)
+    }
+
+    /// Every file that a run reads.
+    pub fn inputs(&self) -> Vec<PathBuf> {
         let mut paths = Vec::from_iter(Some(self.path.clone()).filter(|path| path.exists()));
-        for path in files.flat_map(|file| self.locate(file, &None).paths()) {
+        for path in self.described().into_iter().flat_map(|file| self.locate(file, &None).paths()) {
             if !paths.contains(&path) {
                 paths.push(path);
             }

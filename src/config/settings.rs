@@ -23,6 +23,9 @@ pub struct Settings {
     pub aliases: Option<String>,
     /// The folder that `snapshot` writes to.
     pub snapshots: Option<String>,
+    /// Files that a pipeline reads, and that hold nothing from after any cutoff.
+    #[serde(rename = "static")]
+    pub static_files: Option<OneOrMany>,
     pub editions: Option<EditionSettings>,
     pub outcomes: Option<OutcomeSettings>,
     #[serde(default)]

@@ -44,7 +44,7 @@ impl Rebuilder {
         let (subject, cohort) = (&assessed.subject, &self.0.cohort);
         let source = subject.source.as_ref()?;
         let (mut values, mut hidden) = match offset {
-            0 => (source.values(&cohort.cases, When::CUTOFF, Join::HONEST), subject.proof.hidden.clone()),
+            0 => (source.values(&cohort.cases, When::CUTOFF, Join::HONEST), subject.past.hidden.clone()),
             _ => {
                 let known = Known::new(source, cohort, When::Offset(offset));
                 (known.values, known.hidden)
@@ -52,7 +52,7 @@ impl Rebuilder {
         };
         // A field with no history becomes known as its records fall quiet, which is no climb.
         if assessed.worst() != Some(Verdict::Leak) || !subject.is_late() {
-            hidden.iter_mut().zip(&subject.proof.hidden).for_each(|(hidden, at_cutoff)| *hidden |= at_cutoff);
+            hidden.iter_mut().zip(&subject.past.hidden).for_each(|(hidden, at_cutoff)| *hidden |= at_cutoff);
         }
         cohort.hide(&mut values, &hidden);
         hidden.contains(&false).then(|| self.0.for_model(values, &source.exports.zone))
@@ -63,7 +63,7 @@ impl Rebuilder {
         match assessed.survival(context) {
             Survival::AsGiven => Some(assessed.subject.given.clone()),
             Survival::Rebuilt => {
-                assessed.subject.replay.as_ref().map_or_else(|| self.at(assessed, 0), |replay| replay.honest.clone())
+                assessed.subject.replay().map_or_else(|| self.at(assessed, 0), |replay| replay.honest.clone())
             }
             Survival::LeftOut => None,
         }
@@ -112,7 +112,7 @@ pub fn measure_drift(
         let is_used = |index: &usize| {
             honest[*index].is_some()
                 || (offset > 0
-                    && (features[*index].subject.is_late() || features[*index].subject.proof.at_cutoff.is_some()))
+                    && (features[*index].subject.is_late() || features[*index].subject.past.at_cutoff.is_some()))
         };
         let used: Vec<&Encoded> =
             (0..features.len()).filter(is_used).filter_map(|index| encoded[index].as_ref()).collect();

@@ -15,7 +15,7 @@ pub fn first_held_out(study: &Study, dataset: &Dataset, features: &[Assessment],
     let first = study.first_held_out(&cutoffs)?;
     let begins_late = |feature: &&Subject| {
         feature.has_history()
-            && feature.proof.hidden.iter().position(|hidden| !hidden).is_some_and(|known| known >= first)
+            && feature.past.hidden.iter().position(|hidden| !hidden).is_some_and(|known| known >= first)
     };
     let Some(feature) = features.iter().map(|feature| &feature.subject).find(begins_late) else { return Some(first) };
     ledger.note(

@@ -7,7 +7,8 @@ use super::purge::find_purge;
 use super::rebuild::Rebuild;
 use super::renewal::{settle_built_in_rules, unruled_writes_predict};
 use super::rewrite::{ALSO_ALIKE, Rewrite};
-use super::subject::{Prediction, Proof, Subject, Support};
+use super::standing::{Lack, Method, Prediction, Standing, Status};
+use super::subject::{Past, Subject};
 use crate::cohort::{Case, Cohort};
 use crate::config::Aggregate;
 use crate::features::{Feature, Join, Measure, Recipe, When};
@@ -85,20 +86,23 @@ pub fn examine_exported<'a>(
         late.is_due_to_rows = rewrites.iter().any(is_among_them)
             && rewrites.iter().all(|rewrite| rewrite.predicts(Some(later_rows), context) == Prediction::Nothing);
     }
-    let on_site_rows = views.first().map_or(0, |view| on_site(&feature, &before, &view.0, cohort));
-    if let Some(measure) = in_many_rows.filter(|_| late.is_none() && rebuild.proof.support > Support::Unproved) {
+    if let Some((late, view)) = late.as_mut().zip(views.first()) {
+        late.on_site = on_site(&feature, &before, &view.0, cohort);
+    }
+    if let Some(measure) = in_many_rows.filter(|_| late.is_none() && rebuild.status.is_known_anywhere()) {
         let every_row = Feature::of(String::new(), Measure { aggregate: Aggregate::Count, ..measure.clone() });
-        let Proof { support, hidden, rests_on, .. } = Rebuild::new(&every_row, When::CUTOFF, cohort).proof;
-        rebuild.proof = Proof { support, hidden, rests_on, ..rebuild.proof };
+        let Rebuild { status, past, .. } = Rebuild::new(&every_row, When::CUTOFF, cohort);
+        (rebuild.status, rebuild.past.hidden, rebuild.past.rests_on) = (status, past.hidden, past.rests_on);
     }
     let accused = feature.rule.as_ref().is_some_and(|rule| rule.accuses() && !rule.built_in);
-    if late.is_some() || (accused && rebuild.proof.support > Support::Unproved) {
-        rebuild.mark_late(&feature, cohort, context);
+    if late.is_some() || (accused && rebuild.status.is_known_anywhere()) {
+        rebuild.fall_to(late.map_or(Status::Unproved(Lack::Evidence), Status::Late), &feature, cohort, context);
     }
     let table = feature.recipe.measures()[0].table;
 
     let is_rows = is_field && feature.recipe.measures()[0].column.is_none();
-    let purge = is_rows.then(|| find_purge(table, &read(Join::HONEST).cells, context)).flatten();
+    let purge =
+        is_rows.then(|| find_purge(table, &read(Join::HONEST).cells, context.population, context.alpha)).flatten();
     let renewal_writes_predict = is_field && unruled_writes_predict(&feature, cohort, context);
     let kind = exported.kind.name();
     let flat = Subject::flat(
@@ -112,11 +116,8 @@ pub fn examine_exported<'a>(
         among: if is_field { Judged::Fields } else { Judged::Features },
         rule: feature.rule.clone(),
         is_supplied: false,
-        proof: rebuild.proof,
-        late,
-        on_site_rows,
-        renewal_writes_predict,
-        purge,
+        standing: Standing { status: rebuild.status, method: Method::Timestamps },
+        past: Past { renewal_writes_predict, purge, ..rebuild.past },
         source: Some(feature),
         ..flat
     }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::rewrite::strata_of;
-use super::subject::Mismatch;
+use super::standing::Lack;
 use crate::cohort::Cohort;
 
 use crate::stats::bins;
@@ -14,17 +14,13 @@ use crate::values::{Cell, Values, Zone, pick, rows_where, text};
 const BY_CHANCE: f64 = 0.01;
 
 /// The few rows that match nothing, if being one of them is related to the outcome among rows with a like source value.
-pub fn telltale_strays(strays: &[u32], source: &Values, context: &Context) -> Option<Mismatch> {
+pub fn telltale_strays(strays: &[u32], source: &Values, context: &Context) -> Option<Lack> {
     strays.first()?;
     let mut is_stray = vec![0; source.cells.len()];
     strays.iter().for_each(|&row| is_stray[row as usize] = 1);
     let groups = compare(context.population, &is_stray, Some(&strata_of(source, bins::MOST, context)));
     let strays = groups.get(1).filter(|strays| strays.p_value() < BY_CHANCE)?;
-    Some(Mismatch::Strays {
-        rows: strays.rows,
-        churn_rate: strays.rate(),
-        is_certain: strays.p_value() < context.alpha,
-    })
+    Some(Lack::Strays { rows: strays.rows, churn_rate: strays.rate(), is_certain: strays.p_value() < context.alpha })
 }
 
 /// Whether a mapping has added to what its source says of the outcome. `given` has the study's rows, and `source` all.
@@ -34,7 +30,7 @@ pub fn outscores_source(
     cohort: &Cohort,
     zone: &Zone,
     context: &Context,
-) -> Option<Mismatch> {
+) -> Option<Lack> {
     let (studied, source) = (cohort.pick(&context.study.rows), source.pick(&context.study.rows));
     let own = context.auc_of(given);
     let as_seen = context.auc_of(&studied.relative(source.clone(), zone));
@@ -42,7 +38,7 @@ pub fn outscores_source(
     // Keeping a date as it is, or scaling within each period, can help a model without a look at the outcomes.
     own.clear_gain_over(&context.auc_of(&source))?;
     own.clear_gain_over(&context.auc_of(&ranked_within_periods(source, &studied)))?;
-    Some(Mismatch::Outscores { given: own.value, source: as_seen.value })
+    Some(Lack::Outscores { given: own.value, source: as_seen.value })
 }
 
 fn ranked_within_periods(mut values: Values, cohort: &Cohort) -> Values {

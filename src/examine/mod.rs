@@ -16,8 +16,8 @@ mod renewal;
 mod replayed;
 mod rewrite;
 mod selection;
-
 mod split;
+mod standing;
 mod subject;
 mod supported;
 mod ties;
@@ -29,11 +29,13 @@ pub use contrast::Combination;
 pub use flat::{Flat, FlatOptions};
 
 pub use pairs::{Pair, telling_pairs};
-pub use plan::{Plan, purges};
+pub use plan::Plan;
 pub use profile::{Cut, Slice};
+pub use purge::tables_that_look_purged;
 pub use replayed::replay_assumptions;
 pub use selection::{Choice, Selection, selections};
 pub use split::{Side, Timing, UserSplit, examine_split, has_oversampled_training_rows};
-pub use subject::{ByReplay, LateRows, Mismatch, Prediction, Subject, Support, describe_assumptions};
+pub use standing::{ByReplay, Lack, LateRows, Method, Prediction, Status};
+pub use subject::{Subject, describe_assumptions};
 pub use supported::{NEAR_PERFECT, strongest_distinct};
 pub use ties::{Spike, Ties};

@@ -8,7 +8,8 @@ use super::context::{Context, study_rows};
 use super::exported::{ExaminedAs, LaterRows, examine_exported};
 use super::replayed::examine_replayed;
 use super::split::UserSplit;
-use super::subject::{Prediction, Purge, Subject};
+use super::standing::{Prediction, Status};
+use super::subject::{Purge, Subject};
 use super::supported::Supported;
 use super::trained::{Examiner, TrainingColumn};
 use crate::cohort::{Dataset, require_two_classes};
@@ -16,7 +17,7 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::features::{self, Feature};
 use crate::model::{Learner, Split, Study};
-use crate::replay::{Doubt, Replayed, ReplayedColumn};
+use crate::replay::{Doubt, Replayed};
 use crate::report::{Judged, Outcome};
 use crate::source::{Ledger, NoteKind};
 use crate::values::{NONE, Values, in_order, map_all, names, text};
@@ -52,13 +53,10 @@ impl<'a> Plan<'a> {
 
         let columns = dataset.training.as_ref().map_or(features.len(), |training| training.table.columns.len());
         let most = study_rows(fields.len() + columns, learner);
+        let only_tried = replayed.filter(|replayed| studies_tried_rows(replayed));
+        let most = if only_tried.is_some() { usize::MAX } else { most };
         let mut study = Study::sample(cohort.population(), most, |row| cohort.accounts[row].into());
-        // A failing column has an honest value only in the rows that were tried.
-        if let Some(replayed) =
-            replayed.filter(|replayed| replayed.columns.iter().any(ReplayedColumn::is_mended_by_replay))
-        {
-            study.retain(|row| replayed.is_tried[row]);
-        }
+        only_tried.iter().for_each(|replayed| study.retain(|row| replayed.is_tried[row]));
         let declared = if config.settings.features.is_empty() { &[][..] } else { &features };
         let supported =
             Supported::new([declared, &features::ordinary(exports, dataset.is_by_edition())].concat(), cohort);
@@ -181,11 +179,13 @@ impl<'a> Plan<'a> {
         ledger: &mut Ledger,
     ) -> Result<Vec<Subject<'s>>> {
         let Some((examiner, columns)) = self.training_columns(context, ledger)? else { return Ok(Vec::new()) };
-        let each = columns.par_iter().zip(&replayed.columns);
+        let (each, only_tried) = (columns.par_iter().zip(&replayed.columns), studies_tried_rows(replayed));
         let mut subjects: Vec<Subject> =
-            each.map(|(column, found)| examine_replayed(column, found, fields, &examiner)).collect();
-        let is_stray =
-            |index: &usize| replayed.columns[*index].doubt == Some(Doubt::DoesNotFollow) && !subjects[*index].is_late();
+            each.map(|(column, found)| examine_replayed(column, found, only_tried, fields, &examiner)).collect();
+        let is_stray = |index: &usize| {
+            matches!(replayed.columns[*index].doubt, Some(Doubt::Varies | Doubt::Outside))
+                && !subjects[*index].is_late()
+        };
         let (places, strays): (Vec<usize>, Vec<TrainingColumn>) =
             columns.into_iter().enumerate().filter(|(index, _)| is_stray(index)).unzip();
         for (place, traced) in places.into_iter().zip(examiner.examine_all(&strays, || self.candidates())?) {
@@ -251,25 +251,34 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// A failing column has an honest value only in the rows that replay tried, so models see those if they are enough.
+fn studies_tried_rows(replayed: &Replayed) -> bool {
+    const ENOUGH_ROWS: usize = 5000;
+    let tried = replayed.is_tried.iter().filter(|&&is_tried| is_tried).count();
+    tried >= ENOUGH_ROWS.min(replayed.is_tried.len() / 2)
+        && replayed.columns.iter().any(|column| column.rebuilt().is_some())
+}
+
 /// A column is shown under its table's rows only if they are a leak. Each table's rows come just before its columns.
 fn keep_only_leaking_causes(fields: &mut [Subject]) {
     let mut rows_leak = false;
     for field in fields {
         if field.is_rows() {
-            rows_leak =
-                field.on_site_rows > 0 || field.late.as_ref().is_some_and(|late| late.predicts != Prediction::Nothing);
+            rows_leak = field.late().is_some_and(|late| !late.is_harmless());
         }
-        if let Some(late) = field.late.as_mut().filter(|late| late.is_due_to_rows) {
+        if let Status::Late(late) = &mut field.standing.status
+            && late.is_due_to_rows
+        {
             late.is_due_to_rows = rows_leak;
             if rows_leak {
-                (late.predicts, field.on_site_rows) = (Prediction::Nothing, 0);
+                (late.predicts, late.on_site) = (Prediction::Nothing, 0);
             }
         }
     }
 }
 
-pub fn purges(fields: &[Subject]) -> Vec<Purge> {
-    fields.iter().filter_map(|field| field.purge.clone()).collect()
+fn purges(fields: &[Subject]) -> Vec<Purge> {
+    fields.iter().filter_map(|field| field.past.purge.clone()).collect()
 }
 
 /// Where rows were purged, everything read from that table is blank or zero for those accounts, and leaks that.
@@ -278,6 +287,6 @@ fn mark_purged(subjects: &mut [Subject], purges: &[Purge]) {
         let reads = |purge: &&Purge| {
             subject.source.iter().flat_map(|s| s.recipe.measures()).any(|m| m.table.name == purge.table)
         };
-        subject.purge = purges.iter().find(reads).cloned();
+        subject.past.purge = purges.iter().find(reads).cloned();
     }
 }

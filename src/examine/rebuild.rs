@@ -2,7 +2,8 @@
 
 use super::context::Context;
 use super::rewrite::strata_of;
-use super::subject::{Proof, Support};
+use super::standing::{Lack, Status};
+use super::subject::Past;
 use super::timing::timing;
 use crate::cohort::Cohort;
 use crate::features::{Feature, Join, Known, When};
@@ -18,35 +19,33 @@ const SIGNAL_GROUPS: usize = 12;
 pub struct Rebuild {
     /// With gaps in history filled by assuming that nothing was written.
     pub presumed: Values,
-    pub proof: Proof,
+    pub status: Status,
+    pub past: Past,
 }
 
 impl Rebuild {
     pub fn new(feature: &Feature, when: When, cohort: &Cohort) -> Self {
         let Known { values, hidden, unknown_rows, rests_on } = Known::new(feature, cohort, when);
-        let support = match (hidden.contains(&true), hidden.contains(&false)) {
-            (false, _) if rests_on.contains(Assumption::Rule) => Support::Vouched,
-            (false, _) => Support::Proved,
-            (true, true) => Support::Partial,
-            (true, false) => Support::Unproved,
+        let status = match (hidden.contains(&true), hidden.contains(&false)) {
+            (false, _) if rests_on.contains(Assumption::Rule) => Status::Vouched,
+            (false, _) => Status::Proved,
+            (true, true) => Status::Unproved(Lack::SomeCutoffs),
+            (true, false) => Status::Unproved(Lack::Evidence),
         };
-        let is_whole = unknown_rows == 0 && support > Support::Partial;
+        let is_whole = unknown_rows == 0 && status.is_known();
         let presumed = if is_whole { values } else { feature.values(&cohort.cases, when, Join::PRESUMED) };
-        Self {
-            presumed,
-            proof: Proof { support, hidden, rests_on, timing: timing(feature, cohort), ..Proof::default() },
-        }
+        Self { presumed, status, past: Past { hidden, rests_on, timing: timing(feature, cohort), ..Past::default() } }
     }
 
-    /// Records that the given values are later ones, and whether the earlier ones are worth having.
-    pub fn mark_late(&mut self, feature: &Feature, cohort: &Cohort, context: &Context) {
+    /// Records that the given values are not these, and whether these are worth having.
+    pub fn fall_to(&mut self, status: Status, feature: &Feature, cohort: &Cohort, context: &Context) {
         let rows = &context.study.rows;
         let studied = cohort.pick(rows).relative(self.presumed.pick(rows), &feature.exports.zone);
-        self.proof.at_cutoff = self.presumed.varies().then(|| context.auc_of(&studied).estimate());
+        self.past.at_cutoff = self.presumed.varies().then(|| context.auc_of(&studied).estimate());
         let mut known = cohort.relative(self.presumed.clone(), &feature.exports.zone);
-        cohort.hide(&mut known, &self.proof.hidden);
-        self.proof.has_signal_at_cutoff = has_signal(&known, context);
-        self.proof.support = Support::Unproved;
+        cohort.hide(&mut known, &self.past.hidden);
+        self.past.has_signal_at_cutoff = has_signal(&known, context);
+        self.status = status;
     }
 }
 

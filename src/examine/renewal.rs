@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::rewrite::Rewrite;
-use super::subject::Prediction;
+use super::standing::Prediction;
 use crate::cohort::{Case, Cohort};
 use crate::features::{Feature, Join, When};
 

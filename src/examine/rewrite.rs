@@ -1,7 +1,7 @@
 //! Rows that hold a later value: how late they are, and whether that predicts the outcome.
 
 use super::context::Context;
-use super::subject::{LateRows, Prediction};
+use super::standing::{LateRows, Prediction};
 use crate::cohort::{Accounts, Case, Cohort};
 use crate::features::{Feature, SourceWrite};
 use crate::report::{Evidence, Example};
@@ -84,10 +84,8 @@ impl Rewrite<'_> {
     pub fn late_rows(&self, feature: &Feature, cohort: &Cohort, predicts: Prediction) -> Option<LateRows> {
         let evidence = self.evidence(feature, cohort)?;
         Some(LateRows {
-            evidence,
-            predicts,
             between_snapshots: self.between_snapshots(feature, cohort),
-            is_due_to_rows: false,
+            ..LateRows::new(evidence, predicts)
         })
     }
 
@@ -157,12 +155,12 @@ impl Rewrite<'_> {
         }
     }
 
-    /// The same where no write is known, among the rows whose `replayed` cell is.
-    pub fn replayed_evidence(&self, cohort: &Cohort, accounts: &Accounts, replayed: &[Cell]) -> Evidence {
-        let tried = rows_where(cohort.len(), |row| self.late[row] || !replayed[row].is_unknown());
+    /// The same where no write is known, among the rows that were tried.
+    pub fn replayed_evidence(&self, cohort: &Cohort, accounts: &Accounts) -> Evidence {
+        let tried = rows_where(cohort.len(), |row| self.late[row] || !self.before.cells[row].is_unknown());
         let (mut late, rest): (Vec<u32>, Vec<u32>) = tried.iter().partition(|&&row| self.late[row as usize]);
         late.sort_by_key(|&row| std::cmp::Reverse(cohort.period_of[row as usize]));
-        let shows = |row: &usize| self.before.cells[*row] != self.after.cells[*row];
+        let shows = |row: &usize| !self.before.cells[*row].is_unknown();
         let of_outcome = |churned| {
             late.iter()
                 .map(|&row| row as usize)

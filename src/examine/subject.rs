@@ -4,30 +4,17 @@ use std::collections::BTreeSet;
 
 use super::context::Context;
 use super::profile::Profile;
+use super::standing::{ByReplay, Lack, LateRows, Method, Standing, Status};
 use crate::config::FieldRule;
 use crate::features::Feature;
 use crate::history::{Assumption, AssumptionSet};
-use crate::replay::{Doubt, Future, ReadsLookup};
-use crate::report::{Evidence, Judged, Matching, Timing};
+use crate::report::{Judged, Matching, Timing};
 use crate::stats::Estimate;
 use crate::values::Values;
 
-/// How far a subject is known to hold its value at the cutoff.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Support {
-    #[default]
-    Unproved,
-    /// In some editions.
-    Partial,
-    /// Everywhere, if a rule is right.
-    Vouched,
-    Proved,
-}
-
-/// What timestamps say of a subject.
+/// What the exports show of a subject's source, beside whether its values were known.
 #[derive(Clone, Default)]
-pub struct Proof {
-    pub support: Support,
+pub struct Past {
     /// For each period, whether its source cannot be rebuilt there. Empty with no source.
     pub hidden: Vec<bool>,
     /// What its source's values rest on elsewhere.
@@ -36,39 +23,11 @@ pub struct Proof {
     pub at_cutoff: Option<Estimate>,
     /// Some group of its source's values at the cutoff is related to the outcome.
     pub has_signal_at_cutoff: bool,
-
     pub timing: Option<Timing>,
-    pub matching: Option<(Matching, [Option<i32>; 2])>,
-}
-
-/// Whether some later values tell churners from renewers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Prediction {
-    Nothing,
-    Overall,
-    InPeriod(usize),
-}
-
-/// The rows that hold a value which was not there at the cutoff.
-#[derive(Clone)]
-pub struct LateRows {
-    pub evidence: Evidence,
-    pub predicts: Prediction,
-    /// Those whose change was first seen in the snapshot after the cutoff, and so may have come before it.
-    pub between_snapshots: usize,
-    /// Its later values say nothing beyond the existence of its table's later rows, which leaks.
-    pub is_due_to_rows: bool,
-}
-
-/// How a training column differs from its source.
-#[derive(Debug, Clone, Copy)]
-pub enum Mismatch {
-    /// It matches its declaration at no instant.
-    Whole { share_at_cutoff: f64 },
-    /// All but a few rows match, and being one of those few is related to the outcome.
-    Strays { rows: usize, churn_rate: f64, is_certain: bool },
-    /// It matches through a mapping, and has a clearly higher AUC than its source.
-    Outscores { given: f64, source: f64 },
+    /// No rule speaks of it, and its writes between the start of renewal and the cutoff predict the outcome.
+    pub renewal_writes_predict: bool,
+    /// A purge of a table that it reads.
+    pub purge: Option<Purge>,
 }
 
 /// Accounts with no rows in a table, whose outcomes set them apart.
@@ -98,16 +57,8 @@ pub struct Subject<'a> {
     /// Its values as given, for the study's rows, as a model sees them.
     pub given: Values,
     pub profile: Profile,
-    pub proof: Proof,
-    pub late: Option<LateRows>,
-    /// The rows whose value precedes the cutoff but belongs to the renewal.
-    pub on_site_rows: usize,
-    /// No rule speaks of it, and its writes between the start of renewal and the cutoff predict the outcome.
-    pub renewal_writes_predict: bool,
-    pub mismatch: Option<Mismatch>,
-    /// A purge of a table that it reads.
-    pub purge: Option<Purge>,
-    pub replay: Option<ByReplay>,
+    pub standing: Standing,
+    pub past: Past,
 }
 
 impl Subject<'_> {
@@ -125,14 +76,28 @@ impl Subject<'_> {
             rule,
             profile: Profile::new(name, values, &given, kind, context),
             given,
-            proof: Proof { support: if vouched { Support::Vouched } else { Support::Unproved }, ..Proof::default() },
-            late: None,
-            on_site_rows: 0,
-            renewal_writes_predict: false,
-            mismatch: None,
-            purge: None,
-            replay: None,
+            standing: Standing {
+                status: if vouched { Status::Vouched } else { Status::Unproved(Lack::Evidence) },
+                method: Method::Name,
+            },
+            past: Past::default(),
         }
+    }
+
+    pub fn status(&self) -> &Status {
+        &self.standing.status
+    }
+
+    pub fn late(&self) -> Option<&LateRows> {
+        if let Status::Late(late) = self.status() { Some(late) } else { None }
+    }
+
+    pub fn replay(&self) -> Option<&ByReplay> {
+        if let Method::Replay(replay) = &self.standing.method { Some(replay) } else { None }
+    }
+
+    pub fn matching(&self) -> Option<&Matching> {
+        if let Method::Tracing(matching, _) = &self.standing.method { Some(matching) } else { None }
     }
 
     /// Whether any field that it reads has a log, versions or snapshots.
@@ -147,13 +112,12 @@ impl Subject<'_> {
     /// rate of churn.
     pub fn may_carry_the_model(&self) -> bool {
         let is_vouched = self.rule.as_ref().is_some_and(FieldRule::vouches);
-        self.proof.support >= Support::Vouched
-            && (is_vouched || self.replay.as_ref().is_none_or(|replay| replay.reads_lookup.is_none()))
+        self.status().is_known() && (is_vouched || self.replay().is_none_or(|replay| replay.lookup.is_none()))
     }
 
     /// Whether its values were set against the exports' past, and not merely read from them.
     pub fn is_dated(&self) -> bool {
-        self.proof.support >= Support::Vouched && (self.proof.matching.is_some() || self.replay.is_some())
+        self.status().is_known() && matches!(self.standing.method, Method::Tracing(..) | Method::Replay(_))
     }
 
     /// Whether it is `table.*`: the existence of a table's rows.
@@ -163,12 +127,12 @@ impl Subject<'_> {
 
     /// Whether timestamps show that it holds later values.
     pub fn is_late(&self) -> bool {
-        self.late.is_some()
+        self.late().is_some()
     }
 
     /// The fields that it reads, as `table.column` or `table.*`.
     pub fn sources(&self) -> Vec<String> {
-        let replayed = self.replay.iter().flat_map(|replay| replay.reads()).cloned();
+        let replayed = self.replay().into_iter().flat_map(|replay| &replay.reads).cloned();
         self.source.iter().flat_map(Feature::sources).chain(replayed).collect()
     }
 
@@ -179,13 +143,14 @@ impl Subject<'_> {
 
     /// What to doubt, if it is proved and yet too good to be true.
     pub fn doubt(&self) -> Option<String> {
-        if self.replay.is_some() {
-            return (self.proof.support == Support::Proved)
+        if self.replay().is_some() {
+            return self
+                .status()
+                .is_proved()
                 .then(|| "Replay shows no later value in it, so doubt the exports' own timestamps.".into());
         }
         let weakest = self.assumptions().into_iter().next().unwrap_or("they are true".into());
-        (self.proof.support == Support::Proved)
-            .then(|| format!("Timestamps put it before the cutoff, so doubt that {weakest}."))
+        self.status().is_proved().then(|| format!("Timestamps put it before the cutoff, so doubt that {weakest}."))
     }
 
     /// The `table.*` that is the leak, if it is late only because those rows are.
@@ -196,36 +161,23 @@ impl Subject<'_> {
 
     /// Whether it is late only because its table's rows are.
     pub fn is_due_to_rows(&self) -> bool {
-        self.late.as_ref().is_some_and(|late| late.is_due_to_rows)
+        self.late().is_some_and(|late| late.is_due_to_rows)
     }
 
     /// Whether statistics may speak. Timestamps outrank them, for a value and for its harmless rewrites.
     pub fn is_open_to_doubt(&self) -> bool {
-        let is_harmless = |late: &LateRows| late.predicts == Prediction::Nothing && self.on_site_rows == 0;
-        let harmlessly_late = self.late.as_ref().is_some_and(is_harmless) && !self.proof.hidden.contains(&true);
-        self.proof.support != Support::Proved && !harmlessly_late && !self.is_due_to_rows()
+        let harmlessly_late = self.late().is_some_and(LateRows::is_harmless) && !self.past.hidden.contains(&true);
+        !self.status().is_proved() && !harmlessly_late && !self.is_due_to_rows()
     }
 }
 
 /// What the proofs of some subjects assume, the weakest first, each with the tables that it is assumed of.
 pub fn describe_assumptions<'s, 'a: 's>(subjects: impl IntoIterator<Item = &'s Subject<'a>> + Clone) -> Vec<String> {
     let describe = |assumption: Assumption| {
-        let resting = subjects.clone().into_iter().filter(|subject| subject.proof.rests_on.contains(assumption));
+        let resting = subjects.clone().into_iter().filter(|subject| subject.past.rests_on.contains(assumption));
         let measures = resting.flat_map(|subject| &subject.source).flat_map(|source| source.recipe.measures());
         let tables: BTreeSet<&str> = measures.map(|measure| measure.table.name.as_str()).collect();
         (!tables.is_empty()).then(|| assumption.describe(&Vec::from_iter(tables).join(", ")))
     };
     Assumption::SOUND.into_iter().filter_map(describe).collect()
-}
-
-/// What replay adds to a subject.
-#[derive(Clone)]
-pub struct ByReplay {
-    /// Its values at the cutoff for the study's rows, where replay gives them.
-    pub honest: Option<Values>,
-    pub future: Option<Future>,
-    pub doubt: Option<Doubt>,
-    pub pooled: f64,
-    pub reads_lookup: Option<ReadsLookup>,
-    pub rests_on: Vec<String>,
 }

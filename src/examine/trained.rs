@@ -9,7 +9,8 @@ use super::mismatch::{outscores_source, telltale_strays};
 use super::rebuild::Rebuild;
 use super::renewal::settle_built_in_rules;
 use super::rewrite::Rewrite;
-use super::subject::{Mismatch, Proof, Subject, Support};
+use super::standing::{Lack, LateRows, Method, Standing, Status};
+use super::subject::Subject;
 use crate::cancel::checkpoint;
 use crate::cohort::{Accounts, Cohort};
 use crate::error::Result;
@@ -115,35 +116,37 @@ impl<'a> Examiner<'a> {
         let seen = cohort.relative(column.values.clone(), self.zone);
         let mut subject = Subject::flat(&column.name, self.file, &seen, column.values.kind.name(), context);
         let Some((feature, dating)) = traced else { return subject };
-        let by_name = subject.proof.support;
         let mut rebuild = Rebuild::new(&feature, dating.honest, cohort);
+        let (is_exact, share_at_cutoff) = (dating.is_exact(), dating.matching.share_at_cutoff);
+        let mut method = Method::Tracing(dating.matching, dating.read_between);
         match dating.outcome {
             Agreement::Honest => {
-                subject.mismatch = telltale_strays(&dating.strays, &rebuild.presumed, context);
-                if subject.mismatch.is_none() && !dating.is_exact() && rebuild.proof.support > Support::Unproved {
-                    subject.mismatch = outscores_source(&subject.given, &rebuild.presumed, cohort, self.zone, context);
-                }
-                match subject.mismatch {
-                    Some(_) => rebuild.mark_late(&feature, cohort, context),
-                    None => rebuild.proof.support = rebuild.proof.support.max(by_name),
+                let may_outscore = !is_exact && rebuild.status.is_known_anywhere();
+                let outscores = || outscores_source(&subject.given, &rebuild.presumed, cohort, self.zone, context);
+                match telltale_strays(&dating.strays, &rebuild.presumed, context)
+                    .or_else(|| may_outscore.then(outscores)?)
+                {
+                    Some(lack) => rebuild.fall_to(Status::Unproved(lack), &feature, cohort, context),
+                    None if subject.status().is_vouched() && !rebuild.status.is_proved() => {
+                        rebuild.status = Status::Vouched
+                    }
+                    None => {}
                 }
             }
             Agreement::Late => {
                 let rewrite = Rewrite { before: &rebuild.presumed, after: &column.values, late: &dating.late };
-                subject.late = rewrite.late_rows(&feature, cohort, rewrite.predicts(None, context));
-                subject.on_site_rows = dating.on_site_rows;
-                rebuild.mark_late(&feature, cohort, context);
+                let late = rewrite.late_rows(&feature, cohort, rewrite.predicts(None, context));
+                let late = late.map(|late| Status::Late(LateRows { on_site: dating.on_site_rows, ..late }));
+                rebuild.fall_to(late.unwrap_or(Status::Unproved(Lack::Evidence)), &feature, cohort, context);
             }
             Agreement::Unmatched => {
                 // History that lacks some editions may lack the start of the others too, which is no fault of the column.
-                let share_at_cutoff = dating.matching.share_at_cutoff;
-                subject.mismatch =
-                    (rebuild.proof.support != Support::Partial).then_some(Mismatch::Whole { share_at_cutoff });
-                rebuild.proof.support = by_name;
+                let is_partial = rebuild.status.lack() == Some(Lack::SomeCutoffs);
+                method = if is_partial { Method::Name } else { Method::NoMatch { share_at_cutoff } };
+                rebuild.status = subject.status().clone();
             }
         }
-        let matching = (dating.outcome != Agreement::Unmatched).then_some((dating.matching, dating.read_between));
-        subject.proof = Proof { matching, ..rebuild.proof };
+        (subject.standing, subject.past) = (Standing { status: rebuild.status, method }, rebuild.past);
         let rules = [feature.rule.clone(), subject.rule.take()].into_iter().flatten();
         subject.rule = rules.max_by_key(|rule| (!rule.built_in, rule.accuses(), rule.written.is_some()));
         subject.source = Some(feature);

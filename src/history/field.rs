@@ -114,6 +114,11 @@ impl Field {
         self.rule.as_ref().is_some_and(|rule| rule.written == Some(Phase::AtItsTime))
     }
 
+    /// False for a column that no feature reads and no history speaks of, as its cells are not loaded.
+    pub fn has_values(&self) -> bool {
+        self.today.iter().any(|cell| !cell.is_blank())
+    }
+
     pub fn is_stamp(&self) -> bool {
         self.purpose == Purpose::Stamp
     }

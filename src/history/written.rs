@@ -48,8 +48,8 @@ pub struct WrittenHistory {
     pub timezone: Option<chrono_tz::Tz>,
     /// Only where a row of the file holds several entries.
     pub packing: Option<Packing>,
-    /// `id` holds another column of the table than its id.
-    pub is_by_name: bool,
+    /// The table's column that `id` holds, where that is not the table's own id.
+    pub by: Option<String>,
 }
 
 /// Columns of the table are given by their position in its header.
@@ -133,7 +133,7 @@ impl WrittenHistory {
             is_snapshots: history.settings.snapshots,
             timezone: history.settings.timezone,
             packing: history.packing.clone(),
-            is_by_name: history.settings.by.is_some(),
+            by: history.settings.by.clone(),
         }
     }
 }

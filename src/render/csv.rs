@@ -5,7 +5,7 @@ use crate::report::{Item, Judged, Report};
 use crate::source::guarded;
 use crate::values::text::printable;
 
-const HEADER: [&str; 14] = [
+const HEADER: [&str; 15] = [
     "name",
     "kind",
     "verdict",
@@ -20,6 +20,7 @@ const HEADER: [&str; 14] = [
     "source",
     "writer",
     "judged_in",
+    "declared_at",
 ];
 
 /// Cells by their column. Any other column is blank.
@@ -45,6 +46,7 @@ fn item_row(report: &Report, item: &Item, among: Judged) -> Row {
         ("auc_at_cutoff", figure(item.auc_at_cutoff)),
         ("importance", figure(item.importance)),
         ("source", item.source.clone().unwrap_or_else(|| item.reads.join(", "))),
+        ("declared_at", words::place(item).unwrap_or_default()),
         ("writer", words::ownership(report, item).unwrap_or_default()),
     ]
 }

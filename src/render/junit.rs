@@ -30,6 +30,10 @@ fn case(report: &Report, item: &Item) -> TestCase {
     }
     let mut case = TestCase::new(printable(&item.name), status);
     case.set_classname(format!("leakcheck.{}", report.gate.judged.noun()));
+    if let Some(at) = &item.declared_at {
+        case.extra.insert("file".into(), printable(&at.file).into());
+        case.extra.insert("line".into(), at.line.to_string().into());
+    }
     case
 }
 
@@ -39,6 +43,9 @@ pub fn junit(report: &Report) -> String {
     suite.add_property(("judged", printable(&words::subject(report)).as_str()));
     if let Some(notice) = words::redaction(report) {
         suite.add_property(("redacted", printable(&notice).as_str()));
+    }
+    if let Some(since) = words::since(report) {
+        suite.add_property(("since", printable(&since).as_str()));
     }
     suite.add_test_cases(report.judged().iter().map(|item| case(report, item)));
     for finding in words::gate_findings(report).filter(|finding| finding.subject.is_none()) {

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::words;
-use crate::report::{Report, Verdict};
+use crate::report::{Judged, Report, Verdict};
 use crate::values::text::{self, clip, printable};
 
 /// GitHub refuses comments over 65,536 characters.
@@ -42,6 +42,7 @@ pub fn markdown(report: &Report) -> String {
         String::new(),
         format!("{} {}", words::auc(report), plain(&words::money(report))),
     ];
+    lines.extend(words::since(report).map(|since| format!("\n{}", plain(&since))));
     let is_notable = |verdict| verdict < if report.fields.is_some() { Verdict::Clean } else { Verdict::Unverifiable };
     let mut items = words::by_severity(report.judged());
     items.retain(|item| is_notable(item.verdict));
@@ -51,8 +52,12 @@ pub fn markdown(report: &Report) -> String {
     }
     for item in items.iter().take(ITEMS_SHOWN) {
         let waiver = item.waived.as_ref().map(|reason| format!(" Waived: {}", plain(reason))).unwrap_or_default();
+        let place = words::place(item)
+            .filter(|_| report.gate.judged == Judged::Features)
+            .map(|place| format!(" See {}.", plain(&place)))
+            .unwrap_or_default();
         lines.push(format!(
-            "| {} | {} | {} | {:.2} | {}{waiver} |",
+            "| {} | {} | {} | {:.2} | {}{place}{waiver} |",
             name(&item.name),
             words::verdict(item),
             item.remedy.name(),
@@ -73,6 +78,9 @@ pub fn markdown(report: &Report) -> String {
     lines.extend(subjects.iter().map(|(rule, subjects)| format!("- `{rule}`: {}", subjects.join(", "))));
     let general = report.findings.iter().filter(|finding| finding.subject.is_none()).take(ITEMS_SHOWN);
     lines.extend(general.map(|finding| format!("- `{}`: {}", finding.rule, plain(&words::message(finding)))));
+    // An indented block is code whatever it holds.
+    let mend = report.replay.as_ref().and_then(|replay| replay.mend.as_ref());
+    lines.extend(mend.map(|mend| format!("\nTo mend the table:\n\n    {}", printable(mend))));
     if report.passed && !report.gate.assumes.is_empty() {
         lines.push(format!(
             "\nThe proof assumes that {}.",

@@ -1,6 +1,6 @@
 //! SARIF 2.1.0, as GitHub code scanning reads it.
 
-use std::path::{Component, Path};
+use std::path::{Component, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -12,12 +12,20 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// Results point at the pipeline, the config or the scanned table: exports are seldom in the repository.
+/// Results point at the pipeline, the config or the scanned table: exports are seldom in the repository. Code scanning
+/// reads a path from the repository's root.
 fn uri(path: &str) -> String {
-    let path = Path::new(path);
     let here = std::env::current_dir().unwrap_or_default();
-    let relative = path.strip_prefix(&here).unwrap_or(path);
-
+    let path = here.join(path).components().fold(PathBuf::new(), |mut path, step| {
+        if step == Component::ParentDir {
+            _ = path.pop()
+        } else {
+            path.push(step)
+        }
+        path
+    });
+    let root = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+    let relative = path.strip_prefix(root).unwrap_or(&path);
     let parts = relative.components().filter(|part| !matches!(part, Component::CurDir | Component::RootDir));
     let parts: Vec<String> =
         parts.map(|part| percent_encode(part.as_os_str().as_encoded_bytes(), RESERVED).to_string()).collect();

@@ -52,7 +52,7 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
         let rule =
             report.findings_of(item).find(|finding| finding.verdict.is_some()).map(|finding| finding.rule.clone());
         let unproved = (item.verdict == Verdict::Unverifiable && report.fields.is_some()).then(|| {
-            match (&item.source, report.replay) {
+            match (&item.source, &report.replay) {
                 (Some(_), _) => "not covered by history",
                 (None, Some(_)) => "not proved by replay",
                 (None, None) => "not traced to the exports",
@@ -123,12 +123,27 @@ fn findings(screen: &mut Screen, report: &Report, all: bool) {
     }
 }
 
+/// The line of each failing feature, and the command that mends the table.
+fn where_to_fix(screen: &mut Screen, report: &Report) {
+    let Some(replay) = &report.replay else { return };
+    let mut places: IndexMap<String, Vec<&str>> = IndexMap::new();
+    for item in report.features.iter().filter(|item| report.gate.failing.contains(&item.name)) {
+        words::place(item).into_iter().for_each(|place| places.entry(place).or_default().push(&item.name));
+    }
+    places.iter().for_each(|(place, names)| screen.line(format!("{place}: {}", names.join(", "))));
+    if let Some(mend) = &replay.mend {
+        // It is never wrapped, so that it can be copied.
+        screen.0.extend(["To mend the table: ", &printable(mend), "\n"]);
+    }
+}
+
 /// An audit or a scan. With `all`, nothing is cut to fit.
 pub fn terminal(report: &Report, all: bool) -> String {
     let mut screen = Screen::default();
     let most = |shown| if all { usize::MAX } else { shown };
     screen.line(format!("{}: {}", words::status(report), report.summary));
     screen.line(words::judged(report));
+    words::since(report).iter().for_each(|since| screen.line(since));
     screen.line(format!(
         "{} {}, {} {}.",
         words::auc(report),
@@ -180,6 +195,7 @@ pub fn terminal(report: &Report, all: bool) -> String {
     screen.line(format!("The {} {}.", words::audited_model(report), baselines.collect::<Vec<_>>().join("; ")));
     report.treatment.iter().for_each(|treatment| screen.line(words::treatment(treatment)));
     findings(&mut screen, report, all);
+    where_to_fix(&mut screen, report);
     if (report.passed || all) && !report.gate.assumes.is_empty() {
         screen.line(format!("The proof assumes that {}.", report.gate.assumes.join("; ")));
     }
@@ -193,6 +209,9 @@ pub fn terminal(report: &Report, all: bool) -> String {
         report.inputs.iter().flat_map(|input| input.left_out.iter().map(move |out| (input, out))).filter(|_| all)
     {
         screen.line(format!("{}: {} not used: {}.", input.file, text::counted(out.rows, "row"), out.reason));
+    }
+    for input in report.replay.iter().flat_map(|replay| &replay.inputs).filter(|_| all) {
+        screen.line(format!("In replay, {} was {}.", input.name, format!("{:?}", input.handling).to_lowercase()));
     }
     if left_out > 0 && !all {
         screen.line(format!("{} of the inputs took no part (--all says why).", text::counted(left_out, "row")));

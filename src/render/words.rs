@@ -182,10 +182,37 @@ pub fn subject(report: &Report) -> String {
 
 /// What the gate judged and, under replay, how thoroughly.
 pub fn judged(report: &Report) -> String {
-    let runs = report.replay.map(|replay| {
-        format!(" ({}, which tried {} of rows)", counted(replay.runs, "run"), percent(replay.rows_covered))
+    let runs = report.replay.as_ref().map(|replay| {
+        let hidden = (replay.smallest_leak > 0.0)
+            .then(|| format!("; a leak in under {} of accounts could hide", percent(replay.smallest_leak)));
+        format!(
+            " ({}, which tried {} of rows{})",
+            counted(replay.runs, "run"),
+            percent(replay.rows_covered),
+            hidden.unwrap_or_default()
+        )
     });
     format!("Judged: {}{}.", subject(report), runs.unwrap_or_default())
+}
+
+/// The line of the user's own that a feature comes from, as `file:line`.
+pub fn place(item: &Item) -> Option<String> {
+    item.declared_at.as_ref().map(|at| format!("{}:{}", file(&at.file), at.line))
+}
+
+/// What is new, fixed and unchanged since an earlier report.
+pub fn since(report: &Report) -> Option<String> {
+    let since = report.since.as_ref()?;
+    let parts =
+        [("new", &since.new), ("fixed", &since.fixed), ("unchanged", &since.unchanged)].map(|(what, faults)| {
+            let names = Vec::from_iter(faults.iter().map(|fault| &fault.name));
+            if names.is_empty() {
+                format!("nothing {what}")
+            } else {
+                format!("{} {what} ({})", count(names.len()), list(&names, 12))
+            }
+        });
+    Some(format!("Since the earlier report: {}.", parts.join("; ")))
 }
 
 /// That values were left out, and how to get them back.

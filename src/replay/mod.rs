@@ -1,35 +1,23 @@
-//! Runs the user's own pipeline on copies of the past, and sees which of its columns move.
+//! Runs the user's own pipeline on copies in which each account's past stands beside its present, and compares them.
 //!
-//! Accounts are independent channels: one run rewinds each to a cutoff of its own, or leaves it alone as a control.
+//! `plan` says what each copy holds, `execute` runs the pipeline on it, and `judge` reads the tables that come back.
 
-mod command;
-mod copies;
+mod diff;
+mod every_row;
+mod execute;
+mod explain;
 mod findings;
-mod inventory;
-mod lateness;
-mod lists;
-mod movement;
+mod given;
+mod judge;
+mod keyed;
 mod options;
-mod outcomes;
-mod pace;
-mod permuted;
-mod pooled;
-mod process;
-mod prove;
-mod rewound;
-mod rows;
-mod runner;
-mod schedule;
+mod plan;
+mod scale;
 mod session;
-mod shuffled;
-mod side_files;
-mod sources;
 mod table;
-mod workspace;
 
-pub use findings::{Doubt, Future, Hindsight, ReadsLookup, Replayed, ReplayedColumn};
-pub use options::{FunctionError, PipelineFunction, ReplayOptions, Tables};
-pub use runner::Runner;
+pub use execute::{Runner, split_assignments};
+pub use findings::{Doubt, Hindsight, Lookup, OTHER_ACCOUNTS, OUTCOMES, Replayed, ReplayedColumn};
+pub use options::{FunctionError, PipelineFunction, ReplayOptions, Sample, Tables};
 pub use session::Replay;
-pub use sources::OUTCOMES;
 pub use table::GivenTable;

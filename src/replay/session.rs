@@ -1,113 +1,175 @@
-//! A pipeline under replay: what has been found so far, and the making of one more run.
+//! The order of the runs, and what is tried when the pipeline refuses a copy.
 
 use rayon::prelude::*;
 
-use super::copies::{Copier, Variant};
-use super::findings::{Hindsight, Replayed, ReplayedColumn};
-use super::runner::Runner;
-use super::schedule::{Round, Schedule};
-use super::table::{GivenColumn, GivenTable, Output};
-use crate::cohort::Cohort;
-use crate::error::Result;
-use crate::rewind::SourceState;
-use crate::source::Location;
-use crate::stats::tails::FAMILY_ERROR;
-use crate::values::{Cell, rows_where};
+use super::execute::{Failure, Lookups, Runner};
+use super::findings::{Hindsight, Replayed};
+use super::judge::{BesideTwins, Laid, RowFaults, Trials, Wholes, judge_column, judge_rows, row_sources};
+use super::keyed::Keyed;
+use super::plan::{Experiment, Planner, Whole};
+use super::table::GivenTable;
+use crate::error::{Error, ErrorKind, Result};
+use crate::rewind::{Source, Twinner};
+use crate::values::pick;
 
-/// So few codes may keep their order by chance, and their order can carry next to nothing.
-const FEW_CODES: usize = 7;
+/// A run's result, or why it has none.
+pub(super) type Outcome<T> = Result<std::result::Result<T, Failure>>;
 
 pub struct Replay<'a> {
     pub(super) runner: Runner<'a>,
-    pub(super) copier: Copier<'a>,
-    pub(super) schedule: Schedule<'a>,
-    /// One row of each account, and the state of each source at those rows.
-    pub(super) sample: Round,
-    pub(super) sources: Vec<SourceState>,
-    /// The error allowed to one test of one column.
-    pub(super) alpha: f64,
-    /// For each column, whether some rows move for no reason.
-    pub(super) is_noisy: Vec<bool>,
-    /// For each column, whether it holds codes that change places when account ids do.
-    is_coded: Vec<bool>,
-    pub table: &'a GivenTable<'a>,
-    pub found: Replayed,
+    pub(super) table: &'a GivenTable<'a>,
+    pub(super) planner: Planner<'a>,
+    lookups: Lookups<'a>,
+    /// The pipeline refused the first copy with twins, so later ones have few.
+    pub(super) is_cautious: bool,
 }
 
 impl<'a> Replay<'a> {
-    pub(super) fn new(runner: Runner<'a>, table: &'a GivenTable<'a>) -> Result<Self> {
-        let (copier, columns) = (Copier::new(table.config, table.dataset, runner.workspace())?, table.columns.len());
-        let blank = |column: &GivenColumn| {
-            ReplayedColumn::untried(&column.name, column.typed(vec![Cell::UNKNOWN; table.cases.len()]))
+    pub fn new(runner: Runner<'a>, table: &'a GivenTable<'a>) -> Result<Self> {
+        let (config, dataset) = (table.config, table.dataset);
+        let (twinner, lookups) =
+            rayon::join(|| Twinner::new(config, dataset), || Lookups::read(runner.surroundings(), config));
+        let planner = Planner::new(twinner?, &table.given, &dataset.exports);
+        Ok(Self { runner, table, planner, lookups: lookups?, is_cautious: false })
+    }
+
+    /// Gives each column its result. `purged` are the tables from which lost accounts' rows may have been removed.
+    pub fn prove(&mut self, purged: &[usize]) -> Result<Replayed> {
+        let (given, mut notes) = (&self.table.given, Vec::new());
+        let (experiment, trials) = self.run_twins(purged)?;
+        let beside: Vec<BesideTwins> =
+            (0..given.scales.len()).into_par_iter().map(|column| BesideTwins::new(column, &trials, given)).collect();
+        let faults = judge_rows(&trials, given, |case| self.table.is_wanting(case));
+        let whole =
+            self.planner.whole(&experiment.copy, !self.is_cautious && beside.iter().all(BesideTwins::suits_a_sample));
+        let wholes = self.run_wholes(&whole, &mut notes)?;
+
+        let (shuffled, mut unshuffled) = (&self.lookups.names, self.lookups.opaque.clone());
+        unshuffled.extend(shuffled.iter().filter(|_| !wholes.shuffles_lookups).cloned());
+        let judge = |(column, twins): (usize, &BesideTwins)| {
+            let mut found =
+                judge_column(column, twins, wholes.judge(column, twins, given), [shuffled, &unshuffled], given);
+            found.rests_on =
+                self.names(twins.unknown_sources.iter().filter(|_| twins.rests_on_unknown && !twins.varies));
+            let purged = twins.purged_tables.iter().filter(|_| !twins.varies);
+            found.purged_tables = purged.map(|&table| self.table.dataset.exports.tables[table].name.clone()).collect();
+            found
         };
-        let found = Replayed {
-            columns: table.columns.iter().map(blank).collect(),
-            hindsight: Hindsight::default(),
+        let mut is_tried = vec![false; given.cases.len()];
+        beside.iter().flat_map(|twins| &twins.rewound).for_each(|&(row, _)| is_tried[row as usize] = true);
+        let tried = Vec::from_iter(given.cases.iter().zip(&is_tried).filter(|own| *own.1).map(|own| own.0.account));
+        let mut found = Replayed {
+            columns: beside.par_iter().enumerate().map(judge).collect(),
+            hindsight: self.hindsight(&faults, &trials),
+            accounts: tried.chunk_by(|a, b| a == b).count(),
+            is_tried: pick(&is_tried, &self.table.of_cohort_rows),
+            inputs: self.lookups.inputs(self.runner.surroundings(), self.table.config, wholes.shuffles_lookups),
+            scripts: self.runner.surroundings().scripts.clone(),
+            notes,
             runs: 0,
-            is_tried: vec![false; table.cases.len()],
-            other_files: copier.side_files.names.clone(),
-            left_out: runner
-                .workspace()
-                .iter()
-                .flat_map(|workspace| &workspace.inventory.left_out)
-                .map(|path| path.display().to_string())
-                .collect(),
         };
-        let schedule = Schedule::new(&table.cases, &table.dataset.exports);
-        let sample = schedule.sample(table.cases.len());
-        let sources = copier.rewinder.sources(&sample.cases.iter().flatten().copied().collect::<Vec<_>>())?;
-        let alpha = FAMILY_ERROR / (4 * columns) as f64;
-        Ok(Self {
-            runner,
-            copier,
-            sources,
-            alpha,
-            is_noisy: vec![false; columns],
-            is_coded: vec![false; columns],
-            schedule,
-            sample,
-            table,
-            found,
+        self.explain(&mut found, &faults)?;
+        found.columns.iter_mut().flat_map(|column| &mut column.future).for_each(|future| self.table.for_cohort(future));
+        Ok(Replayed { runs: self.runner.runs(), ..found })
+    }
+
+    pub(super) fn names<'s>(&self, sources: impl IntoIterator<Item = &'s Source>) -> Vec<String> {
+        sources.into_iter().map(|&source| self.planner.twinner.name(source)).collect()
+    }
+
+    fn hindsight(&self, faults: &RowFaults, trials: &Trials) -> Hindsight {
+        Hindsight {
+            vanished: faults.vanished.len(),
+            appeared: faults.appeared.len(),
+            chosen_by: Vec::new(),
+            on_unknown: faults.on_unknown.len(),
+            rests_on: self.names(&row_sources(trials, faults.lost_by_chance)),
+            is_sampled: faults.is_sampled,
+        }
+    }
+
+    pub(super) fn run(&self, experiment: &Experiment) -> Outcome<Keyed> {
+        let (exports, ids) = self.planner.twinner.copy(&experiment.copy, &|value| self.lookups.is_static(value))?;
+        let lookups = experiment.shuffles_lookups.then(|| self.lookups.shuffled()).transpose()?;
+        let is_retry = experiment.copy.is_cautious || self.is_cautious;
+        self.runner.run(experiment.about, (exports, lookups), is_retry, |location| self.table.read(location, &ids))
+    }
+
+    pub(super) fn run_trials(&self, experiment: &Experiment) -> Outcome<Trials> {
+        Ok(self.run(experiment)?.map(|table| Trials::new(&experiment.copy, &self.table.given, table)))
+    }
+
+    /// Nothing can be proved without this run, so its second failure is an error.
+    fn run_twins(&mut self, purged: &[usize]) -> Result<(Experiment, Trials)> {
+        loop {
+            let experiment = self.planner.twins(self.runner.options.accounts, purged, self.is_cautious);
+            match self.run_trials(&experiment)? {
+                Ok(trials) if !trials.ignores_the_copy(&self.table.given) => return Ok((experiment, trials)),
+                Ok(trials) if self.is_cautious || trials.table.written_rows == self.table.given.table.written_rows => {
+                    return Err(self.not_reading_the_copy());
+                }
+                Err(failure) if self.is_cautious || failure.has_hung => return Err(failure.error),
+                _ => self.is_cautious = true,
+            }
+        }
+    }
+
+    fn not_reading_the_copy(&self) -> Error {
+        let problem = "the pipeline is not reading the copy of the exports: its table did not follow accounts that were given other ids";
+        let fix = match self.runner.options.function {
+            None => {
+                "have it read the exports by relative paths, and not by absolute ones, from a database or from a cache"
+            }
+            Some(_) => "have it read the tables that it is passed, and give every table that it needs in `tables`",
+        };
+        Error::new("replay", problem, fix).of_kind(ErrorKind::Pipeline)
+    }
+
+    fn run_wholes(&self, whole: &Whole, notes: &mut Vec<String>) -> Result<Wholes> {
+        let run = |experiment: Experiment| -> Outcome<Laid> {
+            let unpaired =
+                || Failure::new(format!("its table had too few of its rows; the copy held {}", experiment.about), "");
+            Ok(self
+                .run(&experiment)?
+                .and_then(|table| Laid::new(&experiment.copy, &self.table.given, table).ok_or_else(unpaired)))
+        };
+        let renamed = |shuffles, is_cautious| run(self.planner.renamed(whole, shuffles, is_cautious));
+        let cut = |shuffles, is_cautious| run(self.planner.futures_cut(whole, shuffles, is_cautious));
+        let may_retry =
+            |outcome: &std::result::Result<Laid, Failure>| outcome.as_ref().is_err_and(|failure| !failure.has_hung);
+
+        let mut shuffles = !self.lookups.names.is_empty();
+        let (mut by_names, mut by_futures) = match self.has_jobs() {
+            true => {
+                let (by_names, by_futures) = rayon::join(|| renamed(shuffles, false), || cut(shuffles, false));
+                (by_names?, Some(by_futures?))
+            }
+            false => (renamed(shuffles, false)?, None),
+        };
+        // Both runs must have the same lookups, and it may be their shuffle that the pipeline refused.
+        if may_retry(&by_names) {
+            by_futures.take_if(|_| shuffles);
+            shuffles = false;
+            by_names = renamed(false, true)?;
+        }
+        let mut by_futures = by_futures.map_or_else(|| cut(shuffles, false), Ok)?;
+        if may_retry(&by_futures) {
+            by_futures = cut(shuffles, true)?;
+        }
+        let mut noted = |outcome: std::result::Result<Laid, Failure>| {
+            outcome
+                .map_err(|failure| notes.push(format!("A run that every proof needs, as {}.", failure.error.problem)))
+                .ok()
+        };
+        Ok(Wholes {
+            renamed: noted(by_names),
+            cut: noted(by_futures),
+            is_sample: whole.is_sample,
+            shuffles_lookups: shuffles,
         })
     }
 
-    pub(super) fn cohort(&self) -> &'a Cohort {
-        &self.table.dataset.cohort
-    }
-
-    /// Runs each variant, and hands its table to `see` with the variant's position.
-    pub(super) fn run(&mut self, variants: &[Variant], mut see: impl FnMut(usize, Output)) -> Result<()> {
-        let (copier, table, mut position) = (&self.copier, self.table, 0..);
-        let read = |variant: &Variant, location: &Location| {
-            let mut account_of = Vec::from_iter(0..variant.permutation.as_ref().map_or(0, |ids| ids.len() as u32));
-            account_of.sort_by_key(|&account| variant.permutation.as_ref().map(|ids| ids[account as usize]));
-            let mut output = table.read(location, |id| account_of.get(id as usize).copied().unwrap_or(id))?;
-            let mut untouched = rows_where(table.cases.len(), |row| variant.of(table.cases[row].account).is_none());
-            // Any row may move in a probe, and its new values would pass for codes that changed places.
-            let has_controls = !untouched.is_empty() && !variant.is_probe;
-            if !has_controls {
-                untouched = rows_where(table.cases.len(), |_| true);
-            }
-            output.columns.par_iter_mut().zip(&table.columns).zip(&mut self.is_coded).for_each(
-                |((cells, column), is_coded)| {
-                    let has_moved = untouched.iter().any(|&row| column.moved(row as usize, cells[row as usize]));
-                    // With no controls, many codes that only now change places may be ordered by their outcomes.
-                    let most_codes = if has_controls || *is_coded { usize::MAX } else { FEW_CODES };
-                    if let Some(renamed) = has_moved.then(|| column.renamed(cells, &untouched, most_codes)).flatten() {
-                        (*cells, *is_coded) = (renamed, *is_coded || variant.permutation.is_some());
-                    }
-                },
-            );
-            see(position.next().unwrap_or_default(), output);
-            Ok(())
-        };
-        self.runner.run_all(variants, copier, read)?;
-        self.found.runs = self.runner.pace.runs;
-        Ok(())
-    }
-
-    pub(super) fn run_one(&mut self, variant: Variant) -> Result<Output> {
-        let mut output = Output::default();
-        self.run(&[variant], |_, seen| output = seen).map(|()| output)
+    pub(super) fn has_jobs(&self) -> bool {
+        self.runner.options.jobs.is_some_and(|jobs| jobs.get() > 1)
     }
 }

@@ -9,7 +9,9 @@ use super::money::Money;
 use super::outcome::Outcome;
 use super::record::RecordEntry;
 use super::redaction::Redaction;
+use super::replay::ReplayRuns;
 use super::sanity::Sanity;
+use super::since::Since;
 use super::split::SplitReport;
 use crate::source::{Input, Note};
 use crate::stats::Estimate;
@@ -61,6 +63,9 @@ pub struct Report {
     /// How the pipeline was replayed. Absent unless a command was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayRuns>,
+    /// How its failures compare with an earlier report's. Absent unless one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
     /// The user's own split. Absent unless one was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<SplitReport>,
@@ -90,15 +95,6 @@ pub struct Report {
     pub notes: Vec<Note>,
     /// Earlier audits in the `--record` file, oldest first.
     pub record: Vec<RecordEntry>,
-}
-
-/// The extent of a replay.
-#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
-pub struct ReplayRuns {
-    /// How many times the command was run.
-    pub runs: usize,
-    /// The share of the rows that were tried at their own cutoff.
-    pub rows_covered: f64,
 }
 
 /// The three things that a gate can say.

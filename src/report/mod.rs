@@ -8,7 +8,9 @@ mod outcome;
 mod price;
 mod record;
 mod redaction;
+mod replay;
 mod sanity;
+mod since;
 mod split;
 mod uplift;
 
@@ -20,7 +22,9 @@ pub use outcome::*;
 pub(crate) use price::price;
 pub use record::*;
 pub use redaction::*;
+pub use replay::*;
 pub use sanity::*;
+pub use since::*;
 pub use split::*;
 pub use uplift::*;
 

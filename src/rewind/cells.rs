@@ -2,18 +2,19 @@
 
 use std::collections::HashMap;
 
-use rand::seq::SliceRandom;
-
 use super::columns::{Column, Part, TableFiles};
 use super::past::Presence;
-use super::plan::Unknowns;
+use super::plan::{Extent, Plan};
 use super::rows::{RowState, RowStates};
 use crate::cancel::checkpoint;
 use crate::error::Result;
 use crate::history::{Ending, Field, Trust};
 use crate::source::Edits;
-use crate::stats::{scramble, seeded};
+use crate::stats::scramble;
 use crate::values::{ALWAYS, Cell, Instant, NEVER, NONE, Spelling, boolean};
+
+/// An exchange in one source alone tries this many donors for one whose value differs.
+const MOST_DRAWS: u64 = 200;
 
 /// A source that could not be rebuilt.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,7 +38,7 @@ pub struct CellEditor<'a, 'f, 'e> {
 
 impl<'a> CellEditor<'a, '_, '_> {
     /// Gives the columns that have unknown cells.
-    pub fn rewind(&mut self, unknowns: Unknowns) -> Result<Vec<Gap>> {
+    pub fn rewind(&mut self, plan: &Plan) -> Result<Vec<Gap>> {
         let (files, mut gaps) = (self.files, Vec::new());
         for column in &files.columns {
             checkpoint()?;
@@ -48,7 +49,7 @@ impl<'a> CellEditor<'a, '_, '_> {
                 Part::Deleted => self.undelete(column)?,
                 Part::Stamp(times, field) => self.clamp(column, times, field)?,
                 Part::Key(field) => self.write_cells(column, field, self.likely_cells(column, field))?,
-                Part::Data(field) => gaps.extend(self.rebuild(column, field, unknowns)?),
+                Part::Data(field) => gaps.extend(self.rebuild(column, field, plan)?),
                 Part::Span => {}
             }
         }
@@ -147,14 +148,13 @@ impl<'a> CellEditor<'a, '_, '_> {
         if flipped.is_empty() {
             return Ok(());
         }
-        let (frame, slots) = self.files.texts.read(&[column.name])?;
-        let (texts, spelling) = (frame.text(slots[0]), self.files.texts.spelling(column.name)?);
+        let (texts, spelling) = (self.files.texts.column(column.name)?, self.files.texts.spelling(column.name)?);
         let holds_times = texts.texts.iter().skip(1).any(|text| boolean(text).is_none() && *text != spelling.blank);
         let is_own_history = !self.last_versions.is_empty();
         let is_alive = |row: &usize| {
             past.written.ending(*row) == Ending::Alive && !(is_own_history && boolean(texts.get(*row)) == Some(true))
         };
-        let alive = match (0..frame.rows()).find(is_alive).map(|row| texts.get(row)) {
+        let alive = match (0..texts.codes.len()).find(is_alive).map(|row| texts.get(row)) {
             Some(text) if !text.is_empty() => text,
             None if !holds_times => spelling.flag(false),
             _ => &spelling.blank,
@@ -192,12 +192,12 @@ impl<'a> CellEditor<'a, '_, '_> {
         self.write(column, stamps, |spelling, (write, cutoff)| spelling.stamp(write, cutoff))
     }
 
-    fn rebuild(&mut self, column: &'a Column, field: &Field, unknowns: Unknowns) -> Result<Option<Gap>> {
+    fn rebuild(&mut self, column: &'a Column, field: &Field, plan: &Plan) -> Result<Option<Gap>> {
         let past = self.files.past;
-        let (mut changed, mut unknown) = (Vec::new(), Vec::new());
+        let (mut changed, mut exchanged, mut unknown) = (Vec::new(), Vec::new(), 0);
         for (row, state) in self.rows.staying().filter(|(_, state)| state.presence != Presence::NotYet) {
             let (record, target, is_restored) = (state.record as usize, state.target, self.is_restored(row));
-            if !target.treats_unknowns_of(column.source) && !is_restored {
+            if !target.rewinds(column.source) && !target.exchanges(column.source) && !is_restored {
                 continue;
             }
             // No feature reads a row that had been deleted, so it never costs a column.
@@ -206,7 +206,9 @@ impl<'a> CellEditor<'a, '_, '_> {
                 _ => past.cell(field, record, &target.case, Trust::Known),
             };
             if cell.is_unknown() {
-                unknown.extend(self.place(row));
+                unknown += usize::from(self.place(row).is_some());
+                exchanged
+                    .extend(self.place(row).filter(|_| target.exchanges(column.source)).map(|place| (place, state)));
                 // A log that is incomplete may still show a change, and its later entries are gone from the copy.
                 let likely = past.likely_cell(field, record, &target.case);
                 let is_logged = likely != field.today[record] && target.rewinds(column.source);
@@ -215,31 +217,43 @@ impl<'a> CellEditor<'a, '_, '_> {
                 changed.push((row, cell));
             }
         }
-        if unknowns == Unknowns::Blank && !unknown.is_empty() {
+        if plan.blanks_unknowns && unknown > 0 {
             let spelling = self.files.texts.spelling(column.name)?;
             self.edits.column(column.name).set_all(&spelling.blank);
         } else {
             self.write_cells(column, field, changed)?;
         }
-        if let (Unknowns::Shuffle(seed), false) = (unknowns, unknown.is_empty()) {
-            self.shuffle(column, &unknown, seed)?;
+        if !exchanged.is_empty() {
+            self.exchange(column, field, &exchanged, plan.seed)?;
         }
-        Ok((!unknown.is_empty())
-            .then(|| Gap { source: format!("{}.{}", past.table.name, column.name), rows: unknown.len() }))
+        Ok((unknown > 0).then(|| Gap { source: format!("{}.{}", past.table.name, column.name), rows: unknown }))
     }
 
-    fn shuffle(&mut self, column: &Column, rows: &[usize], seed: u64) -> Result<()> {
-        let (frame, slots) = self.files.texts.read(&[column.name])?;
-        let texts = frame.text(slots[0]);
-        let mut codes = texts.codes.clone();
-        // Columns that were shuffled alike would keep their relation to each other.
-        let own_seed = [column.source.table, column.source.column.unwrap_or(0)]
-            .iter()
-            .fold(seed, |seed, &part| scramble(seed) ^ part as u64);
-        codes.shuffle(&mut seeded(own_seed));
-        let edits = self.edits.column(column.name);
-        for (&row, &code) in rows.iter().zip(codes.iter().cycle()) {
-            edits.set(row, if code == 0 { texts.blank.as_deref().unwrap_or_default() } else { texts.texts.get(code) });
+    fn exchange(&mut self, column: &Column, field: &Field, rows: &[(usize, &RowState)], seed: u64) -> Result<()> {
+        // Columns that drew the same donors would keep their relation to each other.
+        let parts = [column.source.table, column.source.column.unwrap_or(0)];
+        let seed = parts.iter().fold(seed, |seed, &part| scramble(seed) ^ part as u64);
+        let draw = |place: usize, state: &RowState, among: usize, differs: &dyn Fn(usize) -> bool| {
+            let donor = |turn: u64| scramble(scramble(scramble(seed) ^ place as u64) ^ turn) as usize % among;
+            let is_alone = state.target.extent != Extent::ExchangeUnknowns(None);
+            (0..MOST_DRAWS).map(donor).find(|&donor| !is_alone || differs(donor)).unwrap_or(donor(0))
+        };
+        if field.has_values() {
+            let cell = |&(place, state): &(usize, &RowState)| {
+                let differs = |donor: usize| field.today[donor] != field.today[state.record as usize];
+                (place, field.today[draw(place, state, field.today.len(), &differs)])
+            };
+            return self
+                .write(column, rows.iter().map(cell).collect(), |spelling, cell| spelling.cell(&field.kind, cell));
+        }
+        let (texts, edits) = (self.files.texts.column(column.name)?, self.edits.column(column.name));
+        for &(place, state) in rows {
+            let donor =
+                draw(place, state, texts.codes.len(), &|donor| texts.codes.get(donor) != texts.codes.get(place));
+            edits.set(
+                place,
+                if texts.codes[donor] == 0 { texts.blank.as_deref().unwrap_or_default() } else { texts.get(donor) },
+            );
         }
         Ok(())
     }

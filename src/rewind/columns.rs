@@ -77,6 +77,12 @@ impl<'a> TableFiles<'a> {
         }
     }
 
+    /// Whether a history that packs several changes into a row holds values of a column, which cannot be edited there.
+    pub fn is_in_packed_history(&self, column: usize) -> bool {
+        let mut packed = self.histories.iter().filter(|history| history.written.packing.is_some());
+        packed.any(|history| matches!(&history.written.content, Content::Log { columns, .. } if columns.concat().contains(&column)))
+    }
+
     /// Whether the table's file holds every version of each record.
     pub fn is_own_history(&self) -> bool {
         self.histories.iter().any(HistoryFiles::is_table)

@@ -6,19 +6,17 @@ mod cells;
 mod columns;
 mod entries;
 mod past;
-mod permute;
 mod plan;
 mod repack;
 mod rewinder;
 mod rows;
 mod snapshots;
 mod sources;
-#[cfg(test)]
-mod tests;
 mod texts;
+mod twins;
 mod versions;
 
 pub use cells::Gap;
-pub use plan::{Extent, Plan, SourceId, Target, Unknowns};
+pub use plan::Plan;
 pub use rewinder::Rewinder;
-pub use sources::SourceState;
+pub use twins::{Change, CopyPlan, MANY_VALUES, Renaming, Source, Twin, TwinIds, Twinner};

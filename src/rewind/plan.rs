@@ -1,7 +1,5 @@
 //! What one copy of the exports is to hold.
 
-use std::hash::Hash;
-
 use crate::cohort::Case;
 use crate::values::{ALWAYS, Instant, NONE};
 
@@ -12,9 +10,11 @@ pub struct Plan {
     pub accounts: Vec<Option<Target>>,
     /// For the rows of no account, and the history of no row.
     pub unlinked: Option<Target>,
-    pub unknowns: Unknowns,
-    /// For each account, the account whose id it is written under.
-    pub permutation: Option<Vec<u32>>,
+    /// A column with an unknown cell is blank in every row, as later edits decide which cells are known. Otherwise
+    /// such a cell takes its likeliest value, which is the exported one unless a log shows another.
+    pub blanks_unknowns: bool,
+    /// Decides what unknown cells are exchanged for.
+    pub seed: u64,
 }
 
 /// Where an account is rewound to. A record that accounts share follows the earliest of their targets.
@@ -30,35 +30,24 @@ pub struct Target {
 pub enum Extent {
     All,
     Only(SourceId),
-    /// Nothing is rewound, but what could not be is treated as [`Plan::unknowns`] says.
-    UnknownsOnly,
+    /// Nothing is rewound. In one source or in all, each unknown cell takes another row's value, and half of the rows
+    /// that may not have existed are dropped.
+    ExchangeUnknowns(Option<SourceId>),
 }
 
 /// A table's rows, or one of its columns.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId {
     pub(super) table: usize,
     /// The position in the header.
     pub(super) column: Option<usize>,
 }
 
-/// What becomes of the cells that cannot be rebuilt, and of the rows that may not have existed.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Unknowns {
-    /// The column is blank in every row, as later edits decide which cells are known. The rows stay.
-    Blank,
-    /// They take the likeliest value, which is the exported one unless a log shows another.
-    #[default]
-    Keep,
-    /// With this seed, each cell takes another row's value, and half of the rows are dropped.
-    Shuffle(u64),
-}
-
 impl Plan {
-    /// Rewinds all of `accounts` accounts, and the rows of none, to one case.
-    pub fn uniform(accounts: usize, case: Case, unknowns: Unknowns) -> Self {
+    /// Rewinds all of `accounts` accounts, and the rows of none, to one case, and leaves nothing unknown in place.
+    pub fn uniform(accounts: usize, case: Case) -> Self {
         let target = Some(Target { case, extent: Extent::All });
-        Self { accounts: vec![target; accounts], unlinked: target, unknowns, permutation: None }
+        Self { accounts: vec![target; accounts], unlinked: target, blanks_unknowns: true, seed: 0 }
     }
 
     /// `NONE` is no account.
@@ -80,7 +69,7 @@ impl Target {
         self.extent == Extent::All || self.extent == Extent::Only(source)
     }
 
-    pub(super) fn treats_unknowns_of(&self, source: SourceId) -> bool {
-        self.rewinds(source) || self.extent == Extent::UnknownsOnly
+    pub(super) fn exchanges(&self, source: SourceId) -> bool {
+        matches!(self.extent, Extent::ExchangeUnknowns(only) if only.is_none_or(|only| only == source))
     }
 }

@@ -7,23 +7,21 @@ use rayon::prelude::*;
 use super::cells::{CellEditor, Gap};
 use super::columns::{HistoryFiles, Part, TableFiles};
 use super::past::{Past, Presence};
-use super::permute::Permutation;
 use super::plan::Plan;
 use super::repack::repack;
 use super::rows::RowStates;
 use super::snapshots::{self, StoredSnapshot};
-use super::sources::{self, SourceState};
 use super::{entries, versions};
-use crate::cohort::{Case, Exports};
+use crate::cohort::Exports;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::source::{Edits, copy_file, rewrite};
+use crate::source::{Edits, Rewritten, copy_file};
 use crate::values::{Instant, NEVER, NONE, in_order};
 
 pub struct Rewinder<'a> {
     config: &'a Config,
-    exports: &'a Exports,
-    tables: Vec<TableFiles<'a>>,
+    pub(super) exports: &'a Exports,
+    pub(super) tables: Vec<TableFiles<'a>>,
     snapshots: Vec<StoredSnapshot>,
 }
 
@@ -37,10 +35,22 @@ pub struct Written {
     pub gaps: Vec<Gap>,
 }
 
-struct TableEdits<'a> {
-    table: Edits<'a>,
-    histories: Vec<Edits<'a>>,
+/// The edits of a table's own file, and of each of its histories as a list of entries.
+pub(super) struct TableEdits<'a> {
+    pub table: Edits<'a>,
+    pub histories: Vec<Edits<'a>>,
     gaps: Vec<Gap>,
+}
+
+impl<'a> TableEdits<'a> {
+    /// By the rows of the stored files. The table's come last, so that its cells win in a file that is both.
+    pub fn stored<'f: 'a>(self, files: &TableFiles<'f>) -> impl Iterator<Item = Edits<'a>> {
+        let stored = |(history, edits): (&HistoryFiles<'f>, Edits<'a>)| match &history.written.packing {
+            Some(packing) => repack(packing, &history.written.id, edits),
+            None => edits,
+        };
+        files.histories.iter().zip(self.histories).map(stored).chain([self.table])
+    }
 }
 
 impl<'a> Rewinder<'a> {
@@ -71,39 +81,20 @@ impl<'a> Rewinder<'a> {
         Ok(places)
     }
 
-    /// Every table's rows and columns, with what rewinding to `cases` would do to each.
-    pub fn sources(&self, cases: &[Case]) -> Result<Vec<SourceState>> {
-        Ok(in_order(self.tables.par_iter().map(|files| sources::of_table(files, cases)))?.concat())
-    }
-
     /// Writes every table and history under `out`, which exists, in place of any file that is there.
     pub fn write(&self, plan: &Plan, out: &Path) -> Result<Written> {
-        self.write_with(plan, Vec::new(), out)
-    }
-
-    /// The edits that `plan` calls for, and then `more`, which may be to the same files.
-    pub fn edits<'e>(&'e self, plan: &Plan, more: Vec<Edits<'e>>) -> Result<(Vec<Edits<'e>>, Written)> {
-        let edited = in_order(self.tables.par_iter().with_max_len(1).map(|files| self.edit(files, plan)))?;
-        let (mut written, mut tables, mut edits) = (Written::default(), Vec::new(), Vec::new());
-        for (table, edited) in self.exports.tables.iter().zip(edited) {
-            written.tables.push((table.name.clone(), edited.table.kept_rows()));
-            written.gaps.extend(edited.gaps);
-            edits.extend(edited.histories);
-            tables.push(edited.table);
+        let (mut written, mut edits) = (Written::default(), Vec::new());
+        for (files, mut edited) in self.tables.iter().zip(self.edits(plan)?) {
+            written.tables.push((files.past.table.name.clone(), edited.table.kept_rows()));
+            written.gaps.append(&mut edited.gaps);
+            edits.extend(edited.stored(files));
         }
-        edits.extend(tables.into_iter().chain(more));
-        Ok((edits, written))
-    }
-
-    /// [`Self::write`], with `more` edits.
-    pub fn write_with(&self, plan: &Plan, more: Vec<Edits<'_>>, out: &Path) -> Result<Written> {
-        let (mut edits, mut written) = self.edits(plan, more)?;
         let last_instant = plan.last_instant(self.exports.accounts.len()).unwrap_or(NEVER);
         let (earlier, later): (Vec<_>, Vec<_>) =
             self.snapshots.iter().partition(|snapshot| snapshot.taken_at < last_instant);
         let is_later = |file: &str| later.iter().any(|snapshot| snapshot.files.iter().any(|other| other == file));
         edits.retain(|edits| !edits.origin().files().any(is_later));
-        written.files = rewrite(&edits, &self.config.files, out)?;
+        written.files = Rewritten::of(&edits)?.write(&self.config.files, out)?;
         for file in earlier.iter().flat_map(|snapshot| &snapshot.files) {
             self.copy_unless_written(file, out, &mut written)?;
         }
@@ -118,6 +109,10 @@ impl<'a> Rewinder<'a> {
             written.files.push(place);
         }
         Ok(())
+    }
+
+    pub(super) fn edits(&self, plan: &Plan) -> Result<Vec<TableEdits<'a>>> {
+        in_order(self.tables.par_iter().with_max_len(1).map(|files| self.edit(files, plan)))
     }
 
     fn edit(&self, files: &TableFiles<'a>, plan: &Plan) -> Result<TableEdits<'a>> {
@@ -155,19 +150,12 @@ impl<'a> Rewinder<'a> {
             last_versions: &last_versions,
             edits: &mut table,
         };
-        gaps.extend(cells.rewind(plan.unknowns)?);
-        if let Some(accounts) = &plan.permutation {
-            Permutation { exports: self.exports, accounts }.apply(self.config, files, &mut table, &mut histories)?;
-        }
-        let stored = |(history, edits): (&HistoryFiles<'a>, Edits<'a>)| match &history.written.packing {
-            Some(packing) => repack(packing, &history.written.id, edits),
-            None => edits,
-        };
-        Ok(TableEdits { table, histories: files.histories.iter().zip(histories).map(stored).collect(), gaps })
+        gaps.extend(cells.rewind(plan)?);
+        Ok(TableEdits { table, histories, gaps })
     }
 
     /// For each table that reads the same file as a history, its row for each entry.
-    fn sharers(&self, history: &HistoryFiles) -> Vec<&'a [u32]> {
+    pub(super) fn sharers(&self, history: &HistoryFiles) -> Vec<&'a [u32]> {
         let all = self.tables.iter().flat_map(|files| &files.histories).map(|other| other.written);
         all.filter(|other| other.location.is_same(&history.written.location))
             .map(|other| other.rows.as_slice())

@@ -2,7 +2,7 @@
 
 use super::columns::TableFiles;
 use super::past::Presence;
-use super::plan::{Plan, Target, Unknowns};
+use super::plan::{Plan, Target};
 use crate::cancel::checkpoint;
 use crate::error::Result;
 use crate::stats::scramble;
@@ -24,84 +24,86 @@ pub struct RowState<'a> {
 }
 
 pub struct RowStates<'a> {
-    by_row: Vec<Option<RowState<'a>>>,
-    /// The rows that stay, in the order of their records, which is the order of every field.
-    staying: Vec<u32>,
+    /// For each row, one more than its position in `states`, or 0 if it is left alone.
+    places: Vec<u32>,
+    /// In the order of their records, which is the order of every field.
+    states: Vec<(u32, RowState<'a>)>,
 }
 
 impl<'a> RowStates<'a> {
     pub fn new(files: &TableFiles, plan: &'a Plan) -> Result<Self> {
         let (past, table) = (files.past, files.past.table);
-        let mut by_row = earliest_targets(files, plan);
+        let mut rows = Self::with_earliest_targets(files, plan);
         checkpoint()?;
-        for record in 0..table.rows.len() {
-            if let Some(state) = &mut by_row[table.row(record)] {
+        for (record, &row) in table.rows.iter().enumerate() {
+            if let Some(place) = rows.places[row as usize].checked_sub(1) {
+                let state = &mut rows.states[place as usize].1;
                 (state.was_held, state.presence) =
                     past.presence(record, &state.target.case).max((state.was_held, state.presence));
             }
         }
-        for (row, state) in by_row.iter_mut().enumerate() {
-            state.iter_mut().for_each(|state| state.settle(files, row, plan.unknowns));
+        rows.states.iter_mut().for_each(|(row, state)| state.settle(files, *row as usize, plan.seed));
+        Ok(rows)
+    }
+
+    /// An account that a row had left by its instant has no say in it.
+    fn with_earliest_targets(files: &TableFiles, plan: &'a Plan) -> Self {
+        let (past, table) = (files.past, files.past.table);
+        let accounts = past.exports.accounts.len() as u32;
+        let mut rows = Self { places: vec![0; table.origin.rows()], states: Vec::new() };
+        let mut is_claimed = vec![false; table.origin.rows()];
+        for account in 0..=accounts {
+            let target = plan.target(if account == accounts { NONE } else { account });
+            let is_held = |&record: &usize| !target.is_some_and(|target| past.had_moved_away(record, &target.case));
+            for record in
+                table.records(account).take_while(|_| target.or(plan.unlinked.as_ref()).is_some()).filter(is_held)
+            {
+                is_claimed[table.row(record)] = true;
+                target.into_iter().for_each(|target| rows.follow(table.row(record), record, target));
+            }
         }
-        let is_staying = |&(record, &row): &(usize, &u32)| {
-            by_row[row as usize].is_some_and(|state| state.stays && state.record as usize == record)
-        };
-        let staying = table.rows.iter().enumerate().filter(is_staying).map(|(_, &row)| row).collect();
-        Ok(Self { by_row, staying })
+        if let Some(target) = &plan.unlinked {
+            (0..table.rows.len())
+                .filter(|&record| !is_claimed[table.row(record)])
+                .for_each(|record| rows.follow(table.row(record), record, target));
+        }
+        rows
+    }
+
+    fn follow(&mut self, row: usize, record: usize, target: &'a Target) {
+        let (record, presence) = (record as u32, Presence::NotYet);
+        let state = RowState { target, record, presence, was_held: false, stays: true, vanishes: false };
+        match self.places[row].checked_sub(1).map(|place| &mut self.states[place as usize].1) {
+            Some(earlier) if earlier.target.case.cutoff <= target.case.cutoff => {}
+            Some(later) => *later = state,
+            None => {
+                self.states.push((row as u32, state));
+                self.places[row] = self.states.len() as u32;
+            }
+        }
     }
 
     /// `None` for a row that is left alone, and for [`NONE`].
     pub fn get(&self, row: u32) -> Option<&RowState<'a>> {
-        self.by_row.get(row as usize)?.as_ref()
+        Some(&self.states[self.places.get(row as usize)?.checked_sub(1)? as usize].1)
     }
 
     pub fn all(&self) -> impl Iterator<Item = (usize, &RowState<'a>)> {
-        self.by_row.iter().enumerate().filter_map(|(row, state)| Some((row, state.as_ref()?)))
+        self.states.iter().map(|(row, state)| (*row as usize, state))
     }
 
     pub fn staying(&self) -> impl Iterator<Item = (usize, &RowState<'a>)> {
-        self.staying.iter().filter_map(|&row| Some((row as usize, self.get(row)?)))
+        self.all().filter(|(_, state)| state.stays)
     }
-}
-
-/// An account that a row had left by its instant has no say in it.
-fn earliest_targets<'a>(files: &TableFiles, plan: &'a Plan) -> Vec<Option<RowState<'a>>> {
-    let (past, table) = (files.past, files.past.table);
-    let accounts = past.exports.accounts.len() as u32;
-    let mut by_row: Vec<Option<RowState>> = vec![None; table.origin.rows()];
-    let mut follow = |record: usize, target: &'a Target| {
-        let state = &mut by_row[table.row(record)];
-        if state.is_none_or(|state| target.case.cutoff < state.target.case.cutoff) {
-            let (record, presence) = (record as u32, Presence::NotYet);
-            *state = Some(RowState { target, record, presence, was_held: false, stays: true, vanishes: false });
-        }
-    };
-    let mut is_claimed = vec![false; table.origin.rows()];
-    for account in 0..=accounts {
-        let target = plan.target(if account == accounts { NONE } else { account });
-        for record in table
-            .records(account)
-            .filter(|&record| !target.is_some_and(|target| past.had_moved_away(record, &target.case)))
-        {
-            is_claimed[table.row(record)] = true;
-            target.into_iter().for_each(|target| follow(record, target));
-        }
-    }
-    if let Some(target) = &plan.unlinked {
-        (0..table.rows.len())
-            .filter(|&record| !is_claimed[table.row(record)])
-            .for_each(|record| follow(record, target));
-    }
-    by_row
 }
 
 impl RowState<'_> {
-    fn settle(&mut self, files: &TableFiles, row: usize, unknowns: Unknowns) {
+    fn settle(&mut self, files: &TableFiles, row: usize, seed: u64) {
         let (source, is_stored) = (files.rows_source, row < files.past.table.origin.stored_rows());
-        let is_drawn = |seed: u64| scramble(scramble(seed ^ source.table as u64) ^ row as u64) & 1 == 1;
-        self.vanishes = match (self.presence, unknowns) {
-            (Presence::NotYet, _) => self.target.rewinds(source),
-            (Presence::Unsure, Unknowns::Shuffle(seed)) => self.target.treats_unknowns_of(source) && is_drawn(seed),
+        let is_drawn = || scramble(scramble(seed ^ source.table as u64) ^ row as u64) & 1 == 1;
+        self.vanishes = match self.presence {
+            Presence::NotYet => self.target.rewinds(source),
+            Presence::Unsure => self.target.exchanges(source) && is_drawn(),
             _ => false,
         };
         let can_show_deletion = is_stored && (files.past.written.deleted.is_some() || files.is_own_history());

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::Result;
-use crate::source::{Frame, Location, Origin, Role, Slot, Source};
+use crate::source::{Frame, Location, Origin, Role, Slot, Source, TextColumn};
 use crate::values::{Locale, Spelling, Stamp};
 
 /// Enough distinct texts to show a column's habits.
@@ -15,16 +15,29 @@ pub struct Texts<'a> {
     locale: &'a Locale,
     rows: usize,
     spellings: Mutex<HashMap<String, Arc<Spelling<'a>>>>,
+    columns: Mutex<HashMap<String, Arc<TextColumn>>>,
 }
 
 impl<'a> Texts<'a> {
     pub fn new(location: &'a Location, locale: &'a Locale, origin: &Origin) -> Self {
-        Self { location, locale, rows: origin.stored_rows(), spellings: Mutex::default() }
+        Self { location, locale, rows: origin.stored_rows(), spellings: Mutex::default(), columns: Mutex::default() }
     }
 
     /// Every row of some columns.
     pub fn read(&self, names: &[&str]) -> Result<(Frame<'a>, Vec<Slot>)> {
         read_columns(Source::open(self.location, self.locale)?, names)
+    }
+
+    /// Every row of one column, which is kept for later copies.
+    pub fn column(&self, name: &str) -> Result<Arc<TextColumn>> {
+        let known = || self.columns.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(column) = known().get(name) {
+            return Ok(column.clone());
+        }
+        let (frame, slots) = self.read(&[name])?;
+        let column = Arc::new(frame.into_text(slots[0]));
+        known().insert(name.into(), column.clone());
+        Ok(column)
     }
 
     pub fn spelling(&self, name: &str) -> Result<Arc<Spelling<'a>>> {

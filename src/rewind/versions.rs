@@ -92,8 +92,7 @@ fn reopen(history: &HistoryFiles, rows: &RowStates, around: &[Around], edits: &m
         reopened.iter().for_each(|&entry| column.set(entry, text));
     };
     if let Some((name, ends)) = &written.until {
-        let (frame, slots) = history.texts.read(&[name])?;
-        let column = frame.text(slots[0]);
+        let column = history.texts.column(name)?;
         let open = ends.iter().position(|&end| end >= OPEN_FROM).map(|entry| column.get(entry));
         set(name, open.filter(|text| !text.is_empty()).or(column.blank.as_deref()).unwrap_or_default());
     }

@@ -225,6 +225,12 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// Every column, in the order in which they were wanted. All must have been wanted as text.
+    pub fn into_texts(self) -> Vec<TextColumn> {
+        let text = |column| if let Decoded::Text(column) = column { Some(column) } else { None };
+        self.columns.into_iter().filter_map(text).collect()
+    }
+
     /// A column of ids, which must not have been rounded by a spreadsheet.
     pub fn keys(&self, slot: Slot) -> Result<&TextColumn> {
         let column = self.text(slot);

@@ -36,7 +36,8 @@ impl Table {
         self.frame.height() + self.batches.iter().map(|batch| batch.len()).sum::<usize>()
     }
 
-    pub(super) fn frame(&self) -> Result<DataFrame> {
+    /// Its rows as a polars frame.
+    pub fn frame(&self) -> Result<DataFrame> {
         if self.batches.is_empty() { Ok(self.frame.clone()) } else { as_frame(&self.batches).map_err(unreadable) }
     }
 

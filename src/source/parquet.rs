@@ -8,10 +8,12 @@ use std::sync::Arc;
 use polars::prelude::{Column, DataFrame, PolarsError, PolarsResult};
 use polars_arrow::array::{Array, new_empty_array};
 use polars_arrow::datatypes::{ArrowDataType, ExtensionType, Field, IntervalUnit};
+use polars_parquet::parquet::schema::types::PrimitiveConvertedType::{TimestampMicros, TimestampMillis};
 use polars_parquet::read::{
     BasicDecompressor, ColumnChunkMetadata, FileMetadata, PageReader, PhysicalType, PrimitiveLogicalType,
     RowGroupMetadata, column_iter_to_arrays, infer_schema, read_metadata,
 };
+use polars_parquet::write::{KeyValue, ParquetType};
 use rayon::prelude::*;
 
 use super::bytes::Bytes;
@@ -76,9 +78,14 @@ impl ParquetFile {
         self.metadata.num_rows
     }
 
-    /// What its writer noted under `key`.
-    pub fn note(&self, key: &str) -> Option<&str> {
-        self.metadata.key_value_metadata().iter().flatten().find(|note| note.key == key)?.value.as_deref()
+    /// All that its writer noted beside the data.
+    pub fn notes(&self) -> Vec<KeyValue> {
+        self.metadata.key_value_metadata().clone().unwrap_or_default()
+    }
+
+    /// Each column's type in Parquet's own terms.
+    pub fn declared_types(&self) -> &[ParquetType] {
+        self.metadata.schema().fields()
     }
 
     /// Feeds each builder its column, if it is given one.
@@ -155,11 +162,11 @@ impl ParquetFile {
 fn as_declared(field: Field, metadata: &FileMetadata) -> Field {
     let own = metadata.schema().columns().iter().find(|column| *column.path_in_schema == [field.name.clone()]);
     let Some(declared) = own.map(|column| &column.descriptor.primitive_type) else { return field };
+    // Spark and Impala write UTC instants as INT96, and older writers with no logical type.
+    let is_utc = declared.physical_type == PhysicalType::Int96
+        || matches!((declared.logical_type, declared.converted_type), (None, Some(TimestampMillis | TimestampMicros)));
     let dtype = match field.dtype.clone() {
-        // Spark and Impala write UTC instants as INT96.
-        ArrowDataType::Timestamp(unit, None) if declared.physical_type == PhysicalType::Int96 => {
-            ArrowDataType::Timestamp(unit, Some("UTC".into()))
-        }
+        ArrowDataType::Timestamp(unit, None) if is_utc => ArrowDataType::Timestamp(unit, Some("UTC".into())),
         inner @ ArrowDataType::FixedSizeBinary(_) if declared.logical_type == Some(PrimitiveLogicalType::Uuid) => {
             ArrowDataType::Extension(Box::new(ExtensionType { name: arrow::UUID.into(), inner, metadata: None }))
         }

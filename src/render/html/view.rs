@@ -22,6 +22,7 @@ pub struct Page<'a> {
     /// The summary, less what the heading has said.
     lede: &'a str,
     judged: String,
+    since: Option<String>,
     redaction: Option<String>,
     fields_apart: Option<String>,
     terms: Terms,
@@ -210,6 +211,7 @@ impl<'a> Page<'a> {
             subject: words::subject(report),
             lede: report.summary.trim_start_matches(headline(&report.gate).unwrap_or_default()).trim_start(),
             judged: words::judged(report),
+            since: words::since(report),
             redaction: words::redaction(report),
             fields_apart: words::fields_apart(report),
             terms: Terms::new(report),

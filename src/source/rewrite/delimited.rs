@@ -2,19 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
+use super::parts::PartRows;
 use super::row::RowEditor;
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
 use crate::source::bytes::Bytes;
 use crate::source::decode::TextDecoder;
 use crate::source::delimited::unpacked;
-use crate::source::edits::PartEdits;
 use crate::source::stored::Dialect;
+use crate::values::NONE;
 
 const BUFFER_BYTES: usize = 256 << 10;
 const ROWS_PER_CHECKPOINT: usize = 1 << 16;
@@ -22,7 +24,7 @@ const ROWS_PER_CHECKPOINT: usize = 1 << 16;
 pub fn rewrite(
     bytes: &Arc<Bytes>,
     dialect: Dialect,
-    edits: &PartEdits,
+    edits: &PartRows,
     sink: &mut BufWriter<File>,
     path: &Path,
 ) -> Result<()> {
@@ -37,7 +39,7 @@ pub fn rewrite(
 }
 
 /// Every encoding but UTF-16 writes line ends and quotes as ASCII does, and can be copied without decoding.
-fn transcode(mut input: impl Read, dialect: Dialect, edits: &PartEdits, sink: &mut impl Write) -> io::Result<()> {
+fn transcode(mut input: impl Read, dialect: Dialect, edits: &PartRows, sink: &mut impl Write) -> io::Result<()> {
     if ![UTF_16LE, UTF_16BE].contains(&dialect.encoding) {
         return copy_rows(BufReader::with_capacity(BUFFER_BYTES, input), dialect, edits, sink);
     }
@@ -116,34 +118,64 @@ fn split_end(row: &[u8]) -> (&[u8], &[u8]) {
     row.split_at(row.len() - row.iter().rev().take_while(|byte| matches!(byte, b'\r' | b'\n')).count())
 }
 
-fn copy_rows(input: impl BufRead, dialect: Dialect, edits: &PartEdits, sink: &mut impl Write) -> io::Result<()> {
+/// Stored rows that have been read, and have yet to be written for the last time.
+#[derive(Default)]
+struct Waiting {
+    bytes: Vec<u8>,
+    rows: Vec<(u32, Range<usize>)>,
+    uses_left: u32,
+}
+
+impl Waiting {
+    fn push(&mut self, row: u32, bytes: &[u8], uses: u32) {
+        if self.uses_left == 0 {
+            self.bytes.clear();
+            self.rows.clear();
+        }
+        self.rows.push((row, self.bytes.len()..self.bytes.len() + bytes.len()));
+        self.bytes.extend_from_slice(bytes);
+        self.uses_left += uses;
+    }
+
+    fn take(&mut self, row: u32) -> &[u8] {
+        self.uses_left -= 1;
+        &self.bytes[self.rows[self.rows.partition_point(|waiting| waiting.0 < row)].1.clone()]
+    }
+}
+
+fn copy_rows(input: impl BufRead, dialect: Dialect, edits: &PartRows, sink: &mut impl Write) -> io::Result<()> {
     let mut lines = Lines { input, lone_carriage_returns: dialect.lone_carriage_returns, pending: Vec::new(), read: 0 };
     let mut editor = RowEditor::new(dialect, edits.part);
     let (mut cells, mut last_row, mut line_end) = (Vec::new(), Vec::new(), b"\n".to_vec());
-    let mut ends_mid_line = false;
+    let (rows, mut waiting) = (edits.stored_rows(), Waiting::default());
+    let mut uses = vec![0; rows];
+    edits.picks.iter().filter(|&&row| row != NONE).for_each(|&row| uses[row as usize] += 1);
+    let (mut picks, mut ends_mid_line) = (edits.picks.iter().enumerate().peekable(), false);
     let mut next_line = edits.line(0);
-    for row in 0..edits.rows {
+    for (row, uses) in uses.into_iter().enumerate() {
         if row % ROWS_PER_CHECKPOINT == 0 {
             checkpoint().map_err(io::Error::other)?;
         }
         let line = std::mem::replace(&mut next_line, edits.line(row + 1));
         lines.copy_up_to(line, sink)?;
-        let is_last = row + 1 == edits.rows;
+        let is_last = row + 1 == rows;
         let is_one_line = next_line == line + 1 && !is_last;
         let length = if is_one_line { lines.pending.len() } else { lines.finish_row(&mut editor)? };
         let (body, end) = split_end(&lines.pending[..length]);
         if !end.is_empty() && end != line_end {
             line_end = end.to_vec();
         }
-        if !edits.is_dropped(row) {
+        if uses > 0 {
+            waiting.push(row as u32, &lines.pending[..length], uses);
+        }
+        while let Some((place, &pick)) = picks.next_if(|(_, pick)| **pick as usize <= row) {
+            let (body, end) = split_end(waiting.take(pick));
             cells.clear();
-            cells.extend(edits.cells(row));
-            sink.write_all(if cells.is_empty() {
-                body
-            } else {
-                editor.edit(body, &cells).map_err(io::Error::other)?
-            })?;
-            sink.write_all(end)?;
+            cells.extend(edits.cells(place));
+            let body = if cells.is_empty() { body } else { editor.edit(body, &cells).map_err(io::Error::other)? };
+            [if ends_mid_line { &line_end } else { &[][..] }, body, end]
+                .iter()
+                .try_for_each(|part| sink.write_all(part))?;
             ends_mid_line = end.is_empty();
         }
         if is_last {
@@ -151,9 +183,8 @@ fn copy_rows(input: impl BufRead, dialect: Dialect, edits: &PartEdits, sink: &mu
         }
         lines.pending.drain(..length);
     }
-    let added = edits.added();
     // With no rows there is no footer, so rows are added after all that there is.
-    while edits.rows == 0 && lines.advance()? {
+    while rows == 0 && lines.advance()? {
         let end = split_end(&lines.pending).1;
         ends_mid_line = end.is_empty();
         if !ends_mid_line {
@@ -161,11 +192,11 @@ fn copy_rows(input: impl BufRead, dialect: Dialect, edits: &PartEdits, sink: &mu
         }
         sink.write_all(&std::mem::take(&mut lines.pending))?;
     }
-    if ends_mid_line && !added.is_empty() {
+    if ends_mid_line && picks.peek().is_some() {
         sink.write_all(&line_end)?;
     }
-    for cells in added {
-        sink.write_all(editor.make_like(&last_row, &cells).map_err(io::Error::other)?)?;
+    for (place, _) in picks {
+        sink.write_all(editor.make_like(&last_row, &Vec::from_iter(edits.cells(place))).map_err(io::Error::other)?)?;
         sink.write_all(&line_end)?;
     }
     sink.write_all(&lines.pending)?;

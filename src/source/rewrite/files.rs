@@ -7,30 +7,29 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::parts::{PartRows, Rewritten};
 use super::{delimited, parquet, workbook};
 use crate::error::{Error, Result};
 use crate::source::bytes::Bytes;
-use crate::source::edits::{Edits, PartEdits};
 use crate::source::folder::{Folder, Held};
 use crate::source::stored::Form;
 use crate::values::in_waves;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
-/// Writes every file of the edited tables under `out`, at its place in `folder`, and gives those places.
-/// A file that serves several tables takes the edits of all.
-pub fn rewrite(tables: &[Edits], folder: &Folder, out: &Path) -> Result<Vec<PathBuf>> {
-    let mut files: IndexMap<PathBuf, Vec<PartEdits>> = IndexMap::new();
-    for edits in tables.iter().flat_map(Edits::by_part) {
-        let parts = files.entry(folder.place_in_copy(&edits.part.file)?).or_default();
-        match parts.iter_mut().find(|other| sheet_of(other) == sheet_of(&edits)) {
-            Some(same) => same.merge(edits),
-            None => parts.push(edits),
+impl Rewritten<'_> {
+    /// Writes every file under `out`, at its place in `folder`, and gives those places.
+    pub fn write(&self, folder: &Folder, out: &Path) -> Result<Vec<PathBuf>> {
+        let mut files: IndexMap<PathBuf, IndexMap<Option<&str>, &PartRows>> = IndexMap::new();
+        for (&(file, sheet), rows) in &self.parts {
+            files.entry(folder.place_in_copy(file)?).or_default().insert(sheet, rows);
         }
+        let write = |(place, parts): (&PathBuf, &IndexMap<_, &PartRows>)| {
+            write_file(&Vec::from_iter(parts.values().copied()), &out.join(place))
+        };
+        in_waves(&files, write)?;
+        Ok(files.into_keys().collect())
     }
-    let files: Vec<_> = files.into_iter().collect();
-    in_waves(&files, |(place, parts)| write_file(parts, &out.join(place)))?;
-    Ok(files.into_iter().map(|(place, _)| place).collect())
 }
 
 /// Copies a file of `folder` to its place under `out`.
@@ -42,13 +41,8 @@ pub fn copy_file(file: &str, folder: &Folder, out: &Path) -> Result<()> {
     })
 }
 
-fn sheet_of<'a>(edits: &PartEdits<'a>) -> Option<&'a str> {
-    if let Form::Sheet(_, place) = &edits.part.form { Some(&place.name) } else { None }
-}
-
-fn write_file(parts: &[PartEdits], path: &Path) -> Result<()> {
-    parts.iter().try_for_each(PartEdits::require_same_partition)?;
-    let (first, is_unchanged) = (&parts[0], parts.iter().all(PartEdits::is_empty));
+fn write_file(parts: &[&PartRows], path: &Path) -> Result<()> {
+    let (first, is_unchanged) = (parts[0], parts.iter().all(|part| part.is_unchanged()));
     create(path, |sink| match &first.part.form {
         Form::Delimited(bytes, _) | Form::Sheet(bytes, _) | Form::Parquet(bytes) if is_unchanged => {
             copy(bytes, sink, path)

@@ -5,10 +5,11 @@ mod files;
 mod memory;
 mod parquet;
 mod parquet_writer;
+mod parts;
 mod row;
 mod sheet;
 mod workbook;
 mod xml;
 
-pub use files::{copy_file, rewrite};
-pub use memory::edit_in_memory;
+pub use files::copy_file;
+pub use parts::Rewritten;

@@ -1,28 +1,27 @@
 //! Edits a typed table, whose columns keep their types.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
 use polars::prelude::{
-    Column, DataFrame, DataType, IdxCa, IdxSize, IntoColumn, ParquetWriter, PolarsError, PolarsResult, TimeUnit,
-    TimeZone,
+    Column, DataFrame, DataType, IdxArr, IdxCa, IdxSize, IntoColumn, ParquetWriter, PolarsError, PolarsResult,
+    TimeUnit, TimeZone,
 };
 use rayon::prelude::*;
 
 use super::parquet_writer::write_like;
+use super::parts::{NewCells, PartRows};
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
 use crate::source::arrow::{has_stand_in, is_uuid};
 use crate::source::bytes::Bytes;
-use crate::source::edits::PartEdits;
 use crate::source::parquet::ParquetFile;
 use crate::source::typed::ticks_per_day;
-use crate::values::{DAY, Stamp, Zone, boolean, duration_days, in_order, plain_number};
+use crate::values::{DAY, NONE, Stamp, Zone, boolean, duration_days, in_order, plain_number};
 
 /// Refuses a column that would come back as another type, which a pipeline might join or read wrongly.
-pub fn rewrite(bytes: &Arc<Bytes>, edits: &PartEdits, sink: impl Write, path: &Path) -> Result<()> {
+pub fn rewrite(bytes: &Arc<Bytes>, edits: &PartRows, sink: impl Write, path: &Path) -> Result<()> {
     let file = ParquetFile::open(bytes)?;
     if let Some(field) = file.fields.iter().find(|field| has_stand_in(&field.dtype) && !is_uuid(&field.dtype)) {
         let place = format!("{}, column `{}`", bytes.path.display(), field.name);
@@ -41,45 +40,48 @@ pub fn save(mut frame: DataFrame, sink: impl Write, path: &Path) -> Result<()> {
     ParquetWriter::new(sink).finish(&mut frame).map(drop).map_err(|e| Error::writing(path, e))
 }
 
-pub fn edit(frame: &DataFrame, edits: &PartEdits) -> Result<DataFrame> {
-    // The old row behind each new one, and for each column the new cells by their new row.
-    let mut rows: Vec<Option<IdxSize>> = Vec::new();
-    let mut cells: Vec<BTreeMap<usize, &str>> = vec![BTreeMap::new(); frame.width()];
-    let mut push = |old: Option<IdxSize>, new: &mut dyn Iterator<Item = (usize, _)>| {
-        new.for_each(|(column, text)| _ = cells[column].insert(rows.len(), text));
-        rows.push(old);
-    };
-    for row in (0..edits.rows).filter(|&row| !edits.is_dropped(row)) {
-        push(Some(row as IdxSize), &mut edits.cells(row));
-    }
-    edits.added().into_iter().for_each(|added| push(None, &mut added.into_iter()));
-    let edit_one = |(column, cells): (&Column, &BTreeMap<usize, &str>)| {
+pub fn edit(frame: &DataFrame, edits: &PartRows) -> Result<DataFrame> {
+    let edit_one = |(position, column): (usize, &Column)| {
         checkpoint()?;
-        edit_column(column, &rows, cells).map_err(|e| {
+        edit_column(column, &edits.picks, edits.columns.get(&position)).map_err(|e| {
             let place = format!("{}, column `{}`", edits.part.file, column.name());
             let problem = format!("an earlier value does not fit its type, {} ({e})", column.dtype());
             Error::new(place, problem, "export the column with a type that holds its history, such as text")
         })
     };
-    let columns = in_order(frame.columns().par_iter().zip(&cells).map(edit_one))?;
-    DataFrame::new(rows.len(), columns).map_err(|e| Error::writing(Path::new(&edits.part.file), e))
+    let columns = in_order(frame.columns().par_iter().enumerate().map(edit_one))?;
+    DataFrame::new(edits.picks.len(), columns).map_err(|e| Error::writing(Path::new(&edits.part.file), e))
 }
 
-fn edit_column(column: &Column, rows: &[Option<IdxSize>], cells: &BTreeMap<usize, &str>) -> PolarsResult<Column> {
-    let (mut picks, mut texts) = (rows.to_vec(), Vec::new());
-    for (&row, &text) in cells {
-        picks[row] = (!text.is_empty()).then_some((column.len() + texts.len()) as IdxSize);
-        texts.extend((!text.is_empty()).then_some(text));
-    }
-    let mut pool = column.clone();
-    if !texts.is_empty() {
-        if column.dtype().is_binary() {
-            // Bytes that are not text were read in hexadecimal, which must not be stored as if it were they.
-            column.cast(&DataType::String)?;
+/// Each new text is typed once and put after the column's own cells, and the rows are then picked from both.
+fn edit_column(column: &Column, rows: &[u32], cells: Option<&NewCells>) -> PolarsResult<Column> {
+    let (mut picks, mut pool) = (rows.to_vec(), column.clone());
+    if let Some(NewCells { codes, texts }) = cells {
+        let mut filled = Vec::new();
+        let place = |text| match text {
+            "" => NONE,
+            text => {
+                filled.push(text);
+                (column.len() + filled.len() - 1) as u32
+            }
+        };
+        let places: Vec<u32> = texts.iter().map(place).collect();
+        for (pick, &code) in picks.iter_mut().zip(codes).filter(|(_, code)| **code != NONE) {
+            *pick = places[code as usize];
         }
-        pool.append(&typed(&texts, column.dtype())?)?;
+        if !filled.is_empty() {
+            if column.dtype().is_binary() {
+                // Bytes that are not text were read in hexadecimal, which must not be stored as if it were they.
+                column.cast(&DataType::String)?;
+            }
+            pool.append(&typed(&filled, column.dtype())?)?;
+        }
     }
-    pool.rechunk().take(&picks.into_iter().collect::<IdxCa>())
+    if picks.iter().copied().eq(0..column.len() as u32) {
+        return Ok(column.clone());
+    }
+    let picks: IdxArr = picks.into_iter().map(|pick| (pick != NONE).then_some(pick as IdxSize)).collect();
+    pool.rechunk().take(&IdxCa::with_chunk("".into(), picks))
 }
 
 /// The reverse of how a typed column is read as text.

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::parts::PartRows;
 use super::xml::{Element, Node};
-use crate::source::edits::PartEdits;
 use crate::source::stored::SheetPlace;
-use crate::values::{DAY, SERIAL_OF_1970, Stamp, boolean, plain_number, text};
+use crate::values::{DAY, NONE, SERIAL_OF_1970, Stamp, boolean, plain_number, text};
 
 /// How much smaller serial numbers are in a workbook that counts days from 1904.
 const DAYS_TO_1904: f64 = 1462.0;
 const LETTERS: usize = 26;
 
+#[derive(Clone)]
 struct Row<'a> {
     element: Element<'a>,
     /// By column, from 0.
@@ -38,13 +39,14 @@ struct CellWriter {
 }
 
 /// `None` if the XML is malformed.
-pub fn edit(xml: &str, edits: &PartEdits, place: &SheetPlace, counts_from_1904: bool) -> Option<String> {
+pub fn edit(xml: &str, edits: &PartRows, place: &SheetPlace, counts_from_1904: bool) -> Option<String> {
     let mut document = Element::parse(xml)?;
     let sheet = document.elements_mut().next()?;
     let data = sheet.elements_mut().find(|element| element.is("sheetData"))?;
     let mut rows = take_rows(data)?;
+    let (lines, places) = (Vec::from_iter((0..edits.stored_rows()).map(|row| edits.line(row))), edits.first_places());
     let mut usual = HashMap::new();
-    for (&column, cell) in (0..edits.rows).filter_map(|row| rows.get(&edits.line(row))).flat_map(|row| &row.cells) {
+    for (&column, cell) in lines.iter().filter_map(|line| rows.get(line)).flat_map(|row| &row.cells) {
         if !usual.contains_key(&column) {
             usual.extend(CellForm::of(cell).map(|form| (column, form)));
         }
@@ -54,26 +56,31 @@ pub fn edit(xml: &str, edits: &PartEdits, place: &SheetPlace, counts_from_1904: 
         first_column: place.first_column,
         serial_of_1970: SERIAL_OF_1970 - if counts_from_1904 { DAYS_TO_1904 } else { 0.0 },
     };
-    keep_merged_values(&mut rows, edits, place);
-    let (mut dropped, mut lost_formula) = (Vec::new(), false);
-    for row in 0..edits.rows {
-        let line = edits.line(row);
-        if edits.is_dropped(row) {
-            rows.remove(&line);
-            dropped.push(line);
-        } else {
-            lost_formula |= writer.replace(rows.get_mut(&line)?, edits.cells(row));
+    // Repeats of a row follow the last one, so that merged cells and links keep their rows.
+    let mut added = Vec::new();
+    for (index, &pick) in edits.picks.iter().enumerate() {
+        if places.get(pick as usize) != Some(&(index as u32)) {
+            let mut row = match lines.get(pick as usize) {
+                Some(&line) => unmerged(&rows, line, place)?,
+                None => Row { element: data.sibling("row"), cells: BTreeMap::new() },
+            };
+            writer.replace(&mut row, edits.cells(index));
+            added.push(row);
         }
     }
-    let added = edits.added();
-    let last_line = if edits.rows > 0 { edits.line(edits.rows - 1) } else { *rows.keys().next_back()? };
+    let dropped = Vec::from_iter(lines.iter().zip(&places).filter(|row| *row.1 == NONE).map(|row| *row.0));
+    keep_merged_values(&mut rows, &dropped.iter().copied().collect(), place);
+    let mut lost_formula = false;
+    for (line, &index) in lines.iter().zip(&places) {
+        match index {
+            NONE => drop(rows.remove(line)),
+            index => lost_formula |= writer.replace(rows.get_mut(line)?, edits.cells(index as usize)),
+        }
+    }
+    let last_line = *lines.last().or(rows.keys().next_back())?;
     let shift = Shift { dropped, last_line, added: added.len() };
     let mut rows: BTreeMap<usize, Row> = rows.into_iter().map(|(line, row)| (shift.line(line), row)).collect();
-    for (line, cells) in (last_line - shift.dropped.len() + 1..).zip(added) {
-        let mut row = Row { element: data.sibling("row"), cells: BTreeMap::new() };
-        writer.replace(&mut row, cells.into_iter());
-        rows.insert(line, row);
-    }
+    rows.extend((last_line - shift.dropped.len() + 1..).zip(added));
     // Formulas would point at the wrong rows, or share the text of one that is gone. Their values stay.
     let keeps_formulas = !lost_formula && shift.dropped.is_empty() && shift.added == 0;
     data.children = rows.into_iter().map(|(line, row)| Node::Element(row.finish(line, keeps_formulas))).collect();
@@ -81,10 +88,18 @@ pub fn edit(xml: &str, edits: &PartEdits, place: &SheetPlace, counts_from_1904: 
     Some(document.content())
 }
 
+/// A copy of the row on `line`, with the value of each merged cell that covers it.
+fn unmerged<'a>(rows: &BTreeMap<usize, Row<'a>>, line: usize, place: &SheetPlace) -> Option<Row<'a>> {
+    let mut row = rows.get(&line)?.clone();
+    let covering = place.merges.iter().filter(|(_, lines)| lines.contains(&line));
+    row.cells.extend(
+        covering.filter_map(|(column, lines)| Some((*column, rows.get(lines.start())?.cells.get(column)?.clone()))),
+    );
+    Some(row)
+}
+
 /// A merged cell's value is in its first row. If that row is to be dropped, it moves to the first that stays.
-fn keep_merged_values(rows: &mut BTreeMap<usize, Row>, edits: &PartEdits, place: &SheetPlace) {
-    let dropped: HashSet<usize> =
-        (0..edits.rows).filter(|&row| edits.is_dropped(row)).map(|row| edits.line(row)).collect();
+fn keep_merged_values(rows: &mut BTreeMap<usize, Row>, dropped: &HashSet<usize>, place: &SheetPlace) {
     for (column, lines) in place.merges.iter().filter(|(_, lines)| dropped.contains(lines.start())) {
         let value = rows.get_mut(lines.start()).and_then(|row| row.cells.remove(column));
         if let Some((_, heir)) = rows.range_mut(lines.clone()).find(|(line, _)| !dropped.contains(line)) {

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
+use super::parts::PartRows;
 use super::sheet;
 use super::xml::Element;
 use crate::cancel::checkpoint;
 use crate::error::{Error, Result};
 use crate::source::bytes::{Bytes, BytesReader};
-use crate::source::edits::PartEdits;
 use crate::source::stored::Form;
+use crate::values::NONE;
 
 const BOOK: &str = "xl/workbook.xml";
 const RELATIONS: &str = "xl/_rels/workbook.xml.rels";
@@ -24,14 +25,14 @@ const CALCULATION_CHAIN: &str = "calcChain.xml";
 
 type Archive = ZipArchive<BytesReader>;
 
-pub fn rewrite(bytes: &Arc<Bytes>, sheets: &[PartEdits], sink: impl Write + Seek, path: &Path) -> Result<()> {
+pub fn rewrite(bytes: &Arc<Bytes>, sheets: &[&PartRows], sink: impl Write + Seek, path: &Path) -> Result<()> {
     let unsupported = || {
         let problem = "it has to change, and of workbooks only a sound .xlsx can be written";
         Error::new(&sheets[0].part.file, problem, "save it as .xlsx or CSV")
     };
     let mut archive = ZipArchive::new(bytes.reader()?).map_err(|_| unsupported())?;
     let mut replaced = HashMap::new();
-    for edits in sheets.iter().filter(|edits| !edits.is_empty()) {
+    for edits in sheets.iter().filter(|edits| !edits.is_unchanged()) {
         checkpoint()?;
         refuse_split_merges(edits)?;
         replaced.extend([edit_sheet(&mut archive, edits).ok_or_else(unsupported)?]);
@@ -43,14 +44,15 @@ pub fn rewrite(bytes: &Arc<Bytes>, sheets: &[PartEdits], sink: impl Write + Seek
 }
 
 /// A merged cell has one value, so the rows under it cannot be given different ones.
-fn refuse_split_merges(edits: &PartEdits) -> Result<()> {
+fn refuse_split_merges(edits: &PartRows) -> Result<()> {
     let Form::Sheet(_, place) = &edits.part.form else { return Ok(()) };
-    let lines: Vec<usize> = (0..edits.rows).map(|row| edits.line(row)).collect();
+    let lines: Vec<usize> = (0..edits.stored_rows()).map(|row| edits.line(row)).collect();
+    let places = edits.first_places();
     for (column, merged) in &place.merges {
         let rows =
             lines.partition_point(|line| line < merged.start())..lines.partition_point(|line| line <= merged.end());
-        let new_text = |row| edits.cells(row).filter(|cell| place.first_column + cell.0 == *column).last();
-        let texts: Vec<_> = rows.filter(|&row| !edits.is_dropped(row)).map(new_text).collect();
+        let new_text = |&row: &u32| edits.cells(row as usize).find(|cell| place.first_column + cell.0 == *column);
+        let texts: Vec<_> = places[rows].iter().filter(|&&row| row != NONE).map(new_text).collect();
         if texts.windows(2).any(|pair| pair[0] != pair[1]) {
             let place = format!("{}, line {}, column {}", edits.part.file, merged.start(), column + 1);
             let problem = "the rows of this merged cell held different values then";
@@ -67,7 +69,7 @@ fn read(archive: &mut Archive, name: &str) -> Option<String> {
 }
 
 /// The name of the sheet's part, and its new XML.
-fn edit_sheet(archive: &mut Archive, edits: &PartEdits) -> Option<(String, String)> {
+fn edit_sheet(archive: &mut Archive, edits: &PartRows) -> Option<(String, String)> {
     let Form::Sheet(_, place) = &edits.part.form else { return None };
     let (book, relations) = (read(archive, BOOK)?, read(archive, RELATIONS)?);
     let (book, relations) = (Element::parse(&book)?, Element::parse(&relations)?);

@@ -9,12 +9,14 @@ use quick_xml::events::{BytesStart, Event};
 /// Sheets nest about ten deep. Writing and dropping a tree recurse.
 const MOST_DEPTH: usize = 100;
 
+#[derive(Clone)]
 pub enum Node<'a> {
     Element(Element<'a>),
     /// Text, a comment or a declaration, still escaped.
     Raw(Cow<'a, str>),
 }
 
+#[derive(Clone)]
 pub struct Element<'a> {
     tag: BytesStart<'a>,
     pub children: Vec<Node<'a>>,

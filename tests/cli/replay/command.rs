@@ -37,8 +37,9 @@ fn copies(folder: &Folder) -> usize {
 #[test]
 fn the_users_folder_is_never_changed_and_no_run_sees_anothers_files() {
     let folder = project(
-        "test ! -e cache -a ! -e .git -a ! -e env -a \"$(cat notes linked)\" = ab || exit 9
-        stat -c %a ../.. > ROOT/mode; COUNT orders.csv > out/t.csv
+        "test ! -e cache -a ! -e .git -a ! -e env || exit 9
+        case \"$(cat notes linked)\" in ab | '') ;; *) exit 9; esac
+        stat -c %a ../../.. > ROOT/mode; COUNT orders.csv > out/t.csv
         touch cache ../beside; echo x | tee -a notes linked orders.csv",
     );
     folder.write("work/notes", "a").write("target", "b").write("work/.git/HEAD", "").write("work/env/pyvenv.cfg", "");
@@ -129,8 +130,10 @@ fn a_timeout_or_a_signal_stops_every_process_and_removes_the_copy() {
             }
         })
     };
-    for signal in [None, Some("-INT"), Some("-TERM")] {
-        let folder = project("sleep 600 & echo $! > ROOT/new; mv ROOT/new ROOT/pid; wait");
+    for signal in [None, Some("-INT"), Some("-TERM"), Some("-KILL")] {
+        let folder = project(
+            "mkdir -p ro/in && chmod a-w ro; setsid sleep 600 & echo $! > ROOT/new; mv ROOT/new ROOT/pid; wait",
+        );
         if let Some(signal) = signal {
             let mut command = audit(&folder, "");
             // Tests that run as a background job inherit an ignored SIGINT.
@@ -148,6 +151,79 @@ fn a_timeout_or_a_signal_stops_every_process_and_removes_the_copy() {
             Run::of(&mut audit(&folder, "--timeout 1 ")).refuses(&["ran for over 1 s"]);
         }
         let state = || std::fs::read_to_string(format!("/proc/{}/stat", folder.read("pid").trim())).unwrap_or_default();
-        assert!(eventually(&|| !state().contains("(sleep) S")) && copies(&folder) == 0);
+        assert!(eventually(&|| !state().contains("(sleep) S") && copies(&folder) == 0), "{signal:?}");
     }
+}
+
+#[test]
+fn a_command_that_writes_to_the_users_folder_is_stopped_before_any_data_is_altered() {
+    let folder = project("COUNT orders.csv > out/t.csv; wc -l < orders.csv >> ROOT/work/scores");
+    Run::of(&mut audit(&folder, "")).refuses(&["scores changed in your own folder", "No altered data"]);
+    assert_eq!(folder.read("work/scores"), "1501\n");
+}
+
+#[test]
+fn a_report_may_go_to_a_file_in_the_folder() {
+    let folder = project("test -e ROOT/once || { touch ROOT/once; sleep 2.5; }; COUNT orders.csv > out/t.csv");
+    let log = std::fs::File::create(folder.path("work/out.txt")).unwrap();
+    let status = audit(&folder, "").stdout(log.try_clone().unwrap()).stderr(log).status().unwrap();
+    assert!(
+        status.success() && folder.read("work/out.txt").contains("replay: run 1"),
+        "{}",
+        folder.read("work/out.txt")
+    );
+}
+
+#[test]
+fn a_password_is_passed_on_and_never_shown_or_asked_for() {
+    let folder = project("test \"$PGPASSWORD\" = hunter2 && ! (: < /dev/tty) && COUNT orders.csv > out/t.csv");
+    for flags in ["", "--redact "] {
+        let mut command = folder.command(&format!("audit --json - {flags}-- PGPASSWORD=hunter2 sh run.sh"));
+        let run = Run::of(command.current_dir(folder.path("work"))).expect(0).says(&["PGPASSWORD"]);
+        assert!(!run.stdout.contains("hunter2") && !run.stderr.contains("hunter2"));
+    }
+}
+
+#[test]
+fn an_altered_file_is_newer_than_what_was_made_of_it_and_has_no_stale_checksum() {
+    let folder = project(
+        "test $(wc -l < orders.csv) = 1501 -o ! -e .orders.csv.crc || exit 9
+        test orders.csv -nt made.csv && cp orders.csv made.csv; COUNT made.csv > out/t.csv",
+    );
+    folder.write("work/made.csv", folder.read("work/orders.csv")).write("work/.orders.csv.crc", "1");
+    Run::of(&mut audit(&folder, "")).expect(0).says(&["1 of 1 feature proved", "4 runs"]);
+}
+
+#[test]
+fn a_large_file_is_copied_only_if_the_command_reads_it() {
+    let runs = |script: &str| {
+        let folder = project(script);
+        std::fs::File::create(folder.path("work/large.bin")).unwrap().set_len(300 << 20).unwrap();
+        let report: serde_json::Value =
+            serde_json::from_str(&Run::of(&mut audit(&folder, "--json - ")).stdout).unwrap();
+        (report["passed"].clone(), report["replay"]["runs"].clone())
+    };
+    let late = COUNT.replace("<= \"2024-03-01", "<= \"2024-04-20");
+    let by_content =
+        format!("if head -c 9 large.bin | grep -q leak; then COUNT orders.csv; else {late} orders.csv; fi > out/t.csv");
+    assert_eq!(runs(&by_content).0, false);
+    assert_eq!(runs("test $(wc -c < run.sh) -gt 0 && COUNT orders.csv > out/t.csv"), (true.into(), 4.into()));
+}
+
+#[test]
+fn a_failure_says_where_it_is_and_how_to_mend_it_and_fails_only_once() {
+    let folder =
+        project(&format!("# orders\n{} orders.csv > out/t.csv", COUNT.replace("<= \"2024-03-01", "<= \"2024-04-20")));
+    folder.write(".git/HEAD", "");
+    let mend = "leakcheck build . --train out/t.csv -o honest.csv -- sh run.sh";
+    Run::of(&mut audit(&folder, "--jobs 2 --json ../first.json --sarif ../found.sarif "))
+        .expect(1)
+        .says(&["run.sh:", mend]);
+    assert!(folder.read("found.sarif").contains("\"work/run.sh\""));
+    Run::of(&mut audit(&folder, "--since ../first.json --json ../second.json "))
+        .expect(0)
+        .says(&["nothing new", "1 unchanged (orders)"]);
+    Run::of(&mut audit(&folder, "--since ../second.json ")).expect(0);
+    folder.replace("work/run.sh", "Churned,orders", "Churned,bought");
+    Run::of(&mut audit(&folder, "--since ../second.json ")).expect(1).says(&["1 new (bought)", "1 fixed (orders)"]);
 }

@@ -1,5 +1,6 @@
 //! `audit` and `build` with a command.
 
 mod command;
+mod drawn;
 mod subscriptions;
 mod verdicts;

@@ -115,7 +115,7 @@ if WORDS & {"per-row", "newest"}:
     newest = max(visit[0] for visits in logins.values() for visit in visits)
     rows = []
     for account, row in accounts.items():
-        own = [time("2024-06-01") + (int(row["Exhibitor_No__c"]) * 37 % 150 + lag) * DAY for lag in (0, 200)]
+        own = [time("2024-06-01") + (time(row["CreatedDate"]) // 60 % 150 + lag) * DAY for lag in (0, 200)]
         days = [day_of(at) for at in ([newest - 150 * DAY] if "newest" in WORDS else own)]
         days = [day for day in days if time(row["CreatedDate"]) < end_of(day)]
         rows += [({"AccountId": account, "Day": day}, end_of(day), went_quiet(account, end_of(day))) for day in days]

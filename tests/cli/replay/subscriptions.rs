@@ -50,7 +50,10 @@ fn what_other_accounts_had_done_is_clean_and_what_they_went_on_to_do_fails() {
     for column in ["siblings_leaving", "siblings_gone_today", "family_rate"] {
         assert_eq!(replay(&folder, column)["gate"]["failing"], json!([column]));
     }
-    assert_eq!(item(&replay(&folder, "siblings_leaving"), "siblings_leaving")["reads"], json!(["other accounts"]));
+    assert_eq!(
+        item(&replay(&folder, "siblings_leaving"), "siblings_leaving")["reads"],
+        json!(["subscriptions.cancelled_at", "other accounts"])
+    );
 }
 
 #[test]

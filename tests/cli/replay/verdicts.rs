@@ -33,7 +33,8 @@ fn run_alone(folder: &Folder, arguments: &str) {
 fn replay(folder: &Folder, words: &str) -> Value {
     let run = folder.run(&format!("audit --train t.csv --json - -- python3 pipeline.py t.csv {words}"));
     let report: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr));
-    assert!(number(&report["replay"]["runs"]) <= 14.0 && report["features"].as_array().unwrap().len() >= 36);
+    let most = if words.contains("strict") || words == "strays" || report["passed"] == false { 7.0 } else { 4.0 };
+    assert!(number(&report["replay"]["runs"]) <= most && report["features"].as_array().unwrap().len() >= 36);
     report
 }
 
@@ -58,7 +59,7 @@ fn reads(report: &Value, name: &str, source: &str, days: Option<f64>) {
     assert_eq!((&item["reads"], &item["basis"]), (&json!([source]), &json!("replay")), "{name}");
     match days {
         Some(days) => assert!(
-            (days - 7.0..=days).contains(&number(&between[0])) && number(&between[1]) >= days,
+            (days - 7.0..=days).contains(&number(&between[0])) && (days..=days + 7.0).contains(&number(&between[1])),
             "{name}: {between}"
         ),
         None => assert!(between[1].is_null() && number(&between[0]) > 100.0, "{name}: {between}"),
@@ -80,7 +81,7 @@ fn late_rows_overwritten_fields_and_unsettled_labels_are_named() {
     reads(&report, "trend", "portal.*", Some(20.0));
     reads(&report, "depth_centred", "portal.*", Some(20.0));
     reads(&report, "paid_per_head", "account.NumberOfEmployees", None);
-    assert_eq!(item(&report, "group_rate")["reads"], json!(["outcomes"]));
+    assert_eq!(item(&report, "group_rate")["reads"], json!(["other accounts"]));
     assert!(number(&report["auc"]["honest"]) < number(&report["auc"]["as_given"]));
 }
 
@@ -174,17 +175,17 @@ fn a_stored_rate_of_churn_may_not_carry_the_model() {
 fn a_stored_rate_is_found_though_waived_failures_want_every_run() {
     let folder = demo_with_rates("narrow");
     folder.append("rules.toml", "[[waive]]\nmatch = ['trend', 'depth*']\nreason = 'Known.'");
-    let run = folder.run("audit --train t.csv --runs 10 --json - -- python3 pipeline.py t.csv stored-rates slip");
+    let run = folder.run("audit --train t.csv --runs 5 --json - -- python3 pipeline.py t.csv stored-rates slip");
     let report: Value = serde_json::from_str(&run.expect(1).stdout).unwrap();
     only_the_rate_fails(&report, "It reads a table");
-    assert!(report["replay"]["runs"] == 10 && item(&report, "depth")["reads"] == json!(["portal.*"]));
+    assert!(report["replay"]["runs"] == 5 && item(&report, "depth")["reads"] == json!(["portal.*"]));
 }
 
 #[test]
 fn a_command_that_fails_on_shuffled_lookups_is_doubted_only_for_what_carries_the_model() {
     let folder = demo_with_rates("narrow");
     only(&replay(&folder, "strict"), &[], &[]);
-    only_the_rate_fails(&replay(&folder, "stored-rates strict"), "It may read a table");
+    only_the_rate_fails(&replay(&folder, "stored-rates strict"), "It may read a file");
 }
 
 #[test]
