@@ -8,6 +8,9 @@ use crate::values::text;
 
 pub const CHECK: Check = Check { id: "selected-rows", test: Test::Run(check) };
 
+/// Balancing leaves out rows that stayed, unless churners are still well over half of the table.
+const MOST_BALANCED: f64 = 0.6;
+
 fn check(run: &Run) -> Vec<Flag> {
     let flag = |selection: &Selection| {
         let how = match selection.choice {
@@ -30,7 +33,7 @@ fn check(run: &Run) -> Vec<Flag> {
             ),
         )
     };
-    let Hindsight { vanished, appeared, on_unknown, chosen_by, rests_on, .. } =
+    let Hindsight { vanished, appeared, on_unknown, chosen_by, rests_on, is_sampled } =
         run.hindsight.cloned().unwrap_or_default();
     let replayed = |rows: usize, verdict: Verdict, what: String| {
         (rows > 0).then(|| CHECK.flag(verdict, format!("In replay, {} {what}.", text::counted(rows, "row"))))
@@ -64,5 +67,17 @@ fn check(run: &Run) -> Vec<Flag> {
             ),
         ),
     ];
-    by_replay.into_iter().flatten().chain(run.selections.iter().map(flag)).collect()
+    // Replay has tested a draw by the label for hindsight, and the statistics would only find that draw again.
+    let commoner = f64::from(run.context.base_rate() > MOST_BALANCED);
+    let is_drawn_by_label = |selection: &Selection| {
+        is_sampled
+            && selection.choice == Choice::LeftOut
+            && !selection.depends_on_risk
+            && selection.churn_rate == commoner
+    };
+    by_replay
+        .into_iter()
+        .flatten()
+        .chain(run.selections.iter().filter(|own| !is_drawn_by_label(own)).map(flag))
+        .collect()
 }

@@ -2,7 +2,7 @@
 
 use super::rebuild::has_signal;
 use super::rewrite::Rewrite;
-use super::standing::{ByReplay, Lack, LateRows, Method, Standing, Status};
+use super::standing::{ByReplay, Lack, LateRows, Method, Prediction, Standing, Status};
 use super::subject::{Subject, describe_assumptions};
 use super::trained::{Examiner, TrainingColumn};
 use crate::config::FieldRule;
@@ -56,10 +56,12 @@ pub fn examine_replayed<'a>(
             }
             subject.past.hidden = vec![found.rebuilt().is_none(); cohort.periods.len()];
             let rewrite = Rewrite { before: &before, after: &after, late: &is_late };
-            Status::Late(LateRows::new(
-                rewrite.replayed_evidence(cohort, examiner.accounts),
-                rewrite.predicts(None, context),
-            ))
+            // With no values at the cutoff to compare with, whatever it says of the outcome may be from the future.
+            let predicts = match future.is_rebuilt || !has_signal(&relative(after.clone()), context) {
+                true => rewrite.predicts(None, context),
+                false => Prediction::Overall,
+            };
+            Status::Late(LateRows::new(rewrite.replayed_evidence(cohort, examiner.accounts), predicts))
         }
         (None, Some(_)) if subject.status().is_vouched() => Status::Vouched,
         (None, Some(doubt)) => Status::Unproved(Lack::Replay(doubt)),

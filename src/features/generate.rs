@@ -10,6 +10,7 @@ use crate::config::{Aggregate, Scope};
 use crate::error::{Error, Result};
 use crate::history::{Field, Filter, Table};
 use crate::limits;
+use crate::rewind::MANY_VALUES;
 use crate::values::{Cell, Kind, text};
 
 /// The windows that people usually count over.
@@ -19,9 +20,6 @@ const USUAL_WINDOWS: [i32; 3] = [30, 90, 365];
 const WIDE_TABLE: usize = 100;
 /// A text column with this few levels is a likely `where`.
 const FILTER_LEVELS: usize = 6;
-
-/// A text column with more levels than this names things, and is no ordinary feature.
-const MOST_LEVELS: usize = 50;
 
 fn named<'a>(measure: Measure<'a>, suffix: &str) -> Feature<'a> {
     let column = measure.column.map(|column| format!(".{}", column.name)).unwrap_or_default();
@@ -170,7 +168,7 @@ pub fn ordinary(exports: &Exports, by_edition: bool) -> Vec<Feature<'_>> {
     let mut features = generate(exports, by_edition);
     // The stand-in would learn a parent company's rate of churn from its other accounts, at the same cutoff.
     features.retain(
-        |feature| !matches!(feature.kind(), Kind::Text(levels) if levels.labels.len() > MOST_LEVELS && !levels.ordinal),
+        |feature| !matches!(feature.kind(), Kind::Text(levels) if levels.labels.len() > MANY_VALUES && !levels.ordinal),
     );
     for table in exports.tables.iter().filter(|table| !table.own_rows) {
         let measure = |column, aggregate| Measure::new(exports, table, column, aggregate);

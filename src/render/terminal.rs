@@ -54,7 +54,7 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
         let unproved = (item.verdict == Verdict::Unverifiable && report.fields.is_some()).then(|| {
             match (&item.source, &report.replay) {
                 (Some(_), _) => "not covered by history",
-                (None, Some(_)) => "not proved by replay",
+                (None, Some(_)) => "not proved by replay (--all says why)",
                 (None, None) => "not traced to the exports",
             }
             .into()
@@ -70,7 +70,7 @@ fn item_table(screen: &mut Screen, report: &Report, among: Judged, items: &[Item
             item.remedy.name().into(),
             format!("{:.2}{at_cutoff}", item.auc),
             bars(item),
-            clip(&evidence, if item.reads.is_empty() { 36 } else { 72 }),
+            clip(&evidence, if item.reads.is_empty() { 37 } else { 72 }),
         ]
     };
     let auc = if items.iter().any(|item| item.auc_at_cutoff.is_some()) { "AUC → cutoff" } else { "AUC" };
@@ -195,6 +195,11 @@ pub fn terminal(report: &Report, all: bool) -> String {
     screen.line(format!("The {} {}.", words::audited_model(report), baselines.collect::<Vec<_>>().join("; ")));
     report.treatment.iter().for_each(|treatment| screen.line(words::treatment(treatment)));
     findings(&mut screen, report, all);
+    for item in
+        report.features.iter().filter(|item| all && report.replay.is_some() && item.verdict == Verdict::Unverifiable)
+    {
+        screen.line(format!("{}: {}", item.name, item.reason));
+    }
     where_to_fix(&mut screen, report);
     if (report.passed || all) && !report.gate.assumes.is_empty() {
         screen.line(format!("The proof assumes that {}.", report.gate.assumes.join("; ")));

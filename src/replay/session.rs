@@ -27,8 +27,10 @@ pub struct Replay<'a> {
 impl<'a> Replay<'a> {
     pub fn new(runner: Runner<'a>, table: &'a GivenTable<'a>) -> Result<Self> {
         let (config, dataset) = (table.config, table.dataset);
-        let (twinner, lookups) =
-            rayon::join(|| Twinner::new(config, dataset), || Lookups::read(runner.surroundings(), config));
+        let (twinner, lookups) = rayon::join(
+            || Twinner::new(config, dataset),
+            || Lookups::read(runner.surroundings(), config, &dataset.exports),
+        );
         let planner = Planner::new(twinner?, &table.given, &dataset.exports);
         Ok(Self { runner, table, planner, lookups: lookups?, is_cautious: false })
     }

@@ -28,6 +28,8 @@ pub struct Surroundings {
     pub tables: Vec<Location>,
     /// Data in forms that cannot be.
     pub opaque: Vec<String>,
+    /// Files in those forms that are small enough to hold only settings.
+    pub small: Vec<PathBuf>,
     /// What `static` vouches for.
     pub vouched: Vec<Location>,
     /// What it wrote, which no later copy has.

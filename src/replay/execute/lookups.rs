@@ -6,12 +6,14 @@ use std::path::Path;
 use rand::seq::SliceRandom;
 
 use super::executor::Surroundings;
+use crate::cohort::Exports;
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::history::Field;
 use crate::report::{Handling, ReplayInput};
 use crate::source::{Edits, Frame, Location, Rewritten, Slot, Source, is_table_file, read_as_text, sheet_names};
 use crate::stats::seeded;
-use crate::values::key;
+use crate::values::{Kind, key};
 
 pub struct Lookups<'a> {
     tables: Vec<(Frame<'a>, Vec<Slot>)>,
@@ -23,7 +25,7 @@ pub struct Lookups<'a> {
 }
 
 impl<'a> Lookups<'a> {
-    pub fn read(surroundings: &Surroundings, config: &'a Config) -> Result<Self> {
+    pub fn read(surroundings: &Surroundings, config: &'a Config, exports: &Exports) -> Result<Self> {
         let (tables, names, opaque) = (Vec::new(), Vec::new(), surroundings.opaque.clone());
         let mut lookups = Self { tables, names, opaque, static_values: HashSet::new() };
         for location in &surroundings.tables {
@@ -36,17 +38,21 @@ impl<'a> Lookups<'a> {
             }
         }
         for location in &surroundings.vouched {
-            let mut add = |value: &str| lookups.static_values.insert(key::canonical(value.trim()).into());
             if is_table_file(Path::new(&location.file)) {
                 for (frame, slots) in sheets_of(location, config)? {
-                    slots.iter().flat_map(|&slot| frame.text(slot).texts.iter()).for_each(|cell| _ = add(cell));
+                    let cells = slots.iter().flat_map(|&slot| frame.text(slot).texts.iter());
+                    lookups.static_values.extend(cells.map(|cell| key::canonical(cell).into()));
                 }
             } else {
-                let path = location.base.path().join(&location.file);
-                let bytes = std::fs::read(&path).map_err(|e| Error::reading(&path, e))?;
-                let is_between_values = |c: char| !c.is_alphanumeric() && !" -_.@&/".contains(c);
-                let text = String::from_utf8_lossy(&bytes);
-                text.split(is_between_values).for_each(|value| _ = add(value.trim_start_matches([' ', '-'])));
+                lookups.static_values.extend(values_in(&location.base.path().join(&location.file))?);
+            }
+        }
+        // A small file is a lookup too if it names the levels of a category, as a rate for each plan does.
+        for path in &surroundings.small {
+            let values = values_in(path)?;
+            let is_named = |field: &Field| matches!(&field.kind, Kind::Text(levels) if levels.labels.iter().filter(|level| values.contains(*level)).count() > 1);
+            if exports.tables.iter().flat_map(|table| &table.fields).any(is_named) {
+                lookups.opaque.push(path.to_string_lossy().into());
             }
         }
         Ok(lookups)
@@ -98,6 +104,14 @@ impl<'a> Lookups<'a> {
             .map(|(name, handling)| ReplayInput { name: name.clone(), handling })
             .collect()
     }
+}
+
+/// The words and phrases of a file in any format.
+fn values_in(path: &Path) -> Result<HashSet<String>> {
+    let bytes = std::fs::read(path).map_err(|e| Error::reading(path, e))?;
+    let is_between_values = |c: char| !c.is_alphanumeric() && !" -_.@&/".contains(c);
+    let value = |text: &str| key::canonical(text.trim_start_matches([' ', '-']).trim()).into();
+    Ok(String::from_utf8_lossy(&bytes).split(is_between_values).map(value).collect())
 }
 
 fn sheets_of<'a>(location: &Location, config: &'a Config) -> Result<Vec<(Frame<'a>, Vec<Slot>)>> {

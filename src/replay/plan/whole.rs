@@ -55,17 +55,20 @@ impl Planner<'_> {
         Experiment { about: "the exports, with some accounts rewound to the last cutoff", copy, shuffles_lookups }
     }
 
-    /// Each outcome has its share of the altered accounts, however rare it is.
+    /// Each outcome has its share of the altered accounts. A rare one has twice that, as it has few futures to cut.
     fn alter_some(&self, whole: &Whole, is_cautious: bool, alter: impl Fn(u32) -> Change) -> CopyPlan {
         let one_in = if is_cautious {
             (whole.accounts.len() / LEAST_ALTERED).clamp(ALTERED, ALTERED * DILUTION)
         } else {
             ALTERED
         };
-        let mut accounts = whole.accounts.clone();
-        accounts
-            .sort_by_cached_key(|&account| self.given.audited(account).next_back().map(|row| self.given.churned[row]));
-        let twin = |(place, account): (usize, u32)| {
+        let outcome = |account: u32| self.given.audited(account).next_back().and_then(|row| self.given.churned[row]);
+        let mut accounts = Vec::from_iter(whole.accounts.iter().map(|&account| (outcome(account), account)));
+        accounts.sort_by_key(|own| own.0);
+        let count = |outcome: bool| accounts.iter().filter(|own| own.0 == Some(outcome)).count();
+        let rare = [false, true].into_iter().find(|&outcome| count(outcome) * ALTERED < count(!outcome));
+        let twin = |(place, (outcome, account)): (usize, (Option<bool>, u32))| {
+            let one_in = if rare.is_some() && outcome == rare { one_in / 2 } else { one_in };
             let is_altered = place % one_in == 0 && !self.holders.contains(&account);
             Twin { account, change: if is_altered { alter(account) } else { Change::Nothing } }
         };

@@ -129,6 +129,11 @@ if "survivors" in WORDS:
 if "listed-editions" in WORDS:
     wanted = {edition["Edition"] for edition in read("wanted.csv")}
     rows = [row for row in rows if row[0]["Edition"] in wanted]
+if "balanced" in WORDS:
+    draw = random.Random(1)
+    rows = [row for row in rows if row[2] or draw.random() < 0.5]
+if "small-file" in WORDS:
+    read("small.json")
 if "sample" in WORDS:
     rows = random.Random(len(logins) + sum(map(len, logins.values()))).sample(rows, len(rows) * 4 // 5)
 table = [keys | {"Churned": churned} | features(keys["AccountId"], at) for keys, at, churned in rows]

@@ -206,3 +206,22 @@ fn a_list_that_picks_the_rows_is_no_fault() {
     folder.write("wanted.csv", table("Edition", editions.len() - 1, |row| editions[row + 1][0].clone()));
     only(&replay(&folder, "listed-editions"), &[], &[]);
 }
+
+#[test]
+fn a_draw_by_the_label_alone_is_no_hindsight() {
+    let report = replay(&demo(8), "balanced");
+    assert_eq!(report["passed"], true, "{:?}", findings(&report, "selected-rows"));
+}
+
+#[test]
+fn a_small_file_is_settings_unless_it_names_a_category() {
+    let folder = demo(9);
+    let handled = |content: &str| {
+        folder.write("small.json", content);
+        replay(&folder, "small-file")["replay"]["inputs"].to_string().contains("small.json")
+    };
+    let accounts = cells(&folder.read("Account.csv"));
+    let industry = accounts[0].iter().position(|name| name == "Industry").unwrap();
+    let rates = BTreeMap::from_iter(accounts[1..20].iter().map(|row| (&row[industry], 0.1)));
+    assert!(!handled("{\"days\": 90}") && handled(&json!(rates).to_string()));
+}

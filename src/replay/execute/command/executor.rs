@@ -16,7 +16,7 @@ use crate::source::{Folder, Location, is_table_file};
 use crate::values::text;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 3600;
-/// Data that cannot be shuffled. A smaller file than this holds settings.
+/// Data that cannot be shuffled. A smaller file than this may hold only settings.
 const OPAQUE: [&str; 17] = [
     "json", "jsonl", "ndjson", "pkl", "pickle", "joblib", "feather", "arrow", "db", "sqlite", "sqlite3", "duckdb",
     "rds", "rdata", "npy", "npz", "h5",
@@ -94,7 +94,6 @@ impl<'a> CommandExecutor<'a> {
         let (name, base) = (|path: &PathBuf| path.to_string_lossy().into_owned(), Folder::from(original.as_path()));
         let is_opaque = |path: &PathBuf| {
             path.extension().is_some_and(|own| OPAQUE.iter().any(|known| own.eq_ignore_ascii_case(known)))
-                && inventory.files[path].0 >= LEAST_DATA_BYTES
         };
         let is_table = |path: &Path| is_table_file(path) && path.extension().is_some_and(|own| own != "txt");
         for path in self.workspace.read_in(run).filter(|path| !exports.contains(*path) && !vouched.contains(*path)) {
@@ -102,6 +101,8 @@ impl<'a> CommandExecutor<'a> {
                 continue;
             } else if is_table(path) {
                 self.surroundings.tables.push(Location { base: base.clone(), file: name(path), sheet: None });
+            } else if is_opaque(path) && inventory.files[path].0 < LEAST_DATA_BYTES {
+                self.surroundings.small.push(path.clone());
             } else if is_opaque(path) {
                 self.surroundings.opaque.push(name(path));
             } else {

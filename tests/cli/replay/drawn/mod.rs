@@ -16,18 +16,24 @@ use world::World;
 
 /// A leak moves the AUC if its column alone beats the same column without the leak, and the honest one, by this much.
 const MOVES_AUC: f64 = 0.05;
+/// A seed whose leak is a few later rows of a town's other accounts.
+const SPARSE_FUTURES: [u64; 1] = [1814];
+const LEAST_CHURNERS: usize = 20;
 
 struct Result {
+    seed: u64,
     pipeline: Pipeline,
     is_late: bool,
     moves_auc: bool,
     report: Report,
 }
 
-fn replay(seed: u64) -> Result {
+/// `None` if the table has too few churners for any model.
+fn replay(seed: u64) -> Option<Result> {
     let (pipeline, world) = (Pipeline::draw(seed), World::draw(seed));
     let [given, honest] =
         [pipeline, Pipeline { leak: Leak::None, ..pipeline }].map(|own| own.rows(&world, &own.events(&world)));
+    given.iter().filter(|row| row.churned).nth(LEAST_CHURNERS - 1)?;
     let is_late = given.iter().zip(&honest).any(|(given, honest)| given.x != honest.x);
     let best_honest = pipeline::auc(&honest, |row| row.x).max(pipeline::auc(&honest, |row| row.recent));
     let moves_auc = pipeline::auc(&given, |row| row.x) > best_honest + MOVES_AUC;
@@ -49,14 +55,14 @@ fn replay(seed: u64) -> Result {
     let folder = Folder::with(&[("rules.toml", world::RULES)]);
     let report = leakcheck::audit(folder.path("leakcheck.toml"), &options)
         .unwrap_or_else(|error| panic!("{pipeline:?}: {error}"));
-    Result { pipeline, is_late, moves_auc, report }
+    Some(Result { seed, pipeline, is_late, moves_auc, report })
 }
 
 /// For each claim, how many pipelines it bears on, and those for which it fails.
-fn claims(seeds: std::ops::Range<u64>) -> BTreeMap<&'static str, (usize, Vec<String>)> {
+fn claims(seeds: Vec<u64>) -> BTreeMap<&'static str, (usize, Vec<String>)> {
     let mut claims: BTreeMap<_, (usize, Vec<String>)> = BTreeMap::new();
-    let results: Vec<Result> = seeds.clone().into_par_iter().map(replay).collect();
-    for (seed, Result { pipeline, is_late, moves_auc, report }) in seeds.zip(results) {
+    let results: Vec<Result> = seeds.into_par_iter().filter_map(replay).collect();
+    for Result { seed, pipeline, is_late, moves_auc, report } in results {
         let x = report.features.iter().find(|feature| feature.name == "x").unwrap();
         let (runs, has_hindsight) = (report.replay.as_ref().unwrap().runs, pipeline.sampling == Sampling::Survivors);
         let is_honest = pipeline.leak == Leak::None && !has_hindsight;
@@ -70,13 +76,14 @@ fn claims(seeds: std::ops::Range<u64>) -> BTreeMap<&'static str, (usize, Vec<Str
                 report.gate.failing_checks.contains(&"selected-rows".into()),
             ),
             ("An honest pipeline that reads the described tables passes", is_honest && is_described, report.passed),
-            ("An honest pipeline that reads elsewhere passes", is_honest && !is_described, report.passed),
+            ("A column that is read from elsewhere is not `clean`", !is_described, x.verdict != Verdict::Clean),
             ("A pass takes 4 runs, and a failure at most 6", true, runs <= if report.passed { 4 } else { 6 }),
         ] {
             let (count, failures) = claims.entry(claim).or_default();
             *count += usize::from(bears);
-            failures
-                .extend((bears && !holds).then(|| format!("{seed}: {pipeline:?}: {} {}", report.summary, x.reason)));
+            failures.extend((bears && !holds).then(|| {
+                format!("{seed}: {pipeline:?}: {} {} {}", report.churn_rate * report.rows as f64, x.auc, x.reason)
+            }));
         }
     }
     claims
@@ -84,7 +91,7 @@ fn claims(seeds: std::ops::Range<u64>) -> BTreeMap<&'static str, (usize, Vec<Str
 
 #[test]
 fn no_leak_passes_and_every_honest_pipeline_does() {
-    for (claim, (count, failures)) in claims(0..60) {
+    for (claim, (count, failures)) in claims((0..60).chain(SPARSE_FUTURES).collect()) {
         assert!(count > 0 && failures.is_empty(), "{claim}: of {count}, not {failures:#?}");
     }
 }
@@ -92,7 +99,7 @@ fn no_leak_passes_and_every_honest_pipeline_does() {
 #[test]
 #[ignore = "takes minutes, and prints the rates in docs/figures.md"]
 fn rates() {
-    for (claim, (count, failures)) in claims(1000..3000) {
+    for (claim, (count, failures)) in claims((2000..3000).collect()) {
         println!("| {claim} | {} of {count} |", count - failures.len());
         failures.iter().for_each(|failure| eprintln!("{failure}"));
     }

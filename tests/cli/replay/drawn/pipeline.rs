@@ -75,7 +75,7 @@ pub struct Pipeline {
 pub struct Row {
     account: String,
     cutoff: u64,
-    churned: bool,
+    pub churned: bool,
     pub recent: f64,
     pub x: f64,
 }
