@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+mod ask;
 mod cancel;
 mod checks;
 pub mod cli;

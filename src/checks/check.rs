@@ -2,7 +2,7 @@
 
 use crate::cohort::Dataset;
 use crate::error::Result;
-use crate::examine::{Context, Selection, Subject};
+use crate::examine::{Context, Decided, Selection, Subject};
 use crate::replay::Hindsight;
 use crate::report::{SplitReport, Verdict};
 
@@ -98,6 +98,7 @@ pub struct Run<'a> {
     pub climb: Option<&'a Climb>,
     /// What replay showed of the choice of rows.
     pub hindsight: Option<&'a Hindsight>,
+    pub decided: Option<&'a Decided>,
     pub split: Option<&'a SplitReport>,
 }
 

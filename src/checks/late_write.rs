@@ -80,8 +80,14 @@ fn describe_future(future: &ByReplay, share: f64, has_calendar: bool) -> String 
     ];
     let reads: Vec<String> = reads.into_iter().flatten().collect();
     let reads = if reads.is_empty() { "its account's future".into() } else { reads.join(", and ") };
+    let hint = match future.between {
+        Some([_, Some(..=2)]) => " It is late by about a day, so check `timezone` and `cutoff_is`.",
+        _ => "",
+    };
     match future.is_by_row {
-        true => format!("It reads {reads}: {} of rows change when their account is rewound.", text::percent(share)),
+        true => {
+            format!("It reads {reads}: {} of rows change when their account is rewound.{hint}", text::percent(share))
+        }
         false => format!("It reads {reads}: rows change when accounts are rewound."),
     }
 }

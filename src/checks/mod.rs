@@ -4,6 +4,7 @@
 mod auc_climb;
 mod catalogue;
 mod check;
+mod decided_before_cutoff;
 mod deciding_group;
 mod deciding_value;
 mod difficulty;
@@ -49,12 +50,14 @@ mod verdict;
 
 pub use catalogue::{Explanation, explanation, explanations};
 pub use check::{Assessment, Climb, Flag, Run};
+pub use decided_before_cutoff::CHECK as DECIDED_BEFORE_CUTOFF;
 pub use gate::{Policy, Waivers};
 pub use history_gap::history_gaps;
 pub use item::report_item;
 pub use partial_history::stale_snapshots;
 pub use registry::{assess, assess_run};
 pub use renewal_rows::renewal_rows;
+pub use separation::CHECK as SEPARATION;
 pub use summary::{headline, summary};
 pub use suspect_name::guessed_phase;
 pub use verdict::Survival;

@@ -6,11 +6,11 @@ use super::check::{Assessment, Check, Flag, Peers, Run, Test};
 use super::difficulty::{is_crowded, is_easy_problem};
 use super::explained::may_be_explained;
 use super::{
-    auc_climb, deciding_group, deciding_value, far_ahead, future_accounts, history_gap, identifier, label_mismatch,
-    late_cutoffs, late_write, later_name, leaking_pair, lopsided_blanks, near_perfect, no_history, no_match,
-    outscores_rebuild, partial_history, predictive_write, purged_rows, renewal_before_cutoff, renewal_rows,
-    repeated_rows, row_order, rule_says_renewal, selected_rows, separation, split_copies, split_ties, suspect_name,
-    telltale_mismatch, treatment_as_feature, unproved_signal, unread_columns,
+    auc_climb, decided_before_cutoff, deciding_group, deciding_value, far_ahead, future_accounts, history_gap,
+    identifier, label_mismatch, late_cutoffs, late_write, later_name, leaking_pair, lopsided_blanks, near_perfect,
+    no_history, no_match, outscores_rebuild, partial_history, predictive_write, purged_rows, renewal_before_cutoff,
+    renewal_rows, repeated_rows, row_order, rule_says_renewal, selected_rows, separation, split_copies, split_ties,
+    suspect_name, telltale_mismatch, treatment_as_feature, unproved_signal, unread_columns,
 };
 use crate::error::Result;
 use crate::examine::{Context, Subject};
@@ -40,6 +40,7 @@ pub const CHECKS: &[Check] = &[
     unproved_signal::CHECK,
     unread_columns::CHECK,
     label_mismatch::CHECK,
+    decided_before_cutoff::CHECK,
     late_cutoffs::CHECK,
     future_accounts::CHECK,
     selected_rows::CHECK,

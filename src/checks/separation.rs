@@ -2,6 +2,7 @@
 
 use super::check::{Assessment, Check, Flag, Peers, PlacedFlags, Test};
 use super::purity::{Purity, SUBSTANTIAL};
+use crate::config::FieldRule;
 use crate::error::Result;
 use crate::examine::{Context, Cut, Subject};
 use crate::report::Verdict;
@@ -15,6 +16,8 @@ const EXCEPTIONS: f64 = 0.15;
 const CERTAINTY: f64 = 0.5;
 /// One end of that size is enough, if the other has this much.
 const CERTAINTY_OF_OTHER_END: f64 = 0.25;
+/// To be doubted in spite of its timestamps, a column must separate most of each outcome.
+const COVERAGE_AGAINST_PROOF: f64 = 0.5;
 /// Features whose scores correlate this well count as one.
 pub const COPY_CORRELATION: f64 = 0.9;
 /// A feature stands apart from another if its AUC above 0.5 is this many times the other's.
@@ -37,10 +40,19 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
                     && other.profile.scores.correlation(&profile.scores).abs() < COPY_CORRELATION
             })
     };
-    let is_doubted =
-        |subject: &Subject| subject.is_open_to_doubt() && !peers.is_easy_for(subject) && !has_peer(subject);
+    let is_doubted = |subject: &Subject| {
+        let is_vouched_for = subject.rule.as_ref().is_some_and(FieldRule::vouches);
+        (subject.is_open_to_doubt() || (subject.status().is_proved() && !is_vouched_for))
+            && !peers.is_easy_for(subject)
+            && !has_peer(subject)
+    };
     let flags = found.into_iter().enumerate().filter_map(|(place, flag)| Some((place, flag?)));
-    Ok(flags.filter(|(place, _)| is_doubted(&assessed[*place].subject)).collect())
+    // Timestamps can be back-dated or bypassed, so a proof does not silence this.
+    let with_doubt = |(place, flag): (usize, Flag)| match assessed[place].subject.doubt() {
+        Some(doubt) => (place, Flag { message: format!("{} {doubt}", flag.message), ..flag }),
+        None => (place, flag),
+    };
+    Ok(flags.filter(|(place, _)| is_doubted(&assessed[*place].subject)).map(with_doubt).collect())
 }
 
 pub fn find(subject: &Subject, context: &Context) -> Option<Flag> {
@@ -50,13 +62,14 @@ pub fn find(subject: &Subject, context: &Context) -> Option<Flag> {
         .filter(|slice| slice.cut != Cut::Default)
         .filter_map(|slice| Some((slice, Purity::overall(slice, slices.len(), context)?)));
     let ends: Vec<_> = ends.filter(|(_, purity)| purity.exceptions <= EXCEPTIONS).collect();
+    let least_coverage = if subject.status().is_proved() { COVERAGE_AGAINST_PROOF } else { SUBSTANTIAL };
     let end = |churned: bool| {
         let side = || ends.iter().filter(|(_, purity)| purity.churned == churned);
         // Small levels that are extreme by the handful say little about the feature as a whole.
         let coverage: f64 = side().map(|(_, purity)| purity.coverage).sum();
         side()
             .max_by(|a, b| a.1.certainty.total_cmp(&b.1.certainty))
-            .filter(|end| coverage >= SUBSTANTIAL && end.1.certainty >= CERTAINTY_OF_OTHER_END)
+            .filter(|end| coverage >= least_coverage && end.1.certainty >= CERTAINTY_OF_OTHER_END)
     };
     let (high, low) = (end(true)?, end(false)?);
     let message = format!(

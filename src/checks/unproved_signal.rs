@@ -9,8 +9,9 @@ use super::replay_doubt::{describe_doubt, describe_lookup};
 use crate::error::Result;
 use crate::examine::{Context, Lack, Subject, strongest_distinct, telling_pairs};
 use crate::model::{Encoded, Model};
+use crate::replay::Doubt;
 use crate::report::Verdict;
-use crate::stats::auc::Auc;
+use crate::stats::auc::{Auc, CLEAR_GAIN};
 use crate::stats::tails::normal_above;
 use crate::stats::{mean, rate, sigmoid, variance};
 use crate::values::{Values, text};
@@ -28,6 +29,8 @@ const RESPONSIBLE: f64 = 0.5;
 struct Candidate<'a> {
     positions: Vec<usize>,
     encoded: Encoded<'a>,
+    /// Replay showed that it does not follow the exports, so a gain counts even where churners are too few to be sure.
+    is_from_outside: bool,
 }
 
 /// The stand-in on known features alone.
@@ -58,13 +61,21 @@ fn check(assessed: &[Assessment], peers: &Peers) -> Result<PlacedFlags> {
     let pairs = if unproved.is_empty() { Vec::new() } else { telling_pairs(&subjects, context)? };
     let mut candidates: Vec<Candidate> = unproved
         .par_iter()
-        .map(|&(position, subject)| Candidate { positions: vec![position], encoded: encode(&subject.given) })
+        .map(|&(position, subject)| Candidate {
+            positions: vec![position],
+            encoded: encode(&subject.given),
+            is_from_outside: matches!(
+                subject.status().lack(),
+                Some(Lack::Replay(Doubt::Outside | Doubt::Varies | Doubt::ShiftsWithOthers))
+            ),
+        })
         .collect();
     candidates.extend(pairs.iter().map(|pair| {
         let is_unproved = |column: &&usize| !subjects[**column].may_carry_the_model();
         Candidate {
             positions: pair.columns.iter().filter(is_unproved).map(|&column| positions[column]).collect(),
             encoded: encode(&pair.values),
+            is_from_outside: false,
         }
     }));
     candidates.retain(|candidate| !candidate.positions.is_empty());
@@ -166,13 +177,14 @@ impl<'a> Base<'a> {
         tried.retain(|(evidence, _)| normal_above(*evidence) * (open.len() as f64) < WORTH_TRYING);
         tried.sort_by(|a, b| b.0.total_cmp(&a.0));
         tried.truncate(MOST_TRIED);
-        let Some(&(leader, _)) = tried.first() else { return Ok(None) };
+        let Some(&(leader, first)) = tried.first() else { return Ok(None) };
         let inputs: Vec<&Encoded> =
             self.features.iter().chain(tried.iter().map(|(_, candidate)| &candidate.encoded)).collect();
         let with_them = Model::fit(self.context.learner, self.context.study, self.context.folds, &inputs)?.auc();
         let leading = tried.iter().filter(|(evidence, _)| *evidence >= RESPONSIBLE * leader);
         let positions: BTreeSet<usize> =
             leading.flat_map(|(_, candidate)| candidate.positions.iter().copied()).collect();
-        Ok(with_them.clear_gain_over(&self.auc).map(|gain| (positions.into_iter().collect(), gain)))
+        let unsure = Some(with_them.value - self.auc.value).filter(|&gain| first.is_from_outside && gain >= CLEAR_GAIN);
+        Ok(with_them.clear_gain_over(&self.auc).or(unsure).map(|gain| (positions.into_iter().collect(), gain)))
     }
 }

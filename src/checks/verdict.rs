@@ -140,7 +140,7 @@ fn remedy(Assessment { subject, flags }: &Assessment, verdict: Verdict, has_expo
             Remedy::Drop
         }
         Verdict::Late => recover,
-        Verdict::Unverifiable if !has_exports => Remedy::Keep,
+        Verdict::Unverifiable if !has_exports => Remedy::Investigate,
         Verdict::Unverifiable if recoverable && flags.iter().any(|flag| flag.verdict.is_some()) => Remedy::Rebuild,
         Verdict::Suspect if matches!(subject.status().lack(), Some(Lack::Outscores { .. })) => Remedy::Rebuild,
         Verdict::Unverifiable if has_known_source => Remedy::Snapshot,

@@ -75,6 +75,18 @@ pub enum Command {
         #[command(flatten)]
         options: InitOptions,
     },
+    /// Record the answers to the questions that init and audit ask
+    #[command(
+        after_help = "Examples:\n  leakcheck answer exports\n  leakcheck answer exports edited.orders=no exported_at=2025-06-30"
+    )]
+    Answer {
+        /// The config, or the folder that holds leakcheck.toml
+        #[arg(value_name = "DIR or CONFIG")]
+        config: PathBuf,
+        /// With none, the open questions are asked at the terminal
+        #[arg(value_name = "ID=ANSWER", value_parser = parse_answer)]
+        answers: Vec<(String, String)>,
+    },
     /// Keep today's state of the tables, so that later audits have history
     #[command(after_help = "Example, on the day that a show closes:\n  leakcheck snapshot exports")]
     Snapshot {
@@ -141,6 +153,10 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+}
+
+fn parse_answer(text: &str) -> Result<(String, String), &'static str> {
+    text.rsplit_once('=').map(|(id, answer)| (id.trim().into(), answer.trim().into())).ok_or("write it as ID=ANSWER")
 }
 
 #[derive(Args)]

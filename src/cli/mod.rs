@@ -17,7 +17,7 @@ use crate::report::Report;
 use crate::source::output;
 use crate::values::names;
 use crate::values::text::{self, printable};
-use crate::{commands, demo, init, render};
+use crate::{ask, commands, demo, init, render};
 use arguments::{Arguments, Command, Outputs};
 use progress::{Progress, warn};
 use signals::with_cleanup;
@@ -101,6 +101,7 @@ fn execute(command: Command) -> Result<u8> {
             rewound.tables.iter().for_each(|(name, rows)| warn(&format!("  {name}: {}", text::counted(*rows, "row"))));
         }
         Command::Init { folder, options } => initialise(&folder, options)?,
+        Command::Answer { config, answers } => answer(&config, answers)?,
         Command::Snapshot { config, at } => store_snapshot(&config, at.as_deref())?,
         Command::Uplift { file, options, json, html } => {
             let (inputs, tables) = options.files(&file);
@@ -145,7 +146,7 @@ fn gate(outputs: &Outputs, run: impl FnOnce(&Progress) -> Result<Report>) -> Res
     texts.iter().try_for_each(|(path, text)| output::write_text(path, text))?;
     summarise(&render::terminal(&report, outputs.all), &outputs.paths())?;
     if report.gate.inconclusive {
-        let fix = "export history that covers the cutoffs, or run `leakcheck snapshot` at each close; replay the pipeline with `-- COMMAND`; or vouch for fields with a rule";
+        let fix = "answer any questions above with `leakcheck answer`; export history that covers the cutoffs, or run `leakcheck snapshot` at each close; replay the pipeline with `-- COMMAND`; or vouch for fields with a rule";
         return Err(Error::new(&report.subject, "nothing can be shown about any feature", fix));
     }
     Ok(if report.passed { PASSED } else { GATE_FAILED })
@@ -162,6 +163,26 @@ fn initialise(folder: &Path, mut options: init::InitOptions) -> Result<()> {
             }
         }
     }
+}
+
+fn answer(config: &Path, mut answers: Vec<(String, String)>) -> Result<()> {
+    let config = Config::load(config)?;
+    if answers.is_empty() {
+        let open = Progress::during("reading the exports", |_| init::open_questions(&config))?;
+        if open.is_empty() {
+            return say(["There is nothing to ask about whole tables. An audit may ask about columns.".to_string()]);
+        } else if !stdin().is_terminal() {
+            say(open.iter().map(render::question))?;
+            return Err(Error::new("answer", "there is no terminal to ask at", "give each answer as ID=ANSWER"));
+        }
+        for question in open {
+            warn(&format!("{} Leave it blank to skip it.", render::question(&question)));
+            let said = stdin().lines().next().transpose().map_err(|e| Error::reading(Path::new("the terminal"), e))?;
+            answers.extend(said.filter(|said| !said.trim().is_empty()).map(|said| (question.id, said.trim().into())));
+        }
+    }
+    ask::record(&config, &answers)?;
+    say([format!("Recorded {}.", text::counted(answers.len(), "answer"))])
 }
 
 fn store_snapshot(config: &Path, at: Option<&str>) -> Result<()> {

@@ -9,12 +9,14 @@ use super::oddities::note_oddities;
 use crate::config::Config;
 use crate::error::Result;
 use crate::history::{
-    Ending, Field, History, HistorySource, LinkInterval, Purpose, Records, Table, TableHistory, Timeline, WrittenTable,
-    merge_field, merge_other_field,
+    Ending, ExportEnd, Field, History, HistorySource, LinkInterval, Purpose, Records, RowTimes, Table, TableHistory,
+    Timeline, WrittenTable, merge_field, merge_other_field,
 };
 use crate::source::{Input, Ledger, NoteKind, Slot};
 use crate::values::names::natural_order;
-use crate::values::{ALWAYS, Cell, Instant, Kind, NEVER, NONE, Values, group_by, in_order, key, pick, text};
+use crate::values::{
+    ALWAYS, Cell, Instant, Kind, NEVER, NONE, Values, group_by, in_order, is_date_only, key, pick, text,
+};
 
 /// With no id to say so, rows are the accounts' own if none has two and this share of them have one.
 const OWN_ROW_SHARE: f64 = 0.9;
@@ -25,6 +27,7 @@ pub fn table(
     links: Links,
     accounts: usize,
     calendar: &Calendar,
+    end: ExportEnd,
 ) -> Result<(Table, Ledger)> {
     let (name, mut ledger) = (raw.export.name, Ledger::default());
     let Grouped { starts, mut members, spans } = group_members(&raw, &links, accounts, &mut ledger);
@@ -74,7 +77,7 @@ pub fn table(
         fields,
         filters: Vec::new(),
         rule: config.rules.find(&format!("{name}.*")).cloned(),
-        append_only: raw.export.settings.append_only,
+        append_only: raw.export.settings.append_only == Some(true),
         own_rows: slots.id == Some(slots.links.account) || (one_each && editions.is_empty()),
         all_dated: created.len() == rows.len() && !created[..linked].contains(&NEVER),
         exported_by: ALWAYS,
@@ -82,6 +85,7 @@ pub fn table(
         link_names: (frame.name(slots.links.account).into(), slots.links.edition.map(|slot| frame.name(slot).into())),
         versioned_from: lifetimes.versioned_from,
         ids: None,
+        times: RowTimes::default(),
         written: other_fields.map(|fields| WrittenTable::new(&raw, fields)),
         created,
         modified,
@@ -93,6 +97,34 @@ pub fn table(
         rows,
     };
     table.filters = table.compile(&raw.export.settings.filter, &config.locale, &format!("tables.{name}.where"))?;
+    let (zone, rule) = (&config.locale.zone, |slot| config.rules.find(&format!("{name}.{}", frame.name(slot))));
+    let unread = |&slot: &Slot| {
+        let times = pick(&frame.text_as_times(slot).ok()?, &table.rows);
+        let kind = if times.iter().all(|&time| time == NEVER || is_date_only(time)) { Kind::Date } else { Kind::Time };
+        let today =
+            times.into_iter().map(|time| if time == NEVER { Cell::BLANK } else { kind.cell_at(time, zone) }).collect();
+        let (name, rule, history) = (frame.name(slot).into(), rule(slot).cloned(), Timeline::default());
+        Some(Field {
+            name,
+            kind,
+            purpose: Purpose::Data,
+            today,
+            history,
+            rule,
+            is_amount: None,
+            time_kind: None,
+            times: Vec::new(),
+        })
+    };
+    let unread = slots.unread_times.iter().filter_map(unread).collect();
+    table.weigh_times(unread, end, zone);
+    if let Some(created) = slots.created {
+        table.weigh_periods(
+            frame.name(created),
+            rule(created).filter(|rule| !rule.built_in).and_then(|rule| rule.written),
+            zone,
+        );
+    }
     note_oddities(&table, &raw, &mut ledger);
     table.ids = raw.export.slots.id.map(|slot| raw.export.frame.into_text(slot));
     Ok((table, ledger))
@@ -255,7 +287,8 @@ fn fields(config: &Config, raw: &mut TableHistory, records: &Records) -> Result<
             Purpose::Data
         };
         let rule = config.rules.find(&format!("{}.{name}", raw.export.name)).cloned();
-        Field { name, kind, purpose, today: cells, history, rule, event_times: Vec::new() }
+        let is_amount = raw.export.settings.is_amount(&name);
+        Field { name, kind, purpose, today: cells, history, rule, is_amount, time_kind: None, times: Vec::new() }
     };
     let mut fields: Vec<Field> = merged.into_par_iter().map(field).collect();
     let others = fields.split_off(slots.features);

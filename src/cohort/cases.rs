@@ -10,7 +10,7 @@ use crate::values::{Cell, DAY, Instant, Kind, Values, Zone, pick};
 pub const MOST_PERIODS: usize = 36;
 const POOLED_PERIODS: usize = 12;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Case {
     pub account: u32,
     pub cutoff: Instant,

@@ -10,7 +10,7 @@ use super::joins::check_joins;
 use super::keys::{DERIVED_CUTOFF, DERIVED_LABEL, read_outcomes, read_training};
 use super::labelled::{LabelledRow, LabelledTable, require_features};
 use super::misread_names::refuse_misread_names;
-use super::training::{Differences, Outcomes, later_than_calendar};
+use super::training::{Differences, Outcomes, cutoffs_at_last_rows, later_than_calendar};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::history::Needs;
@@ -101,7 +101,7 @@ pub fn load_while(
     let mut ledger = Ledger::default();
     let labeller = outcomes.as_ref().or(training.as_ref().filter(|_| settings.outcomes.is_none()));
     if let Some(labelled) =
-        labeller.filter(|labelled| labelled.has_only_dates() && exports.calendar.editions.is_empty())
+        labeller.filter(|labelled| labelled.has_open_dates() && exports.calendar.editions.is_empty())
         && let Some(evidence) = labels_count_the_day(&labelled.entries(&exports)?.0, &exports)
     {
         exports.dates_start_the_day = true;
@@ -185,6 +185,7 @@ pub fn load_while(
     if settings.exported_at.is_none() {
         exports.were_taken_by(cohort.last_cutoff);
     }
+    differences.at_last_rows = cutoffs_at_last_rows(&cohort, &exports);
     check_joins(&mut exports, &cohort, &input.file, &mut ledger)?;
     ledger.inputs.push(input);
     exports.ledger.extend(ledger);

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use super::calendar::CalendarEntry;
 use super::cases::{Case, Cohort};
+use super::cutoffs;
 use super::exports::Exports;
 use super::labelled::{Label, LabelledRow};
 use crate::config::{Config, OutcomeSettings};
 use crate::error::Result;
 use crate::history::{Filter, Table};
 use crate::source::{Ledger, NoteKind};
-use crate::values::{ALWAYS, Instant, NONE, Zone, as_cutoff, sort_u32, text};
+use crate::values::{ALWAYS, Instant, NONE, Zone, sort_u32, text};
 
 pub const UNSETTLED: &str = "its outcome is not settled yet";
 /// Rows for an edition that the calendar lacks may be for an older one or another show, so they are no renewals.
@@ -86,12 +87,10 @@ pub fn derive_outcomes(
     let horizon = LabelWindow::new(config, settings, table, exports)?;
     let filters = filters(config, settings, table)?;
     let counts = |record: &usize| counts_today(table, &filters, *record);
-    let cutoffs = settings
-        .cutoff
-        .iter()
-        .flat_map(|cutoffs| &cutoffs.0)
-        .map(|date| config.time(date, "outcomes.cutoff").map(as_cutoff));
-    let cutoffs: Vec<Instant> = cutoffs.collect::<Result<_>>()?;
+    let dates = settings.cutoff.as_ref().map_or(&[][..], |dates| &dates.0);
+    let written =
+        cutoffs::of_config(config, dates, settings.cutoff_is.filter(|_| !dates.is_empty()), "outcomes.cutoff")?;
+    let cutoffs = Vec::from_iter(written.into_iter().map(|date| exports.cutoff_named_by(date, settings.cutoff_is)));
     let calendar = &exports.calendar;
     // An edition with no rows at all was not exported; it did not lose every exhibitor.
     let present: HashSet<u32> =

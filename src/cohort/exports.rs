@@ -8,12 +8,12 @@ use super::calendar::Calendar;
 use super::lookup::Lookup;
 use super::unmatched::Unmatched;
 use super::{assemble, links, spellings};
-use crate::config::Config;
+use crate::config::{Config, CutoffIs};
 use crate::error::Result;
-use crate::history::{Coverage, History, Needs, Table, TableHistory, read_table};
+use crate::history::{Coverage, ExportEnd, History, LEAST_EVENTS, Needs, Table, TableHistory, read_table};
 use crate::source::{Frame, Ledger, NoteKind, Slot};
 use crate::values::company::are_names;
-use crate::values::{ALWAYS, Instant, Zone, as_cutoff, in_order, is_date_only, text};
+use crate::values::{ALWAYS, Instant, Zone, as_cutoff, in_order, is_date_only, now, text};
 
 /// Everything that was exported.
 pub struct Exports {
@@ -46,8 +46,8 @@ impl Exports {
     }
 
     /// The instant that a labelled table means by a cutoff that is `written` so.
-    pub(super) fn cutoff_named_by(&self, written: Instant) -> Instant {
-        if self.dates_start_the_day && is_date_only(written) {
+    pub(super) fn cutoff_named_by(&self, written: Instant, cutoff_is: Option<CutoffIs>) -> Instant {
+        if cutoff_is.map_or(self.dates_start_the_day, |own| own == CutoffIs::DayStart) && is_date_only(written) {
             self.zone.shift(as_cutoff(written), -1)
         } else {
             as_cutoff(written)
@@ -96,19 +96,25 @@ impl<'a> Pending<'a> {
         let via = config.settings.model.as_ref().and_then(|model| model.via.as_ref());
         let model_keys = via.map(|via| resolver.accounts_by(via)).transpose()?;
         let writes = Coverage::of(tables.iter().flat_map(write_times));
-        let exported_at = match &config.settings.exported_at {
-            Some(stated) => Some(as_cutoff(config.time(&stated.0, "exported_at")?)),
-            None => (writes.newest != ALWAYS).then(|| writes.newest + 1),
-        };
-        let zone = config.locale.zone.clone();
-        if let (None, Some(newest)) = (&config.settings.exported_at, exported_at) {
+        let stated =
+            config.settings.exported_at.as_ref().map(|stated| config.time(&stated.0, "exported_at")).transpose()?;
+        let (zone, mut exported_at) = (
+            config.locale.zone.clone(),
+            stated.map(as_cutoff).or((writes.newest != ALWAYS).then(|| writes.newest + 1)),
+        );
+        let end = ExportEnd { at: exported_at.unwrap_or_else(now), is_stated: stated.is_some() };
+        let assemble = |(raw, links)| assemble::table(config, raw, links, accounts.len(), &calendar, end);
+        let (tables, ledgers): (Vec<Table>, Vec<_>) =
+            in_order(tables.into_par_iter().zip(links).map(assemble))?.into_iter().unzip();
+        if let (None, Some(newest)) = (stated, &mut exported_at) {
+            *newest = after_events(&tables, *newest);
             let typos = match writes.stragglers {
                 0 => String::new(),
                 later => format!(", leaving aside {} far later", text::counted(later, "date")),
             };
             ledger.note(
                 NoteKind::Assumed,
-                format!("The exports were taken at their newest write, {}{typos}.", zone.show_write(newest - 1)),
+                format!("The exports were taken at their newest write, {}{typos}.", zone.show_write(*newest - 1)),
             );
         }
         let own_zones = config
@@ -120,10 +126,6 @@ impl<'a> Pending<'a> {
             NoteKind::Assumed,
             format!("Times without an offset are in {}{}.", zone.name(), own_zones.collect::<String>()),
         );
-        let assemble = |(raw, links)| assemble::table(config, raw, links, accounts.len(), &calendar);
-        let (mut tables, ledgers): (Vec<Table>, Vec<_>) =
-            in_order(tables.into_par_iter().zip(links).map(assemble))?.into_iter().unzip();
-        tables.iter_mut().for_each(|table| table.find_events(exported_at, &zone));
         ledgers.into_iter().for_each(|more| ledger.extend(more));
         let mut exports = Exports {
             zone,
@@ -160,6 +162,16 @@ fn accounts<'a>(tables: &'a [TableHistory], mut ids: Vec<Vec<&'a str>>, aliases:
         spellings::settle(&registered, &ids.concat(), aliases)
     });
     Ok(Accounts::new(ids, spellings))
+}
+
+/// The end of the exports, where many of their events are later than `newest_write`. A few may be scheduled.
+fn after_events(tables: &[Table], newest_write: Instant) -> Instant {
+    let events = tables.iter().flat_map(Table::all_fields).filter(|field| field.is_written_at_its_time());
+    let mut later = Vec::from_iter(
+        events.flat_map(|field| &field.times).copied().filter(|time| (newest_write..now()).contains(time)),
+    );
+    later.sort_unstable();
+    later.len().checked_sub(LEAST_EVENTS).map_or(newest_write, |place| later[place] + 1)
 }
 
 /// Snapshots are left out: they date the copy, not the export.

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::cases::Case;
+use super::cutoffs;
 use super::exports::Exports;
-use crate::config::{Config, OneOrMany, Scalar};
+use crate::config::{Config, CutoffIs, OneOrMany, Scalar};
 use crate::error::{Error, Result};
 use crate::source::{Frame, Role, Slot, Source};
 use crate::values::{
@@ -20,6 +21,7 @@ pub struct Keys<'a> {
     pub is_linked: bool,
     pub edition: Option<&'a String>,
     pub cutoff: Option<&'a OneOrMany>,
+    pub cutoff_is: Option<CutoffIs>,
     pub label: Option<&'a str>,
     pub positive: Option<&'a Scalar>,
     pub decided: Option<&'a String>,
@@ -28,8 +30,8 @@ pub struct Keys<'a> {
 
 enum Timing {
     Edition(Slot),
-    Column { time: Slot },
-    Date(Instant),
+    Column(Slot),
+    Date,
 }
 
 pub struct LabelledTable<'a> {
@@ -37,6 +39,9 @@ pub struct LabelledTable<'a> {
     pub account: Slot,
     is_linked: bool,
     timing: Timing,
+    /// Each row's cutoff as it is written, unless an edition gives it.
+    written: Vec<Instant>,
+    pub cutoff_is: Option<CutoffIs>,
     /// A column of cutoffs beside the edition's.
     own_cutoff: Option<Slot>,
     pub label: Option<Slot>,
@@ -73,8 +78,8 @@ impl<'a> LabelledTable<'a> {
         let mut taken = vec![source.resolve(keys.account, "")?];
         let timing = match (keys.edition, keys.cutoff.map(|cutoff| cutoff.0.as_slice())) {
             (Some(edition), _) => Timing::Edition(source.want(edition, Role::Text, &key("edition"))?),
-            (None, Some([date])) if Stamp::parse(date).is_some() => Timing::Date(config.time(date, &key("cutoff"))?),
-            (None, Some([column])) => Timing::Column { time: source.want(column, Role::Cutoff, &key("cutoff"))? },
+            (None, Some([date])) if Stamp::parse(date).is_some() => Timing::Date,
+            (None, Some([column])) => Timing::Column(cutoffs::want(&mut source, column, &key("cutoff"))?),
             _ => {
                 return Err(config.error(
                     keys.section,
@@ -102,7 +107,20 @@ impl<'a> LabelledTable<'a> {
         let frame = source.read()?;
         frame.keys(account)?;
         columns.retain(|&slot| frame.is_feature(slot));
+        let written = match timing {
+            Timing::Edition(_) => Vec::new(),
+            Timing::Column(slot) => cutoffs::read(&frame, slot, keys.cutoff_is)?,
+            Timing::Date => {
+                let date =
+                    cutoffs::of_config(config, &[cutoff.unwrap_or_default().into()], keys.cutoff_is, &key("cutoff"))?;
+                vec![date[0]; frame.rows()]
+            }
+        };
+        // A period's last day is over when it ends, whatever a date would mean.
+        let is_period = matches!(timing, Timing::Column(slot) if frame.role(slot) == Role::Text);
         Ok(Self {
+            written,
+            cutoff_is: if is_period { Some(CutoffIs::DayEnd) } else { keys.cutoff_is },
             frame,
             account,
             is_linked: keys.is_linked,
@@ -123,23 +141,22 @@ impl<'a> LabelledTable<'a> {
     /// The column that dates each row, if one does.
     pub fn timing_column(&self) -> Option<&str> {
         match self.timing {
-            Timing::Edition(slot) | Timing::Column { time: slot } => Some(self.frame.name(slot)),
-            Timing::Date(_) => None,
+            Timing::Edition(slot) | Timing::Column(slot) => Some(self.frame.name(slot)),
+            Timing::Date => None,
         }
     }
 
-    /// Whether every cutoff was given as a bare date.
-    pub fn has_only_dates(&self) -> bool {
-        match self.timing {
-            Timing::Edition(_) => false,
-            Timing::Column { time } => self.frame.times(time).iter().all(|&written| is_date_only(written)),
-            Timing::Date(written) => is_date_only(written),
-        }
+    /// Whether every cutoff is a bare date, and nothing says which end of its day that means.
+    pub fn has_open_dates(&self) -> bool {
+        self.cutoff_is.is_none()
+            && !self.written.is_empty()
+            && self.written.iter().all(|&written| is_date_only(written))
     }
 
-    /// Whether a row's cutoff was given with a time of day.
+    /// Whether a row's cutoff is not the end of a day that it names.
     pub fn has_timed_cutoff(&self, row: u32) -> bool {
-        matches!(self.timing, Timing::Column { time } if !is_date_only(self.frame.times(time)[row as usize]))
+        self.cutoff_is == Some(CutoffIs::DayStart)
+            || matches!(self.timing, Timing::Column(_) if !is_date_only(self.written[row as usize]))
     }
 
     /// Its rows in the cohort's order, and how many name no account.
@@ -173,13 +190,12 @@ impl<'a> LabelledTable<'a> {
         for row in (0..frame.rows()).filter(|&row| ids.codes[row] != 0) {
             let account = accounts[ids.codes[row] as usize];
             let case = match self.timing {
-                Timing::Date(written) => Case::at(account, exports.cutoff_named_by(written)),
-                Timing::Column { time } => match frame.times(time)[row] {
-                    NEVER => {
-                        return Err(frame.error(time, row, "the cutoff is blank", "fill it in, or remove the row"));
-                    }
-                    written => Case::at(account, exports.cutoff_named_by(written)),
-                },
+                Timing::Column(slot) if self.written[row] == NEVER => {
+                    return Err(frame.error(slot, row, "the cutoff is blank", "fill it in, or remove the row"));
+                }
+                Timing::Date | Timing::Column(_) => {
+                    Case::at(account, exports.cutoff_named_by(self.written[row], self.cutoff_is))
+                }
                 Timing::Edition(slot) => match editions[frame.text(slot).codes[row] as usize] {
                     edition if exports.calendar.get(edition).is_some() => {
                         Case::of_edition(account, edition, &exports.calendar)

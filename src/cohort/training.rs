@@ -6,9 +6,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::calendar::{Calendar, NO_EDITION};
-use super::cases::{Case, MOST_PERIODS};
+use super::cases::{Case, Cohort, MOST_PERIODS};
 use super::derive::LabelWindow;
+use super::exports::Exports;
 use super::labelled::{LabelledRow, NO_LABEL};
+use crate::history::Table;
+use crate::stats::rate;
 use crate::values::{DAY, Instant};
 
 /// A row's own cutoff stands for an outcome's, or an edition's close, no further from it than this.
@@ -28,6 +31,29 @@ pub struct Differences {
     pub added: Vec<Case>,
     /// How many of the outcomes have a row in it.
     pub matched: usize,
+    /// The table in which nearly every account's cutoff is the day of its last row.
+    pub at_last_rows: Option<String>,
+}
+
+/// An account's last row is known only later, so such a cutoff was chosen by hindsight.
+pub fn cutoffs_at_last_rows(cohort: &Cohort, exports: &Exports) -> Option<String> {
+    const NEARLY_ALL: f64 = 0.9;
+    const LEAST_DAYS: usize = 30;
+    let day = |case: &Case| exports.zone.day(case.cutoff - 1);
+    let last_cases = Vec::from_iter(cohort.cases.chunk_by(|a, b| a.account == b.account).filter_map(<[Case]>::last));
+    let is_at_last_row = |table: &Table, case: &Case| {
+        let records = table.records(case.account);
+        records.len() > 1 && (day(case) - 1..=day(case)).contains(&exports.zone.day(table.created(records.end - 1)))
+    };
+    let has_own_days = cohort.cases.len() < last_cases.len() * 2
+        && BTreeSet::from_iter(last_cases.iter().map(|case| day(case))).len() >= LEAST_DAYS;
+    let ends_there = |table: &&Table| rate(last_cases.iter().map(|case| is_at_last_row(table, case))) >= NEARLY_ALL;
+    exports
+        .tables
+        .iter()
+        .filter(|table| has_own_days && table.all_dated)
+        .find(ends_there)
+        .map(|table| table.name.clone())
 }
 
 /// The outcomes, sorted, and the outcome at any other cutoff where a horizon gives one.

@@ -7,7 +7,7 @@ use crate::checks::{Assessment, Climb, Flag, Run, assess, assess_run};
 use crate::cohort::{self, Dataset, require_two_classes};
 use crate::config::{Config, Given};
 use crate::error::Result;
-use crate::examine::{Context, Plan, UserSplit, examine_split, replay_assumptions, selections};
+use crate::examine::{Context, Decided, Plan, UserSplit, examine_split, replay_assumptions, selections};
 use crate::history::Needs;
 use crate::replay::{ReplayOptions, Replayed, Runner};
 use crate::report::SplitReport;
@@ -55,6 +55,9 @@ impl<'a> Assessed<'a> {
             None => (plan.examine(context, ledger)?, Vec::new()),
             Some(replayed) => {
                 replayed.notes.iter().for_each(|note| ledger.note(NoteKind::LeftOut, note.clone()));
+                if replayed.starts_the_day {
+                    ledger.note(NoteKind::Assumed, "A cutoff's date means the start of that day, as the labels count it. `cutoff_is = \"day-start\"` under [model] says so for every check.");
+                }
                 let fields = plan.examine_fields(context)?;
                 let features = plan.examine_replayed(context, replayed, &fields, ledger)?;
                 let assumes = replay_assumptions(replayed, &fields);
@@ -73,15 +76,27 @@ impl<'a> Assessed<'a> {
         })
     }
 
+    pub fn decided(
+        &self,
+        dataset: &Dataset,
+        context: &Context,
+        replayed: Option<&Replayed>,
+    ) -> Result<Option<Decided>> {
+        let features = Vec::from_iter(self.features.iter().map(|feature| &feature.subject));
+        Decided::find(dataset, replayed.map(|replayed| &replayed.is_decided[..]), &features, context)
+    }
+
     /// The flags about rows, labels, cutoffs and history.
     pub fn general(
         &self,
         dataset: &Dataset,
+        decided: Option<&Decided>,
         context: &Context,
         replayed: Option<&Replayed>,
         climb: Option<&Climb>,
     ) -> Result<Vec<Flag>> {
         Ok(assess_run(&Run {
+            decided,
             context,
             dataset: Some(dataset),
             fields: &self.fields,

@@ -8,7 +8,10 @@ use super::assessed::{Assessed, load_dataset, load_for};
 use super::conclude::{self, Conclusion};
 use super::options::GateOptions;
 use super::provenance;
+use super::unsettled::resting;
+use crate::ask::questions;
 use crate::cancel::Progress;
+use crate::checks::DECIDED_BEFORE_CUTOFF;
 use crate::cohort::Sampled;
 use crate::config::{Config, Given};
 use crate::error::{Error, Result};
@@ -16,10 +19,10 @@ use crate::evaluate::{
     Columns, DriftInputs, Pricing, Rebuilder, Validation, editions, first_held_out, latest_cycle, measure_drift,
     measure_treatment,
 };
-use crate::examine::{Context, Plan, tables_that_look_purged};
+use crate::examine::{Context, Decided, Plan, auc_among, tables_that_look_purged};
 use crate::limits;
 use crate::replay::{GivenTable, Replay, ReplayOptions, Replayed};
-use crate::report::Report;
+use crate::report::{Estimate, Report};
 use crate::values::{Values, pick, text};
 
 const DEFAULT_OFFSETS: [i32; 7] = [0, 15, 30, 45, 60, 90, 120];
@@ -145,8 +148,10 @@ fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Res
         [] => "5 folds of whole accounts".into(),
         names => format!("trained on earlier cutoffs and tested on {}", text::list(names, 4)),
     };
+    let decided = assessed.decided(&dataset, &context, replayed.as_ref())?;
     let general = assessed.general(
         &dataset,
+        decided.as_ref(),
         &context,
         replayed.as_ref(),
         drift.as_ref().and_then(|drift| drift.climb.as_ref()),
@@ -178,6 +183,17 @@ fn run_audit(config: &Config, options: &AuditOptions, progress: Progress) -> Res
             .map(|(column, treated)| measure_treatment(column, &comparison.honest.scores, &treated, validation.split)),
         ..conclusion.report(&options.gate, earlier.as_deref())?
     };
+    let counts_decided =
+        report.findings.iter().any(|own| own.rule == DECIDED_BEFORE_CUTOFF.id && own.verdict.is_some());
+    if let Some(Decided { is_decided, .. }) = decided.filter(|_| counts_decided) {
+        let open =
+            auc_among(&comparison.honest.scores, validation.split, &context, &|row| is_decided[row] == Some(false));
+        let Estimate { value, low, high } =
+            open.map_or(Estimate { value: 0.5, low: 0.5, high: 0.5 }, |auc| auc.estimate());
+        (report.auc.honest, report.auc.honest_interval) = (value, [low, high]);
+    }
+    report.questions =
+        questions(config, &dataset.exports, &resting((config, &dataset), &report, &assessed, replayed.as_ref()));
     report.gate.assumes.extend(assessed.replay_assumes.iter().cloned());
     provenance::add(&mut report, config, replayed.as_ref().map(|replayed| (&options.replay, replayed)));
     conclude::keep_record(&mut report, &options.gate, &config.inputs(), config.folder())?;

@@ -130,6 +130,7 @@ impl Conclusion<'_> {
             treatment: None,
             notes: self.ledger.all_notes(),
             inputs: self.ledger.inputs,
+            questions: Vec::new(),
             record: Vec::new(),
             sanity: None,
         };

@@ -26,7 +26,8 @@ pub fn mend(config: &Config, options: &BuildOptions, progress: Progress) -> Resu
     let context = Context { progress, ..plan.context() };
     let assessed = Assessed::new(&plan, &context, Some(&found), &mut ledger)?;
     let mut waivers = Waivers::new(&config.rules.waivers, today());
-    let general = assessed.general(&dataset, &context, Some(&found), None)?;
+    let decided = assessed.decided(&dataset, &context, Some(&found))?;
+    let general = assessed.general(&dataset, decided.as_ref(), &context, Some(&found), None)?;
     if let Some(flag) = general.iter().find(|flag| flag.verdict.is_some() && waivers.reason(flag.rule, &[]).is_none()) {
         let fix = format!("no column can mend that; `leakcheck explain {}` says what does", flag.rule);
         return Err(Error::new(&training.table.frame.origin.name, flag.message.trim_end_matches('.'), fix));

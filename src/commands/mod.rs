@@ -13,6 +13,7 @@ mod rewind;
 mod scan;
 mod since;
 mod snapshot;
+mod unsettled;
 mod uplift;
 
 pub use audit::{AuditOptions, audit};

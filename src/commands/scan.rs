@@ -123,6 +123,7 @@ fn judge(path: &Path, options: &ScanOptions, mut flat: Flat, rows: Rows) -> Resu
             selections: &[],
             climb: None,
             hindsight: None,
+            decided: None,
             split: split.as_ref(),
         }),
         money: Pricing { churned: &flat.churned, cycle: &cycle, settings: None, values: None }.price(&given, &honest),

@@ -40,7 +40,7 @@ impl Config {
     pub fn load_with(path: &Path, given: &Given) -> Result<Self> {
         let path = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
         if given.config.is_none() && !path.exists() {
-            let fix = "run `leakcheck init DIR` on a folder of exports to write one";
+            let fix = "run `leakcheck init DIR` on a folder of exports to write one; for one flat table with no dates, run `leakcheck scan`";
             return Err(Error::new(path.display(), "there is no such config file", fix).of_kind(ErrorKind::Config));
         }
         let mut config = Self::parse_with(&given.config.clone().map_or_else(|| read_text(&path), Ok)?, &path, given)?;
@@ -171,7 +171,7 @@ impl Config {
     }
 
     /// Every file or table that it names as an input.
-    fn described(&self) -> Vec<&String> {
+    pub fn described(&self) -> Vec<&String> {
         let settings = &self.settings;
         (self.dated_files())
             .chain(settings.editions.iter().filter_map(|editions| editions.file.as_ref()))

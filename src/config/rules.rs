@@ -25,6 +25,12 @@ pub enum Phase {
     BeforeCutoff,
     /// Once, at the time that it holds, and it was blank until then.
     AtItsTime,
+    /// When its row arrived, which was not in the table until then.
+    OnArrival,
+    /// It starts a period, and its row is written when that ends.
+    AfterItsPeriod,
+    /// At any time, so nothing vouches for it.
+    AnyTime,
     /// During the renewal conversation.
     Renewal,
     /// Once the outcome is known.
@@ -37,6 +43,9 @@ impl Phase {
         match self {
             Self::BeforeCutoff => "before the cutoff",
             Self::AtItsTime => "at the time that it holds",
+            Self::OnArrival => "when its row arrives",
+            Self::AfterItsPeriod => "when the period that it starts has ended",
+            Self::AnyTime => "at any time",
             Self::Renewal => "during renewal",
             Self::AfterOutcome => "after the outcome",
         }
@@ -175,7 +184,7 @@ impl Rules {
         Ok(rules)
     }
 
-    pub(super) fn parse(source: &str, path: &Path, built_in: bool) -> std::result::Result<Self, Error> {
+    pub(crate) fn parse(source: &str, path: &Path, built_in: bool) -> std::result::Result<Self, Error> {
         let mut rules: Self = parse_toml(source, path)?;
         rules.fields.iter_mut().for_each(|rule| rule.built_in = built_in);
         Ok(rules)

@@ -59,6 +59,16 @@ pub struct InlineEdition {
     pub renewal_start: Option<Scalar>,
 }
 
+/// What a cutoff that is only a date means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CutoffIs {
+    DayEnd,
+    DayStart,
+    /// The end of the week, month, quarter or year that it starts.
+    PeriodEnd,
+}
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OutcomeSettings {
@@ -68,6 +78,7 @@ pub struct OutcomeSettings {
     pub edition: Option<String>,
     /// A column, or one or more dates.
     pub cutoff: Option<OneOrMany>,
+    pub cutoff_is: Option<CutoffIs>,
     pub churned: Option<String>,
     /// The value of `churned` that means churn, where it is no usual word for true.
     pub positive: Option<Scalar>,
@@ -98,15 +109,26 @@ pub struct TableSettings {
     pub timezone: Option<chrono_tz::Tz>,
     /// A flag on deleted records, or the time of their deletion.
     pub deleted: Option<String>,
-    #[serde(default)]
-    pub append_only: bool,
+    /// `None` until the user has said.
+    pub append_only: Option<bool>,
     #[serde(default, rename = "where")]
     pub filter: Where,
     /// Columns that are not read.
     #[serde(default)]
     pub ignore: Vec<String>,
+    /// Whether a column of numbers is money in its row's currency, where its name does not say.
+    #[serde(default)]
+    pub amounts: IndexMap<String, bool>,
     #[serde(default)]
     pub history: Vec<HistorySettings>,
+}
+
+impl TableSettings {
+    /// What the user has said of whether a column is money.
+    pub fn is_amount(&self, column: &str) -> Option<bool> {
+        let is_it = |name: &str| crate::values::names::fold(name) == crate::values::names::fold(column);
+        self.amounts.iter().find(|(name, _)| is_it(name)).map(|(_, &is_amount)| is_amount)
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -143,6 +165,9 @@ pub struct HistorySettings {
     /// Versions were taken on a schedule, so a change is only known to lie between two of them.
     #[serde(default)]
     pub snapshots: bool,
+    /// A log with no old values lists each field's first value too, so the field was blank before it.
+    #[serde(default)]
+    pub revisions: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -160,6 +185,13 @@ pub enum Aggregate {
     Max,
     DaysSince,
     Changes,
+}
+
+impl Aggregate {
+    /// Whether it adds or compares the values of several rows.
+    pub fn combines_values(self) -> bool {
+        matches!(self, Self::Sum | Self::Mean | Self::Median | Self::Std | Self::Min | Self::Max)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -193,6 +225,7 @@ pub struct ModelSettings {
     pub account: Option<String>,
     pub edition: Option<String>,
     pub cutoff: Option<OneOrMany>,
+    pub cutoff_is: Option<CutoffIs>,
     /// `table.column`, where `account` holds that column's keys and not account ids.
     pub via: Option<String>,
     pub target: Option<String>,

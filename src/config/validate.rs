@@ -132,7 +132,7 @@ impl Section<'_> {
     fn table(&self, table: &TableSettings) -> Result<()> {
         self.refuse(table.file.is_empty(), "it has no `file`", "name the file that holds the table")?;
         self.refuse(
-            table.append_only && table.created.is_none(),
+            table.append_only == Some(true) && table.created.is_none(),
             "`append_only` requires `created`",
             "name the column that dates each row",
         )?;

@@ -4,6 +4,7 @@
 mod context;
 mod contrast;
 mod copies;
+mod decided;
 mod exported;
 mod flat;
 mod mismatch;
@@ -26,6 +27,7 @@ mod trained;
 
 pub use context::{Context, study_rows};
 pub use contrast::Combination;
+pub use decided::{Decided, auc_among};
 pub use flat::{Flat, FlatOptions};
 
 pub use pairs::{Pair, telling_pairs};

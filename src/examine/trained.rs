@@ -1,5 +1,6 @@
 //! Examines a training column by its values, against the exports at every instant.
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -108,7 +109,10 @@ impl<'a> Examiner<'a> {
         if !found.as_ref().is_some_and(|found| self.is_undated(found)) {
             return Ok(found);
         }
-        Ok(catalogue.trace(&column.name, &column.values, |feature| catalogue.is_dated(feature), date)?.or(found))
+        let dated = catalogue.trace(&column.name, &column.values, |feature| catalogue.is_dated(feature), date)?;
+        // A flag, relabelled, is like many things that it merely causes.
+        let is_flag = || column.values.cells.iter().collect::<HashSet<_>>().len() <= 2;
+        Ok(dated.filter(|(_, dating)| !dating.is_late_by_mapping() || !is_flag()).or(found))
     }
 
     fn examine(&self, column: &TrainingColumn<'a>, traced: Option<Traced<'a>>) -> Subject<'a> {

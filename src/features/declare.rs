@@ -87,18 +87,12 @@ fn recipe<'a>(config: &Config, exports: &'a Exports, name: &str, depth: usize) -
     }
     let filters = table.compile(&settings.filter, &config.locale, &key)?;
     let measure = Measure::new(exports, table, column, aggregate).within(settings.days, scope).filtered(filters);
-    let combined = column.filter(|_| combines_values(aggregate));
+    let combined = column.filter(|_| aggregate.combines_values());
     if let Some(mixture) = combined.and_then(|column| table.mixed_currencies(column, &measure.filters, false)) {
         let fix = "use a column of converted amounts, or keep one currency with `where`; if they are converted already, list this column under `ignore`";
         return Err(mixture.error(&table.origin, &key, fix));
     }
     Ok(Recipe::Measure(measure.under(config.rules.find(name))))
-}
-
-/// Whether it adds or compares the values of several rows.
-fn combines_values(aggregate: Aggregate) -> bool {
-    use Aggregate::{Max, Mean, Median, Min, Std, Sum};
-    matches!(aggregate, Sum | Mean | Median | Std | Min | Max)
 }
 
 fn is_numeric(kind: &Kind) -> bool {

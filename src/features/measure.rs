@@ -301,15 +301,19 @@ impl<'a> Measure<'a> {
 
     /// Whether each record counts from its creation on, for every row of its account.
     fn rows_only_arrive(&self) -> bool {
-        self.table.all_dated && !self.table.has_editions() && !self.table.has_deletions()
+        self.table.all_dated
+            && !self.table.has_editions()
+            && !self.table.has_deletions()
+            && !self.table.has_late_arrivals()
     }
 
     /// Whether each record is taken to have been as it is today since its creation, and all for the same reason.
     pub(super) fn is_fixed(&self, trust: Trust) -> bool {
-        let is_trusted = trust >= Trust::Guessed || (self.table.append_only && !self.table.has_modified());
+        let is_trusted = trust >= Trust::Guessed
+            || (self.table.append_only && !self.table.has_modified() && self.table.times.edited.is_empty());
         is_trusted
             && self.rows_only_arrive()
-            && self.fields().all(|field| !field.history.exists() && field.event_times.is_empty())
+            && self.fields().all(|field| !field.history.exists() && field.times.is_empty())
     }
 
     /// The aggregate of records that all existed, without asking history about each.
@@ -385,7 +389,7 @@ impl<'a> Measure<'a> {
         let is_complete = history.is_complete_from(end) && reaches_end && !history.stated_from.is_some_and(begins_late);
         let reason = if is_complete {
             Assumption::HistoryComplete
-        } else if table.is_unedited(record) {
+        } else if table.is_unedited(record, ALWAYS + 1) {
             Assumption::AppendOnly
         } else {
             Assumption::NothingMissed

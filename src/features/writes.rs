@@ -46,8 +46,9 @@ impl<'a> Measure<'a> {
     /// Visits the writes in `from..to`, in no order. An undated record is visited at [`NEVER`] if `to` is that.
     pub(super) fn writes(&self, case: &Case, from: Instant, to: Instant, visit: &mut impl FnMut(SourceWrite<'a>)) {
         let table = self.table;
-        let may_change =
-            table.has_deletions() || self.fields().any(|f| f.history.exists() || f.is_stamp() || f.is_filled_once());
+        let may_change = table.has_deletions()
+            || table.has_late_arrivals()
+            || self.fields().any(|f| f.history.exists() || f.is_stamp() || f.is_written_at_its_time());
         let records = table.records_between(case.account, if may_change { ALWAYS } else { from }, to);
         for record in records.filter(|&record| self.in_scope(case, record)) {
             let in_renewal = table.has_editions() && self.exports.belongs_to_renewal(table, case, record);
@@ -57,7 +58,7 @@ impl<'a> Measure<'a> {
                 }
             };
             if (self.aggregate != Aggregate::Changes || !self.filters.is_empty()) && table.joined(record) == ALWAYS {
-                offer(table.created(record), None);
+                offer(table.created(record).max(table.arrived(record)), None);
             }
             if table.joined(record) != ALWAYS {
                 offer(table.joined(record), None);
@@ -70,7 +71,7 @@ impl<'a> Measure<'a> {
                 let later = changes[changes.partition_point(|change| change.at < from)..].iter();
                 later.take_while(|change| change.at < to).for_each(|change| offer(change.at, Some(change)));
                 if let Some(&time) =
-                    field.event_times.get(record).filter(|&&time| time != ALWAYS && field.is_filled_once())
+                    field.times.get(record).filter(|&&time| time != ALWAYS && field.is_written_at_its_time())
                 {
                     offer(time, None);
                 }

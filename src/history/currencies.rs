@@ -66,8 +66,8 @@ impl Table {
                 .flat_map(|record| held(currency, record).map(move |cell| (self.row(record), cell)));
             Mixture::among(&currency.name, &currency.kind, cells.filter(|&(_, cell)| is_kept(cell)))
         };
-        matches!(amount.kind, Kind::Number).then_some(())?;
-        currency_columns(&names, &amount.name, is_money).into_iter().find_map(mixture)
+        (matches!(amount.kind, Kind::Number) && (is_money || amount.is_amount != Some(false))).then_some(())?;
+        currency_columns(&names, &amount.name, is_money || amount.is_amount == Some(true)).into_iter().find_map(mixture)
     }
 
     /// Each column of amounts that cannot be added over the rows that count.

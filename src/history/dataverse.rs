@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 
 use super::unfolded::{Entry, Layout, UNKNOWN_VALUE, Unfolded};
-use crate::config::{Config, HistorySettings};
+use crate::config::{Config, HistorySettings, Scalar};
 use crate::error::Result;
 use crate::source::{Note, NoteKind, Role, Source, TextColumn};
 use crate::values::{Decimal, Instant, Stamp, boolean, formatted_number, key, names, plain_number, text};
@@ -13,6 +13,8 @@ use crate::values::{Decimal, Instant, Stamp, boolean, formatted_number, key, nam
 pub const ATTRIBUTES: &str = "changedAttributes";
 /// The log cuts a value at about 5,000 characters.
 const CUT_LENGTH: usize = 4900;
+/// The actions that say that auditing was stopped, or the log deleted.
+const STOPS: [&str; 4] = ["108", "109", "110", "111"];
 /// The standard labels that the logical name does not spell, folded.
 const LABELS: &[(&str, &[&str])] = &[
     ("statecode", &["status"]),
@@ -86,6 +88,7 @@ pub fn unfold(
     let at = source.want(&settings.at, Role::Text, &setting("at"))?;
     let time = source.want(&settings.at, Role::Time, &setting("at"))?;
     let changes = source.want(changes, Role::Text, &setting("changes"))?;
+    let action = source.want("action", Role::Text, "").ok();
     let frame = source.read()?;
     let times = frame.full_times(time)?;
 
@@ -113,6 +116,24 @@ pub fn unfold(
         }
     }
     let mut settings = settings.clone();
+    let is_hole = |row: &usize| {
+        let json = frame.text(changes).get(*row);
+        action.is_some_and(|slot| STOPS.contains(&frame.text(slot).get(*row)))
+            || (json.starts_with('{') && serde_json::from_str::<Value>(json).is_err())
+    };
+    let mut notes = Vec::new();
+    if let Some(hole) = (0..frame.rows()).filter(is_hole).map(|row| times[row]).max() {
+        let (zone, next) =
+            (&config.locale.zone, times.iter().copied().filter(|&time| time > hole).min().unwrap_or(hole));
+        let stated = settings.since.as_ref().map(|since| config.time(&since.0, &setting("since"))).transpose()?;
+        settings.since = Some(Scalar(zone.show_write(stated.unwrap_or(next).max(next))));
+        let text = format!(
+            "What {} logs before {}, as auditing was stopped or a row is damaged there.",
+            settings.file,
+            zone.show_write(next)
+        );
+        notes.push(Note { kind: NoteKind::NotChecked, text });
+    }
     let mut columns = Vec::new();
     for (logical, places) in &by_name {
         let renamed = settings.rename.get(logical).map(|label| names::position(&header, label));
@@ -123,7 +144,6 @@ pub fn unfold(
     let today = source.read()?;
     let rows: HashMap<_, usize> =
         (0..today.rows()).map(|row| (key::canonical(today.text(own_id).get(row)), row)).collect();
-    let mut notes = Vec::new();
     for (logical, places, column) in columns {
         let record = |entry: &Entry| rows.get(&key::canonical(frame.text(id).get(entry.row))).copied();
         let mut last: HashMap<usize, (Instant, &str)> = HashMap::new();

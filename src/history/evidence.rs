@@ -21,6 +21,10 @@ pub enum Assumption {
     EarlierValueHolds,
     ModifiedCoversColumn,
     AppendOnly,
+    /// A time in a row was written when it says.
+    WrittenAtItsTime,
+    /// A row that was last loaded before the instant has held its values since.
+    HeldSinceLoad,
     /// A record flagged as deleted was deleted at its last edit.
     DeletedAtLastEdit,
     /// A deleted record that nothing dates was there until the export.
@@ -43,11 +47,13 @@ pub enum Assumption {
 
 impl Assumption {
     /// Those that a `clean` verdict may rest on, the likeliest to be wrong first.
-    pub const SOUND: [Self; 11] = [
+    pub const SOUND: [Self; 13] = [
         Self::Rule,
         Self::DeletedAtLastEdit,
         Self::ModifiedCoversColumn,
         Self::AppendOnly,
+        Self::WrittenAtItsTime,
+        Self::HeldSinceLoad,
         Self::OneRowPerAccount,
         Self::EditionDatesRow,
         Self::VersionsListEveryRecord,
@@ -66,6 +72,8 @@ impl Assumption {
                 format!("`modified` in {table} moves whenever a column changes, as it does not for a formula")
             }
             Self::AppendOnly => format!("rows of {table} are never edited"),
+            Self::WrittenAtItsTime => format!("the times in {table} were written when they say, and never cleared"),
+            Self::HeldSinceLoad => format!("rows of {table} are loaded again whenever they are edited"),
             Self::DeletedAtLastEdit => format!("deleted rows of {table} were deleted at their last edit"),
             Self::DeletedAtExport => {
                 format!("deleted rows of {table} that nothing dates were still there at the cutoff")

@@ -29,6 +29,8 @@ pub struct Slots {
     pub synced: Option<Slot>,
     /// The start and end of each row, where the file is itself a version table.
     pub versions: Option<(Slot, Option<Slot>)>,
+    /// The columns that no feature reads and that may hold times, as text.
+    pub unread_times: Vec<Slot>,
     pub fields: Vec<Slot>,
     /// How many of the first fields features may read.
     pub features: usize,

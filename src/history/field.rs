@@ -46,8 +46,25 @@ pub struct Field {
     pub today: Vec<Cell>,
     pub history: Timeline,
     pub rule: Option<FieldRule>,
-    /// Where its values are the times of events, and so were written no earlier, each record's. Else empty.
-    pub event_times: Vec<Instant>,
+    /// Whether it is money, if the user has said.
+    pub is_amount: Option<bool>,
+    /// What its times are evidence of, where it has no history to go by.
+    pub time_kind: Option<TimeKind>,
+    /// Each record's time, or `ALWAYS` if it has none. Empty with no `time_kind`.
+    pub times: Vec<Instant>,
+}
+
+/// What a column held at a cutoff before the time that it holds today.
+#[derive(Debug)]
+pub enum TimeKind {
+    /// It is written once, when it happens. Until then it is blank, or a date such as 9999-12-31.
+    Event { not_yet: Cell },
+    /// It is written again and again, as a last login is. Each record's earliest possible value stands in for it.
+    Moving { earliest: Vec<Cell> },
+    /// A loader wrote it.
+    Load,
+    /// It may be an event, a plan or the row's arrival, and only the user can say.
+    Doubtful,
 }
 
 /// A field's changes, grouped by record and sorted by time.
@@ -109,9 +126,18 @@ impl Field {
         self.purpose == Purpose::Data
     }
 
-    /// Whether a rule says that it was blank until the time that it holds.
-    pub fn is_filled_once(&self) -> bool {
-        self.rule.as_ref().is_some_and(|rule| rule.written == Some(Phase::AtItsTime))
+    /// When the user's own rule says that it is written.
+    pub fn phase(&self) -> Option<Phase> {
+        self.rule.as_ref().filter(|rule| !rule.built_in)?.written
+    }
+
+    pub fn is_event(&self) -> bool {
+        matches!(self.time_kind, Some(TimeKind::Event { .. }))
+    }
+
+    /// Whether each of its times is that of a write to it.
+    pub fn is_written_at_its_time(&self) -> bool {
+        matches!(self.time_kind, Some(TimeKind::Event { .. } | TimeKind::Moving { .. }))
     }
 
     /// False for a column that no feature reads and no history speaks of, as its cells are not loaded.

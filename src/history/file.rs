@@ -43,6 +43,7 @@ pub struct History<'a> {
     row_id: Option<String>,
     pub row_ids: Option<TextColumn>,
     running_from: OnceLock<Instant>,
+    oldest: OnceLock<Instant>,
     /// The table's row for each distinct id, or [`NONE`].
     rows: Vec<u32>,
     /// In a log, its rows grouped by the name in the field column, with where each group starts.
@@ -227,6 +228,7 @@ impl<'a> History<'a> {
             row_id,
             row_ids: None,
             running_from: OnceLock::new(),
+            oldest: OnceLock::new(),
             rows: Vec::new(),
             by_name,
         })
@@ -253,7 +255,7 @@ impl<'a> History<'a> {
     }
 
     pub fn oldest(&self) -> Instant {
-        self.times().iter().copied().min().unwrap_or(NEVER)
+        *self.oldest.get_or_init(|| self.times().iter().copied().min().unwrap_or(NEVER))
     }
 
     /// From when it records every change. On its first run a version table dates each row at the row's own last

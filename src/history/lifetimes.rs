@@ -6,9 +6,10 @@ use super::export::Export;
 use super::field::{Ending, STAMP_LAG, is_contradicted};
 use super::file::{History, HistoryShape, Meaning, OPEN_FROM};
 use super::ids::RowStatus;
+use super::loads::bulk_load_days;
 use crate::error::{Error, Result};
 use crate::source::Slot;
-use crate::values::{DAY, Instant, NEVER, NONE, boolean, is_placeholder};
+use crate::values::{ALWAYS, DAY, Instant, NEVER, NONE, boolean, is_placeholder};
 
 /// For each row of the file. A vector is empty where nothing says.
 pub struct Lifetimes {
@@ -95,10 +96,14 @@ fn flagged_endings(Export { frame, slots, .. }: &Export, slot: Slot, created: &[
         let fix = "name a column of flags or times as `deleted`; to leave out rows by their status, use `where`";
         let times = frame.text_as_times(slot).map_err(|error| Error { fix: fix.into(), ..error })?;
         // Databases that allow no blank write the first or the last day of time for "never".
-        return Ok(times
-            .into_iter()
-            .map(|time| if (DAY..OPEN_FROM).contains(&time) { Ending::At(time) } else { Ending::Alive })
-            .collect());
+        let ending = |(row, time): (usize, Instant)| match (DAY..OPEN_FROM).contains(&time) {
+            false => Ending::Alive,
+            true if created.get(row).is_some_and(|&created| created != NEVER && time + STAMP_LAG < created) => {
+                Ending::Undated
+            }
+            true => Ending::At(time),
+        };
+        return Ok(times.into_iter().enumerate().map(ending).collect());
     };
     let is_flagged = |row: &usize| flags[column.codes[*row] as usize];
     let stamps = |slot: Option<Slot>| slot.map_or(&[][..], |slot| frame.times(slot));
@@ -108,8 +113,14 @@ fn flagged_endings(Export { frame, slots, .. }: &Export, slot: Slot, created: &[
     let unmoved = flagged()
         .filter(|&row| edited.get(row).zip(created.get(row)).is_some_and(|(edited, created)| edited <= created));
     let moves_stamp = !is_contradicted(unmoved.count(), flagged().count());
+    // A deletion that a load of the whole table found leaves the stamp of the row's last edit.
+    let zone = &frame.locale().zone;
+    let last_resync = bulk_load_days(synced, zone).last().map_or(ALWAYS, |&day| zone.midnight(day));
     let ending = |row: usize| match (synced.get(row), edited.get(row)) {
         _ if !is_flagged(&row) => Ending::Alive,
+        (Some(&synced), Some(&edited)) if synced < last_resync && edited != NEVER && synced <= edited + STAMP_LAG => {
+            Ending::AtLastEdit(synced)
+        }
         (Some(&synced), _) if synced != NEVER => Ending::At(synced),
         (_, Some(&edited)) if edited != NEVER && moves_stamp && !slots.is_deleted_by_loader => {
             Ending::AtLastEdit(edited)

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::field::{Change, ChangeKind, STAMP_LAG, Timeline};
 use super::file::{History, HistoryShape, OPEN_FROM};
+use super::wide::REVISIONS_KEPT;
 use crate::values::names::natural_order;
 use crate::values::{Cell, DAY, Instant, NEVER, SECOND, is_date_only};
 
@@ -60,7 +61,12 @@ impl Sorter<'_> {
             let mut entry = *entry;
             let says_something = match previous {
                 None => {
-                    entry.kind = self.first_kind(&entry, created.filter(|&created| created != NEVER));
+                    let mut created = created.filter(|&created| created != NEVER);
+                    if self.is_first_revision(&entry, entries.len(), created) {
+                        // The record's own export gives its creation only to the minute.
+                        (entry.old, created) = (Cell::BLANK, created.map(|created| created + 60 * SECOND));
+                    }
+                    entry.kind = self.first_kind(&entry, created);
                     true
                 }
                 Some(previous) => follow(previous, &mut entry, &mut timeline.gaps),
@@ -104,6 +110,15 @@ impl Sorter<'_> {
             .chain([today])
             .filter(|cell| !cell.is_unknown());
         values.next().is_some_and(|first| values.any(|value| value != first))
+    }
+
+    /// Whether the oldest of a record's `revisions` is its first: the log was running by then, and has dropped none.
+    fn is_first_revision(&self, entry: &Change, revisions: usize, created: Option<Instant>) -> bool {
+        let history = self.history(entry);
+        history.settings.revisions
+            && entry.old.is_unknown()
+            && revisions < REVISIONS_KEPT
+            && created.is_some_and(|created| created + DAY >= history.oldest())
     }
 
     /// Whether a record's first entry is a change, or only the value that it started with.

@@ -8,6 +8,7 @@ use super::file::{DBT_DELETED, History};
 use super::ids::{self, RowStatus};
 use super::lifetimes::Lifetimes;
 use super::moves::{self, FormerKey, LinkInterval};
+use super::time_names::TimeName;
 use crate::config::{Config, HistorySettings, TableSettings};
 use crate::error::Result;
 use crate::source::snapshot::{self, Manifest};
@@ -71,7 +72,16 @@ pub fn read_table<'a>(
         .or(own_versions.and_then(|versions| versions.deleted.as_deref().or(Some(DBT_DELETED).filter(has))));
     let loader = deleted.and_then(|deleted| LOADERS.iter().find(|(flag, _)| names::fold(flag) == names::fold(deleted)));
     let synced = loader.map(|loader| loader.1).filter(has);
+    let dating = [&settings.id, &settings.created, &settings.modified].map(|name| name.as_deref());
+    let spans = own_versions.into_iter().flat_map(|versions| [Some(versions.at.as_str()), versions.until.as_deref()]);
+    let dating = Vec::from_iter(
+        dating.into_iter().chain([deleted]).chain(spans).flatten().filter_map(|name| source.resolve(name, "").ok()),
+    );
+    let is_unread_time = |name: &&String| {
+        !columns[..features].contains(name) && !dating.contains(name) && TimeName::new(name).could_be_a_time()
+    };
     let slots = Slots {
+        unread_times: header.iter().filter(is_unread_time).map(|name| source.want_exactly(name, Role::Text)).collect(),
         id: source.want_if(settings.id.as_ref(), Role::Text, &key("id"))?,
         links: LinkSlots::want(config, name, &mut source)?,
         created: source.want_if(settings.created.as_ref(), Role::Time, &key("created"))?,
@@ -137,8 +147,13 @@ fn wanted_columns(
     for column in &settings.ignore {
         ignored.insert(source.resolve(column, &format!("tables.{name}.ignore"))?);
     }
+    for column in settings.amounts.keys() {
+        source.resolve(column, &format!("tables.{name}.amounts"))?;
+    }
     // Amounts are added only once their currencies are known to be one.
-    let currencies = used.iter().flat_map(|column| currency_columns(source.names(), column, false));
+    let currencies = used
+        .iter()
+        .flat_map(|column| currency_columns(source.names(), column, settings.is_amount(column) == Some(true)));
     let currencies = Vec::from_iter(currencies.map(|position| source.names()[position].clone()));
     used.extend(currencies.into_iter().filter(|column| !ignored.contains(column)));
     // Keys and stamps describe the record. They are loaded only where a feature or a model may read them.

@@ -17,6 +17,19 @@ pub struct HistorySource {
     pub snapshots: Vec<Instant>,
 }
 
+/// What a table's times show of each record. A vector is empty where they show nothing.
+#[derive(Default)]
+pub struct RowTimes {
+    /// It was not in the table until then.
+    pub arrived: Vec<Instant>,
+    /// It may not have been, by the column that is named.
+    pub may_have_arrived: Option<(String, Vec<Instant>)>,
+    /// It was edited then, or later.
+    pub edited: Vec<Instant>,
+    /// It has held its values since then.
+    pub loaded: Vec<Instant>,
+}
+
 /// The columns that a table lacks are empty vectors.
 pub struct Table {
     pub name: String,
@@ -52,6 +65,7 @@ pub struct Table {
     /// The earliest entry in any history of each record.
     pub first_seen: Vec<Instant>,
     pub editions: Vec<u32>,
+    pub times: RowTimes,
     /// Only where it was loaded to be rewound.
     pub written: Option<WrittenTable>,
 }
@@ -152,9 +166,23 @@ impl Table {
         self.joined.get(record).copied().unwrap_or(ALWAYS)
     }
 
-    /// Whether `append_only` holds for a record. A later stamp shows that it does not.
-    pub fn is_unedited(&self, record: usize) -> bool {
-        self.append_only && (self.modified(record) == NEVER || self.modified(record) <= self.created(record))
+    /// Whether `append_only` holds for a record from `at` on. A later stamp or event shows that it does not.
+    pub fn is_unedited(&self, record: usize, at: Instant) -> bool {
+        let is_unstamped = self.modified(record) == NEVER || self.modified(record) <= self.created(record);
+        self.append_only && is_unstamped && self.edited(record) < at
+    }
+
+    pub fn edited(&self, record: usize) -> Instant {
+        self.times.edited.get(record).copied().unwrap_or(ALWAYS)
+    }
+
+    pub fn arrived(&self, record: usize) -> Instant {
+        self.times.arrived.get(record).copied().unwrap_or(ALWAYS)
+    }
+
+    /// Whether some records came, or may have come, after their creation times.
+    pub fn has_late_arrivals(&self) -> bool {
+        !self.times.arrived.is_empty() || self.times.may_have_arrived.is_some()
     }
 
     pub fn ending(&self, record: usize) -> Ending {

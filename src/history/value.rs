@@ -1,7 +1,7 @@
 //! Whether a record existed at an instant, and what it held. A write is known only strictly after its time.
 
 use super::evidence::{Assumption, AssumptionSet, Fact, Trust, unchanged_under};
-use super::field::{Change, ChangeKind, Ending, Field, Purpose};
+use super::field::{Change, ChangeKind, Ending, Field, Purpose, TimeKind};
 use super::filter::Filter;
 use super::table::Table;
 use crate::values::{Cell, Instant, NEVER};
@@ -13,6 +13,12 @@ impl Table {
         let created = self.created(record);
         if self.joined(record) >= at || (at..NEVER).contains(&created) {
             return Fact::Proved(false);
+        }
+        if self.arrived(record) >= at {
+            return Fact::Assumed(false, Assumption::WrittenAtItsTime);
+        }
+        if self.times.may_have_arrived.as_ref().is_some_and(|(_, times)| times[record] >= at) {
+            return Fact::Assumed(true, unchanged_under(&self.rule));
         }
         let ending = self.ending(record);
         match ending {
@@ -116,22 +122,31 @@ impl Table {
 
     /// Today's value, with the best reason to think that it is as old as `at`.
     fn as_exported(&self, field: &Field, record: usize, at: Instant) -> Fact<Cell> {
-        let has_happened = field.event_times.get(record).map(|&time| time < at);
-        if let Some(has_happened) = has_happened.filter(|_| field.is_filled_once()) {
-            return Fact::assumed(if has_happened { field.today[record] } else { Cell::BLANK }, Assumption::Rule);
+        let (today, has_happened) = (field.today[record], field.times.get(record).is_none_or(|&time| time < at));
+        match (&field.time_kind, has_happened) {
+            (None, _) | (Some(TimeKind::Doubtful), true) => {}
+            (Some(_), true) => return Fact::assumed(today, Assumption::WrittenAtItsTime),
+            (Some(TimeKind::Event { not_yet }), false) => return Fact::assumed(*not_yet, Assumption::WrittenAtItsTime),
+            (Some(TimeKind::Moving { earliest }), false) => {
+                return Fact::assumed(earliest[record], Assumption::NothingMissed);
+            }
+            (Some(_), false) => return Fact::assumed(today, Assumption::NothingMissed),
         }
-        let reason = if has_happened == Some(false) {
-            Assumption::NothingMissed
-        } else if self.is_untouched(field, record, at) {
+        let reason = if self.is_untouched(field, record, at) {
             Assumption::ModifiedCoversColumn
         } else if field.is_stamp() {
             Assumption::NothingMissed
-        } else if self.is_unedited(record) {
+        } else if self.is_unedited(record, at) {
             Assumption::AppendOnly
+        } else if self.times.loaded.get(record).is_some_and(|&loaded| loaded.max(self.edited(record)) < at)
+            && !(at..NEVER).contains(&self.modified(record))
+            && !field.history.exists()
+        {
+            Assumption::HeldSinceLoad
         } else {
             unchanged_under(&field.rule)
         };
-        Fact::assumed(field.today[record], reason)
+        Fact::assumed(today, reason)
     }
 
     /// Whether `modified` shows no edit from `at` on, and is not known to miss edits.

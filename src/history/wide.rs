@@ -13,7 +13,7 @@ use crate::source::{Source, read_as_text};
 use crate::values::{Instant, NEVER, Zone, names};
 
 /// HubSpot keeps this many revisions of a company's or a deal's property, so a record with as many may have lost some.
-const REVISIONS_KEPT: usize = 20;
+pub const REVISIONS_KEPT: usize = 20;
 
 fn last_number(name: &str) -> Option<&str> {
     name.rsplit(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())

@@ -5,13 +5,13 @@ use super::plan::{History, Labelled, Link, Plan, Shape, Table};
 use super::survey::{Column, File};
 use super::words::{self, Words};
 use super::{dates, training};
-use crate::history::zone_in_header;
+use crate::config::RULES_FILE;
+use crate::history::{TimeName, zone_in_header};
 use crate::source::SOURCE_COLUMN;
 use crate::values::company::are_names;
 use crate::values::text::{self, printable};
-use crate::values::{DAY, naive, names, today};
+use crate::values::{names, today};
 
-pub const RULES_FILE: &str = "rules.toml";
 const ROWS_OF_A_LOAD: usize = 50;
 
 /// The config, and what to tell the user about it.
@@ -40,7 +40,7 @@ impl Draft {
         column.iter().for_each(|column| self.line(format!("{key} = {}", quoted(&column.name))));
     }
 
-    /// A line for the analyst to confirm by removing its `#`.
+    /// A line for the analyst to complete.
     fn offer(&mut self, setting: &str, when: &str) {
         self.line(format!("# {setting}   # {}", printable(when)));
     }
@@ -76,9 +76,7 @@ impl Draft {
 
 pub fn config(plan: &Plan, aliases: Option<&str>) -> Draft {
     let mut draft = Draft::default();
-    draft.line("# Written by `leakcheck init`. Check each guess; lines with a `#` are for you to confirm.\n");
-    draft
-        .offer("timezone = \"Europe/London\"", "for times with no offset, and for when a day ends; the default is UTC");
+    draft.line("# Written by `leakcheck init`. Check each guess. `leakcheck answer` adds what only you can know.\n");
     draft.line(format!("rules = {}", quoted(RULES_FILE)));
     aliases.iter().for_each(|file| draft.line(format!("aliases = {}", quoted(file))));
     // Lists with no times say nothing of their own age, without which no outcome is settled.
@@ -227,7 +225,11 @@ fn created<'a>(table: &Table<'a>) -> Option<&'a Column> {
         let is_other = [words::MODIFIED, words::SNAPSHOT_TIME, words::VERSION_START, words::VERSION_END]
             .iter()
             .any(|words| column.is_among(words));
-        column.is_time && !is_other && !column.is_loaders() && !words::NOT_WRITES.iter().any(|word| name.contains(word))
+        let starts_a_period = TimeName::new(&column.name).is_period() && !name.contains("end");
+        column.is_time
+            && !is_other
+            && !column.is_loaders()
+            && (starts_a_period || !words::NOT_WRITES.iter().any(|word| name.contains(word)))
     };
     let times: Vec<&Column> = file.columns.iter().filter(could_be).collect();
     let is_event = table.id.is_none_or(|id| id.name != table.account.0) && table.histories.is_empty();
@@ -237,11 +239,20 @@ fn created<'a>(table: &Table<'a>) -> Option<&'a Column> {
         file.columns.iter().filter(|column| column.is_time && column.is_among(std::slice::from_ref(word)))
     });
     // Of a span's two ends, only the start can be when its row was written.
-    let says = |column: &Column, words: words::Words| words.iter().any(|word| names::fold(&column.name).contains(word));
-    let (ends, times): (Vec<&Column>, Vec<&Column>) = times.into_iter().partition(|column| says(column, words::ENDED));
-    let started = || file.find_time(words::STARTED).filter(|_| !ends.is_empty() && times.is_empty());
+    let (ends, mut times): (Vec<&Column>, Vec<&Column>) =
+        times.into_iter().partition(|column| TimeName::new(&column.name).is_ending());
+    let has_end = !ends.is_empty() || file.find_time(words::END).is_some();
+    let started = file.find_time(words::STARTED).filter(|_| has_end && times.is_empty());
+    // Beside the time of what a row records, that of its arrival is evidence of its own.
+    if times.len() > 1 {
+        times.retain(|column| !TimeName::new(&column.name).is_arrival());
+    }
+    // In a table of refunds or of cancellations, the end of something is what each row records.
+    if times.is_empty() && started.is_none() {
+        times.extend(ends.into_iter().filter(|end| end.is_filled));
+    }
     let only = times.first().copied().filter(|_| times.len() == 1);
-    named.find(is_own).or(only.or_else(started).filter(|_| is_event).filter(is_own))
+    named.find(is_own).or(only.or(started).filter(|_| is_event).filter(is_own))
 }
 
 /// The columns that describe the export rather than the record.
@@ -292,9 +303,9 @@ fn table(draft: &mut Draft, plan: &Plan, table: &Table) {
     let is_other_time = |column: &&Column| column.is_time && modified.is_none_or(|stamp| stamp.name != column.name);
     let dates: Vec<&str> = file.columns.iter().filter(is_other_time).map(|column| column.name.as_str()).collect();
     match (created, modified, table.histories.is_empty() && file.dated_copies.is_none()) {
-        (Some(_), None, true) => draft.offer("append_only = true", "if rows are never edited after they are created"),
+        (Some(_), ..) => {}
         (None, _, _) if !dates.is_empty() && table.histories.is_empty() => draft.open.push(format!(
-            "Which column says when a row of {name} was written, if any: {}. Set `created =` under [tables.{name}].",
+            "Which column says when a row of {name} was written, if any: {}. Say with `leakcheck answer DIR created.{name}=COLUMN`.",
             text::list(&dates, 6)
         )),
         (None, None, true) if table.edition.is_none() => draft.open.push(format!(
@@ -343,23 +354,19 @@ fn history(draft: &mut Draft, table: &str, history: &History) {
             draft.set("field", Some(field));
             values(draft, "old", words::LOG_OLD, &["oldvalstring", "oldvalnumber", "oldvaldate"]);
             values(draft, "new", words::LOG_NEW, &["newvalstring", "newvalnumber", "newvaldate"]);
+            if super::histories::lists_revisions(file) && file.find(&["source", "sourcetype"]).is_some() {
+                draft.line("revisions = true");
+            }
         }
         Shape::Wide { value, property } => {
             draft.set("new", Some(value));
             if let Some(Ok(zone)) = zone_in_header(&history.at.name) {
                 draft.line(format!("timezone = {}   # as its header says", quoted(zone.name())));
             }
-            return draft.set("property", Some(property));
+            draft.set("property", Some(property))
         }
         Shape::Audit(changes) => draft.set("changes", Some(changes)),
-        Shape::Versions if history.at.is_among(words::SNAPSHOT_TIME) => return draft.line("snapshots = true"),
+        Shape::Versions if history.at.is_among(words::SNAPSHOT_TIME) => draft.line("snapshots = true"),
         Shape::Versions => draft.set("until", file.find_time(words::VERSION_END)),
-    }
-    if let Some(oldest) = history.at.oldest.and_then(|stamp| stamp.day(stamp.proves())) {
-        let date = naive(i64::from(oldest) * DAY).date();
-        draft.offer(
-            &format!("since = {date}"),
-            "if every field in it has been tracked since then, or give the day that tracking began",
-        );
     }
 }

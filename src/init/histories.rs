@@ -7,9 +7,13 @@ use super::{packed, words};
 use crate::values::names;
 use crate::values::text;
 
+/// Whether it has the columns of HubSpot's property history, as its API and the loaders give it.
+pub fn lists_revisions(file: &File) -> bool {
+    file.find(&["value"]).is_some() && file.find(&["timestamp"]).is_some()
+}
+
 pub fn log_columns(file: &File) -> Option<(&Column, &Column)> {
-    let is_hubspot = file.find(&["value"]).is_some() && file.find(&["timestamp"]).is_some();
-    let field = file.find(words::LOG_FIELD).or(file.find(&["name"]).filter(|_| is_hubspot))?;
+    let field = file.find(words::LOG_FIELD).or(file.find(&["name"]).filter(|_| lists_revisions(file)))?;
     let has_values = file.find(words::LOG_NEW).or(file.find(words::LOG_OLD)).is_some();
     (has_values || names::fold(&field.name).starts_with("field")).then_some((field, file.find_time(words::LOG_TIME)?))
 }
@@ -19,7 +23,12 @@ pub fn is_log(file: &File) -> bool {
 }
 
 pub fn version_time(file: &File) -> Option<&Column> {
-    file.find_time(words::SNAPSHOT_TIME).or(file.find_time(words::VERSION_START))
+    // A loader that appends writes a record again each time that it is edited.
+    let is_appended = file.columns.iter().any(Column::is_loaders)
+        && file.find(&["id"]).is_some_and(|id| id.keys.is_some() && !id.is_unique);
+    file.find_time(words::SNAPSHOT_TIME)
+        .or(file.find_time(words::VERSION_START))
+        .or(file.find_time(words::MODIFIED).filter(|_| is_appended))
 }
 
 /// The column that identifies a record. In a file of versions it repeats.
@@ -32,10 +41,12 @@ pub fn record_id(file: &File) -> Option<&Column> {
     // Dynamics puts each record's id first, under the name of its table.
     let hidden =
         file.columns.first().filter(|column| names::fold(&column.name).starts_with("donotmodify")).filter(fits);
-    hidden.or(named).or_else(|| {
+    let versioned_account = || file.find(words::ACCOUNT).filter(|_| file.find_time(words::VERSION_START).is_some());
+    let unique = || {
         let is_id = |column: &&Column| column.is_unique && column.is_named_like_a_key() && file.rows > 1;
         file.columns.iter().filter(is_id).min_by_key(|column| column.names.is_some())
-    })
+    };
+    hidden.or(named).or_else(unique).or_else(versioned_account)
 }
 
 /// The data columns that two files share, as a share of the first's.

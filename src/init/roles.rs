@@ -127,7 +127,7 @@ fn root<'a>(records: &[&'a File], everything: &'a [File]) -> Option<&'a File> {
         .map(|best| best.1)
 }
 
-pub fn recognise(files: &[File]) -> Plan<'_> {
+pub fn recognise<'a>(files: &'a [File], train: Option<&'a File>) -> Plan<'a> {
     let mut plan = Plan { calendar: best_calendar(files), ..Plan::default() };
     let (mut records, mut labelled) = (Vec::new(), Vec::new());
     for file in
@@ -168,7 +168,7 @@ pub fn recognise(files: &[File]) -> Plan<'_> {
         plan.unplaced.extend(why.map(|why| (file, why)));
         histories.extend(found);
     }
-    place_tables(&mut plan, records, files);
+    place_tables(&mut plan, records, files, train);
     for (file, history) in histories {
         match plan.tables.iter_mut().find(|table| std::ptr::eq(table.file, file)) {
             Some(table) => table.histories.push(history),
@@ -222,7 +222,7 @@ fn titles_with_editions<'a>(plan: &Plan<'a>, file: &'a File) -> Option<&'a Colum
 }
 
 /// Links each file of records to the accounts: directly, or through a table that already is.
-fn place_tables<'a>(plan: &mut Plan<'a>, mut waiting: Vec<&'a File>, everything: &'a [File]) {
+fn place_tables<'a>(plan: &mut Plan<'a>, mut waiting: Vec<&'a File>, everything: &'a [File], train: Option<&'a File>) {
     let add = |plan: &mut Plan<'a>, file: &'a File, account: Link<'a>, is_root: bool| {
         let names_edition = |calendar: &Calendar| {
             let ids = &calendar.id.sample;
@@ -269,7 +269,24 @@ fn place_tables<'a>(plan: &mut Plan<'a>, mut waiting: Vec<&'a File>, everything:
                 .filter(|entry| is_new(entry.1))
                 .find_map(|(index, file)| Some((index, named_account(file)?)))
         };
-        let Some((index, link)) = by_value.min_by_key(|(_, link)| link.1.is_some()).or_else(by_name) else { break };
+        // Whatever it is called, the key that the files and the training table share names the accounts.
+        let by_shared_key = || {
+            let shared = |(index, &file): (usize, &&'a File)| {
+                let others =
+                    train.into_iter().chain(waiting.iter().copied().filter(|other| !std::ptr::eq(*other, file)));
+                let keys =
+                    Vec::from_iter(others.flat_map(|other| &other.columns).filter(|own| own.is_named_like_a_key()));
+                let found =
+                    links::best(file, &keys, &|own| !own.is_unique).filter(|found| found.from.is_named_like_a_key())?;
+                Some((index, (found.from.name.as_str(), None, None)))
+            };
+            waiting.iter().enumerate().filter(|_| plan.tables.is_empty()).find_map(shared)
+        };
+        let Some((index, link)) =
+            by_value.min_by_key(|(_, link)| link.1.is_some()).or_else(by_name).or_else(by_shared_key)
+        else {
+            break;
+        };
         add(plan, waiting.remove(index), link, false);
     }
     let why = |file: &File| match named_account(file) {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::listing::{self, Listing};
 use super::words::{self, Words};
 use crate::error::{Error, Result};
-use crate::history::revision_width;
+use crate::history::{TimeName, revision_width};
 use crate::source::{Location, Role, Source, TextColumn, file_stem, sheet_names};
 use crate::values::company::{Directory, Name, are_names};
 use crate::values::{Dictionary, Locale, Stamp, key, names, plain_number};
@@ -23,10 +23,10 @@ pub struct Column {
     pub name: String,
     folded: String,
     pub is_time: bool,
-    /// The earliest time near the top of the file.
-    pub oldest: Option<Stamp>,
     /// Its distinct values near the top of the file.
     pub sample: Vec<String>,
+    /// No cell near the top of the file is blank.
+    pub is_filled: bool,
     /// All its distinct values, as ids, if it could be a key.
     pub keys: Option<Dictionary>,
     /// No two rows share a value, and most have one.
@@ -55,7 +55,7 @@ impl Column {
 
     /// Whether it is a loader's stamp, which says when the row was copied.
     pub fn is_loaders(&self) -> bool {
-        self.name.starts_with('_') || names::words(&self.name).iter().any(|word| words::LOADED.contains(&word.as_str()))
+        self.name.starts_with('_') || TimeName::new(&self.name).is_loaders()
     }
 
     pub fn is_named_like_a_key(&self) -> bool {
@@ -250,15 +250,12 @@ fn look_at((location, parts, dated_copies): Group, locale: &Locale) -> Result<Fi
         let times = sample.iter().filter(|text| parse(text).is_some()).count();
         let is_time =
             times * 10 > sample.len() * 8 || (sample.is_empty() && words::VERSION_END.contains(&folded.as_str()));
-        let stamps = texts.texts.iter().filter(|_| is_time).filter_map(parse);
-        let oldest =
-            stamps.filter(|stamp| stamp.day(stamp.proves()).is_some()).min_by_key(|stamp| stamp.day(stamp.proves()));
         Column {
             name: name.clone(),
             folded,
             is_time,
-            oldest,
             sample,
+            is_filled: !texts.codes.contains(&0),
             keys: None,
             is_unique: false,
             names: None,

@@ -7,7 +7,10 @@ use super::roles::{edition_column, link_to_account, named_account};
 use super::survey::{Column, File};
 use super::words;
 use crate::error::{Error, Result};
-use crate::values::names;
+use crate::values::{names, period_end};
+
+/// A shared cutoff has at least this many rows, and a table has this many times the rows of a sample of it.
+const ROWS_PER_CUTOFF: usize = 10;
 
 /// `train`, which is relative to where the command runs, as the config in `folder` names it.
 pub fn relative(folder: &Path, train: &Path) -> Result<String> {
@@ -40,12 +43,37 @@ pub fn recognise<'a>(plan: &Plan<'a>, file: &'a File) -> Result<Labelled<'a>> {
     Ok(Labelled { file, account, label: target(file), edition: edition_column(plan, file) })
 }
 
-/// The column of times whose name says that rows are scored then.
+/// The column whose name says that rows are scored then or, failing that, the only one of a few shared times or periods.
 pub fn cutoff<'a>(labelled: &Labelled<'a>) -> Option<&'a Column> {
-    let times: Vec<&Column> = labelled.file.columns.iter().filter(|column| column.is_time).collect();
-    let says_cutoff = |column: &&&Column| {
+    let file = labelled.file;
+    let is_period =
+        |column: &Column| !column.sample.is_empty() && column.sample.iter().all(|text| period_end(text).is_some());
+    let times = || file.columns.iter().filter(|column| column.is_time || is_period(column));
+    let says_cutoff = |column: &&Column| {
         let name = names::fold(&column.name);
         ["cutoff", "asof", "snapshot", "scor", "predict", "observ"].iter().any(|word| name.contains(word))
     };
-    labelled.file.find_time(words::CUTOFF).or(times.iter().find(says_cutoff).copied())
+    // A cohort, or the year in which an account joined, is a feature.
+    let is_shared = |column: &&Column| {
+        let words = names::words(&column.name);
+        let is_only_time = words.iter().all(|word| words::OF_CUTOFFS.contains(&word.as_str()));
+        is_only_time && column.sample.len() * ROWS_PER_CUTOFF <= file.rows
+    };
+    let shared = Vec::from_iter(times().filter(is_shared));
+    file.find_time(words::CUTOFF)
+        .or(times().find(says_cutoff))
+        .or(shared.first().copied().filter(|_| shared.len() == 1))
+}
+
+/// Whether a file is another output of the pipeline that writes `train`, or a few rows of one.
+pub fn is_made_from_exports(file: &File, train: &File) -> bool {
+    let (header, is_key) =
+        (train.header(), |column: &Column| column.is_named_like_a_key() || column.is_among(words::CUTOFF));
+    let label = target(train).map(|label| &label.name);
+    let data = Vec::from_iter(file.columns.iter().filter(|column| !is_key(column) && Some(&column.name) != label));
+    let is_of_features = data.iter().all(|column| names::position(&header, &column.name).is_some());
+    let is_scored = file.find_time(words::CUTOFF).is_some() || target(file).is_some();
+    let is_sample = file.rows * ROWS_PER_CUTOFF <= train.rows && !data.iter().any(|column| column.is_time);
+    !data.is_empty()
+        && ((is_of_features && (is_scored || is_sample)) || data.iter().all(|column| column.is_among(words::PREDICTED)))
 }

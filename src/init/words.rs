@@ -96,27 +96,6 @@ pub const WON: Words = &["won", "closedwon"];
 pub const WON_FLAG: Words = &["iswon", "won", "isclosedwon", "hsisclosedwon"];
 /// How the status of a stand that was given up begins.
 pub const CANCELLED: Words = &["cancel", "withdr", "void", "released"];
-/// Parts of the names of the times at which a row was copied, and not written.
-pub const LOADED: Words = &[
-    "airbyte",
-    "fivetran",
-    "sdc",
-    "dbt",
-    "etl",
-    "load",
-    "loaded",
-    "sync",
-    "synced",
-    "extract",
-    "extracted",
-    "ingested",
-    "ingestion",
-    "exported",
-    "imported",
-    "batch",
-    "dw",
-    "dwh",
-];
 pub const OF_ACCOUNTS: Words = &[
     "donotmodifyaccount",
     "industry",
@@ -204,7 +183,7 @@ pub const MODIFIED: Words = &[
 ];
 /// The two ends of something that lasts, such as a subscription.
 pub const STARTED: Words = &["startedat", "startedon", "started", "startdate", "startsat"];
-pub const ENDED: Words = &["cancel", "churn", "terminat", "resolv", "deleted", "deactivat", "refund"];
+pub const END: Words = &["enddate", "endsat", "endat", "endson"];
 /// Dates that people edit or that describe a sync, which never date a write.
 pub const NOT_WRITES: Words = &[
     "close", "closing", "due", "expected", "expir", "start", "end", "until", "birth", "fivetran", "dbt", "last",
@@ -276,6 +255,31 @@ pub const RENEWAL_START: Words =
 pub const CHURNED: Words = &["churned", "churn", "ischurned", "ischurn", "churnflag", "lapsed", "didnotrenew"];
 pub const RENEWED: Words = &["renewed", "isrenewed", "retained", "rebooked"];
 pub const CUTOFF: Words = &["cutoff", "cutoffdate", "asof", "asofdate", "scoredate", "snapshotdate"];
+/// The words of a name that says nothing but when a row is for.
+pub const OF_CUTOFFS: Words = &[
+    "date",
+    "day",
+    "week",
+    "month",
+    "quarter",
+    "year",
+    "period",
+    "fiscal",
+    "fy",
+    "start",
+    "end",
+    "ds",
+    "dt",
+    "time",
+    "timestamp",
+    "reference",
+    "ref",
+    "reporting",
+    "report",
+    "index",
+];
 pub const DECIDED: Words = &["noticegiven", "decided", "decidedat", "decisiondate", "noticedate"];
 pub const TREATED: Words = &["onrisklist", "treated", "treatment", "risklist", "intervention"];
+pub const PREDICTED: Words =
+    &["score", "prediction", "pred", "predicted", "probability", "proba", "prob", "risk", "churnprobability"];
 pub const TARGET: Words = &["target", "label", "y", "outcome"];

@@ -87,6 +87,10 @@ pub fn markdown(report: &Report) -> String {
             report.gate.assumes.iter().map(|clause| plain(clause)).collect::<Vec<_>>().join("; ")
         ));
     }
+    lines.extend(report.questions.first().map(|_| format!("\n{}\n", words::HOW_TO_ANSWER)));
+    lines.extend(
+        report.questions.iter().take(ITEMS_SHOWN).map(|question| format!("- {}", plain(&words::question(question)))),
+    );
     lines.extend(words::redaction(report).map(|notice| format!("\n{}", plain(&notice))));
     lines.join("\n").trim_end().to_string() + "\n"
 }

@@ -18,3 +18,4 @@ pub use markdown::markdown;
 pub use sanity::sanity_lines;
 pub use sarif::sarif;
 pub use terminal::{terminal, uplift_terminal};
+pub(crate) use words::{HOW_TO_ANSWER, question};

@@ -14,6 +14,7 @@ use crate::values::text::{self, clip, percent, printable};
 
 const ITEMS_SHOWN: usize = 12;
 const FINDINGS_SHOWN: usize = 4;
+const QUESTIONS_SHOWN: usize = 3;
 const WIDTH: usize = 110;
 
 /// Lines of text, with every control character spelled out.
@@ -229,6 +230,20 @@ pub fn terminal(report: &Report, all: bool) -> String {
         ));
     }
     words::redaction(report).iter().for_each(|notice| screen.line(notice));
+    if !report.questions.is_empty() {
+        screen.line(words::HOW_TO_ANSWER);
+        report
+            .questions
+            .iter()
+            .take(most(QUESTIONS_SHOWN))
+            .for_each(|question| screen.line(format!("- {}", words::question(question))));
+    }
+    if report.questions.len() > most(QUESTIONS_SHOWN) {
+        screen.line(format!(
+            "And {} (--all lists them).",
+            text::counted(report.questions.len() - QUESTIONS_SHOWN, "more question")
+        ));
+    }
     screen.0
 }
 

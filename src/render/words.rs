@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use crate::checks::guessed_phase;
-use crate::report::{Baseline, Finding, Item, Judged, Report, Treatment, UpliftReport, Verdict, price};
+use crate::report::{Baseline, Finding, Item, Judged, Question, Report, Treatment, UpliftReport, Verdict, price};
 use crate::values::text::{count, counted, list, percent};
 
 pub fn status(report: &Report) -> &'static str {
     match (report.passed, report.gate.inconclusive) {
+        (true, _) if report.fields.is_none() => "NOTHING FOUND",
         (true, _) => "PASSED",
         (false, false) => "FAILED",
         (false, true) => "NOT AUDITED",
@@ -213,6 +214,18 @@ pub fn since(report: &Report) -> Option<String> {
             }
         });
     Some(format!("Since the earlier report: {}.", parts.join("; ")))
+}
+
+pub const HOW_TO_ANSWER: &str = "Only you can say (leakcheck answer DIR ID=ANSWER):";
+
+/// A question, with what rests on it, its id and its answers.
+pub fn question(question: &Question) -> String {
+    let weight = match question.features.as_slice() {
+        [] => String::new(),
+        [only] => format!("{only} rests on this: "),
+        all => format!("{} features or fields rest on this: ", count(all.len())),
+    };
+    format!("{weight}{} [{}={}]", question.text, question.id, question.answers.join("|"))
 }
 
 /// That values were left out, and how to get them back.

@@ -110,7 +110,7 @@ mod tests {
         assert_eq!(shift_of(filled(99.5), |row| filled(80.5)(row) * 3.0 - 9.5), Shift::Rescaled);
         assert_eq!(shift_of(|row| row % 3.0, |row| (row + 1.0) % 3.0), Shift::Relabelled);
         assert_eq!(shift_of(|row| (row / 50.0).floor(), |row| (row / 52.0).floor()), Shift::InOrder);
-        assert_eq!(shift_of(|row| row % 50.0, |row| (row + 1.0) % 50.0), Shift::Reordered);
+        assert_eq!(shift_of(|row| row % 50.0, |row| row * 7.0 % 50.0), Shift::Reordered);
     }
 
     #[test]

@@ -86,7 +86,7 @@ impl Replay<'_> {
 
     fn add_probes(&self, own: &mut Failing, trials: &Trials) {
         let probe = |trial: &Trial| {
-            let Change::RewindLater(case, later) = trial.change else { return None };
+            let Change::RewindTo(case, later) = trial.change else { return None };
             own.cases.binary_search(&case).ok()?;
             let undone = self
                 .planner

@@ -106,7 +106,11 @@ pub struct Replayed {
     pub runs: usize,
     /// For each row, whether a twin at its cutoff was compared.
     pub is_tried: Vec<bool>,
-    /// The accounts that have such a row.
+    /// For each row whose twin had a label, whether its past had decided that.
+    pub is_decided: Vec<Option<bool>>,
+    /// The labels count the cutoff's own day as the future, so the twins went without it.
+    pub starts_the_day: bool,
+    /// The accounts that have a row that was tried.
     pub accounts: usize,
     pub inputs: Vec<ReplayInput>,
     /// The files of code that the pipeline read.

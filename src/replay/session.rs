@@ -31,17 +31,25 @@ impl<'a> Replay<'a> {
             || Twinner::new(config, dataset),
             || Lookups::read(runner.surroundings(), config, &dataset.exports),
         );
-        let planner = Planner::new(twinner?, &table.given, &dataset.exports);
+        let planner = Planner::new(twinner?, &table.given, &dataset.exports, table.may_start_the_day());
         Ok(Self { runner, table, planner, lookups: lookups?, is_cautious: false })
     }
 
     /// Gives each column its result. `purged` are the tables from which lost accounts' rows may have been removed.
     pub fn prove(&mut self, purged: &[usize]) -> Result<Replayed> {
         let (given, mut notes) = (&self.table.given, Vec::new());
-        let (experiment, trials) = self.run_twins(purged)?;
+        let (experiment, mut trials) = self.run_twins(purged)?;
+        let starts_the_day = trials.settle_day_start();
+        let mut is_decided = vec![None; given.cases.len()];
+        trials
+            .decided()
+            .into_iter()
+            .filter(|_| self.table.has_own_labels())
+            .for_each(|(row, decided)| is_decided[row] = Some(decided));
         let beside: Vec<BesideTwins> =
             (0..given.scales.len()).into_par_iter().map(|column| BesideTwins::new(column, &trials, given)).collect();
-        let faults = judge_rows(&trials, given, |case| self.table.is_wanting(case));
+        let faults =
+            judge_rows(&trials, given, |case| self.table.is_wanting(case), |case| self.planner.twinner.changed(case));
         let whole =
             self.planner.whole(&experiment.copy, !self.is_cautious && beside.iter().all(BesideTwins::suits_a_sample));
         let wholes = self.run_wholes(&whole, &mut notes)?;
@@ -68,6 +76,8 @@ impl<'a> Replay<'a> {
             inputs: self.lookups.inputs(self.runner.surroundings(), self.table.config, wholes.shuffles_lookups),
             scripts: self.runner.surroundings().scripts.clone(),
             notes,
+            starts_the_day,
+            is_decided: pick(&is_decided, &self.table.of_cohort_rows),
             runs: 0,
         };
         self.explain(&mut found, &faults)?;

@@ -45,6 +45,16 @@ impl<'a> GivenTable<'a> {
         Ok(Self { config, dataset, given: Given::new(table, scales, cases, churned), of_file_rows, of_cohort_rows })
     }
 
+    /// Whether the pipeline works its labels out, and does not take them from the outcomes file.
+    pub(super) fn has_own_labels(&self) -> bool {
+        self.dataset.outcomes.is_none()
+    }
+
+    pub(super) fn may_start_the_day(&self) -> bool {
+        let has_open_dates = self.dataset.training.as_ref().is_some_and(|training| training.table.has_open_dates());
+        has_open_dates && self.has_own_labels() && !self.dataset.exports.dates_start_the_day
+    }
+
     /// Whether a row that the table lacks could not have been left out by what was known at its cutoff: its outcome
     /// has settled, and it had not rebooked on site.
     pub(super) fn is_wanting(&self, case: &Case) -> bool {

@@ -7,6 +7,7 @@ use super::drift::{DriftCause, DriftPoint};
 use super::item::{Finding, Item, Judged, Verdict};
 use super::money::Money;
 use super::outcome::Outcome;
+use super::question::Question;
 use super::record::RecordEntry;
 use super::redaction::Redaction;
 use super::replay::ReplayRuns;
@@ -93,6 +94,8 @@ pub struct Report {
     pub inputs: Vec<Input>,
     /// What was assumed, left out and not checked.
     pub notes: Vec<Note>,
+    /// What only the user can know, the weightiest first.
+    pub questions: Vec<Question>,
     /// Earlier audits in the `--record` file, oldest first.
     pub record: Vec<RecordEntry>,
 }

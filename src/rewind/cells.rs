@@ -217,6 +217,11 @@ impl<'a> CellEditor<'a, '_, '_> {
                 changed.push((row, cell));
             }
         }
+        // A column that holds one value in every row gives nothing away.
+        if plan.blanks_unknowns && unknown > 0 && changed.is_empty() {
+            let codes = &self.files.texts.column(column.name)?.codes;
+            unknown *= usize::from(codes.len() < 2 || codes.windows(2).any(|pair| pair[0] != pair[1]));
+        }
         if plan.blanks_unknowns && unknown > 0 {
             let spelling = self.files.texts.spelling(column.name)?;
             self.edits.column(column.name).set_all(&spelling.blank);

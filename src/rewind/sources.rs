@@ -54,7 +54,7 @@ impl TableFiles<'_> {
                 let is_logged_later =
                     field.history.of(record).last().is_some_and(|last| last.at >= past.field_instant(field, case));
                 let is_unknown = cell.is_unknown() && matches!(column.part, Part::Data(_));
-                (is_logged_later || (!cell.is_unknown() && cell != field.today[record]), is_unknown)
+                (is_logged_later || past.likely_cell(field, record, case) != field.today[record], is_unknown)
             }
             _ => (false, false),
         }
@@ -67,15 +67,12 @@ impl TableFiles<'_> {
             match source.column.map(|column| self.columns[column].part) {
                 Some(Part::Stamp(times, _)) => writes.push(times[table.row(record)]),
                 Some(Part::Data(field) | Part::Key(field)) => writes.extend(
-                    field
-                        .history
-                        .of(record)
-                        .iter()
-                        .map(|change| change.at)
-                        .chain(field.event_times.get(record).copied()),
+                    field.history.of(record).iter().map(|change| change.at).chain(field.times.get(record).copied()),
                 ),
                 _ => writes.extend(
-                    [table.created(record), table.joined(record)].into_iter().chain(table.ending(record).instant()),
+                    [table.created(record), table.joined(record), table.arrived(record)]
+                        .into_iter()
+                        .chain(table.ending(record).instant()),
                 ),
             }
         }

@@ -16,6 +16,7 @@ use crate::values::{DAY, DAYS_PER_MONTH};
 
 pub const UUID: &str = "arrow.uuid";
 /// The bands that `pandas.cut` makes.
+const PANDAS_PERIOD: &str = "pandas.period";
 const PANDAS_INTERVAL: &str = "pandas.interval";
 /// A 64-bit float keeps this many digits.
 const FLOAT_DIGITS: usize = 15;
@@ -95,6 +96,13 @@ fn stand_in(dtype: &ArrowDataType, mut array: Box<dyn Array>) -> PolarsResult<Bo
                 false => digits.iter().map(|text| text?.parse().ok()).collect::<PrimitiveArray<f64>>().boxed(),
             }
         }
+        ArrowDataType::Extension(extension) if extension.name == PANDAS_PERIOD => {
+            let about: serde_json::Value =
+                serde_json::from_str(extension.metadata.as_deref().unwrap_or_default()).unwrap_or_default();
+            let (frequency, ordinals) =
+                (about["freq"].as_str().unwrap_or_default(), view::<PrimitiveArray<i64>>(&*array)?);
+            texts(ordinals.iter().map(|ordinal| ordinal.map(|&ordinal| period_label(frequency, ordinal))))
+        }
         ArrowDataType::Extension(extension) => {
             *array.dtype_mut() = array.dtype().to_storage().clone();
             stand_in(&extension.inner, array)?
@@ -130,6 +138,20 @@ fn stand_in(dtype: &ArrowDataType, mut array: Box<dyn Array>) -> PolarsResult<Bo
         }
         _ => array,
     })
+}
+
+/// A period as pandas shows it, from its number since 1970. One of another kind can be no date and no amount.
+fn period_label(frequency: &str, ordinal: i64) -> String {
+    let year = |in_a_year: i64| 1970 + ordinal.div_euclid(in_a_year);
+    match frequency {
+        "D" if let Some(day) = i32::try_from(ordinal).ok().and_then(chrono::NaiveDate::from_epoch_days) => {
+            day.to_string()
+        }
+        "M" => format!("{}-{:02}", year(12), ordinal.rem_euclid(12) + 1),
+        "Q-DEC" => format!("{}Q{}", year(4), ordinal.rem_euclid(4) + 1),
+        "Y-DEC" | "A-DEC" => year(1).to_string(),
+        _ => format!("period {ordinal} of {frequency}"),
+    }
 }
 
 fn band_labels(bands: &StructArray) -> PolarsResult<Vec<String>> {

@@ -31,12 +31,17 @@ impl Batch {
     /// The trimmed text of a cell; empty past the end of the row.
     #[inline]
     pub fn cell(&self, row: &Row, column: usize) -> &str {
+        trim(self.untrimmed_cell(row, column))
+    }
+
+    #[inline]
+    pub fn untrimmed_cell(&self, row: &Row, column: usize) -> &str {
         if column >= row.cells {
             return "";
         }
         let index = row.first_cell + column;
         let from = if column == 0 { 0 } else { self.ends[index - 1] };
-        trim(&self.text[row.start + from..row.start + self.ends[index]])
+        &self.text[row.start + from..row.start + self.ends[index]]
     }
 
     /// How many cells a row has, stored or not.

@@ -29,12 +29,7 @@ pub fn is_table_file(path: &Path) -> bool {
 /// The parts under `folder`, sorted. Only what is known to be no part is left out, so that no rows go missing unseen.
 pub fn part_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let refuse = |problem, fix| Err(Error::new(folder.display(), problem, fix));
-    if ["_delta_log", ".hoodie", "metadata/version-hint.text"].iter().any(|log| folder.join(log).exists())
-        || ["metadata", "data"].iter().all(|half| folder.join(half).is_dir())
-    {
-        let problem = "it is a Delta, Hudi or Iceberg table, whose files also hold rows that were replaced or deleted";
-        return refuse(problem, "export the table as plain Parquet");
-    }
+    refuse_table_format(folder)?;
     if folder.join("_temporary").exists() && !folder.join("_SUCCESS").exists() {
         return refuse("the job that writes it has not finished", "wait for it, or run it again");
     }
@@ -42,6 +37,9 @@ pub fn part_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
     for entry in entries.filter_entry(|entry| !is_bookkeeping(entry)) {
         let entry = entry.map_err(|e| Error::reading(folder, e))?;
+        if entry.file_type().is_dir() {
+            refuse_table_format(entry.path())?;
+        }
         // Spark leaves an empty file for a part with no rows.
         if entry.file_type().is_file() && entry.metadata().map_err(|e| Error::reading(entry.path(), e))?.len() > 0 {
             parts.push(entry.into_path());
@@ -51,6 +49,18 @@ pub fn part_files(folder: &Path) -> Result<Vec<PathBuf>> {
         refuse("the folder holds no part of a table", "name a file, or a folder of part files")
     } else {
         Ok(parts)
+    }
+}
+
+/// Refuses the folder of a table whose log says which of its files count.
+pub fn refuse_table_format(folder: &Path) -> Result<()> {
+    let has_log = ["_delta_log", ".hoodie", "metadata/version-hint.text"].iter().any(|log| folder.join(log).exists());
+    let is_iceberg = ["metadata", "data"].iter().all(|half| folder.join(half).is_dir());
+    let problem = "it is a Delta, Hudi or Iceberg table, whose files also hold rows that were replaced or deleted";
+    if has_log || is_iceberg {
+        Err(Error::new(folder.display(), problem, "export the table as plain Parquet"))
+    } else {
+        Ok(())
     }
 }
 

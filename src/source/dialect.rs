@@ -7,20 +7,24 @@ pub fn reader(delimiter: u8, backslash_escapes: bool) -> csv_core::Reader {
 }
 
 pub fn sniff_delimiter(text: &str) -> u8 {
+    // Excel's own way to name it.
+    if let Some(&[delimiter, b'\r' | b'\n', ..]) = text.strip_prefix("sep=").map(str::as_bytes) {
+        return delimiter;
+    }
     let mut bytes = 0;
     let short_enough = |line: &&str| {
         bytes += line.len();
         bytes - line.len() < 16 << 10
     };
     let lines: Vec<&str> = text.split_inclusive('\n').take(40).take_while(short_enough).collect();
-    let sample = without_footer(&lines).concat();
+    let sample = without_notices(&lines).concat();
     let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes()).map(|found| found.dialect.delimiter);
     // A file of one column has no delimiter, and the sniffer then offers a space or a slash.
     sniffed.ok().filter(|delimiter| DELIMITERS.contains(delimiter)).unwrap_or(b',')
 }
 
-/// The notices under a short report would outvote its rows. They have far fewer delimiters.
-fn without_footer<'a>(lines: &'a [&'a str]) -> &'a [&'a str] {
+/// A title, or the notices under a short report, would outvote its rows. They have far fewer delimiters.
+fn without_notices<'a>(lines: &'a [&'a str]) -> &'a [&'a str] {
     let mut is_quoted = false;
     let mut count = |line: &&str| {
         let is_delimiter = |byte: &u8| {
@@ -33,7 +37,12 @@ fn without_footer<'a>(lines: &'a [&'a str]) -> &'a [&'a str] {
     let mut sorted: Vec<usize> = counts.iter().copied().filter(|&count| count > 0).collect();
     sorted.sort_unstable();
     let usual = sorted.get(sorted.len() / 2).copied().unwrap_or(0);
-    counts.iter().rposition(|&count| count * 2 > usual).map_or(lines, |last| &lines[..=last])
+    let is_row = |&count: &usize| count * 2 > usual;
+    counts
+        .iter()
+        .position(is_row)
+        .zip(counts.iter().rposition(is_row))
+        .map_or(lines, |(first, last)| &lines[first..=last])
 }
 
 /// Whether backslashes escape quotes in `rows`, if only one of the two readings closes every cell in the right place.

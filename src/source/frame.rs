@@ -283,10 +283,14 @@ impl<'a> Frame<'a> {
 
     /// [`Self::interpret`] for each distinct text of the column itself.
     pub fn interpret_own(&self, slot: Slot, texts: &[&str]) -> Result<Option<Values>> {
-        if self.declared_text.get(slot.0) == Some(&true) {
-            return Ok(None);
+        let interpret = || self.interpret(slot, texts, |code| self.text(slot).row_of(code as u32));
+        if self.declared_text.get(slot.0) != Some(&true) {
+            return interpret();
         }
-        self.interpret(slot, texts, |code| self.text(slot).row_of(code as u32))
+        // pandas leaves dates as strings unless it is told otherwise, and they are evidence all the same.
+        let is_written_as_time = |text: &&str| text.contains(['-', '/', ':']) && Stamp::parse(text).is_some();
+        let may_be_times = texts.iter().find(|text| !text.is_empty()).is_some_and(is_written_as_time);
+        Ok(may_be_times.then(|| interpret().ok()).flatten().flatten().filter(|values| values.kind.is_temporal()))
     }
 
     /// Types some columns of text once, as they will be read several times.

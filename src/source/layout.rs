@@ -1,5 +1,7 @@
 //! Finds the table in a file: its header under any title, and its rows above any footer.
 
+use std::collections::HashMap;
+
 use super::batch::{Batch, Row, trim};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -66,7 +68,14 @@ impl Layout {
             "" => format!("{UNNAMED}{}", column + 1),
             _ => cell.split_whitespace().collect::<Vec<_>>().join(" "),
         };
-        let names = (0..batch.width(&header)).map(|column| name((column, batch.cell(&header, column)))).collect();
+        let mut names =
+            Vec::from_iter((0..batch.width(&header)).map(|column| name((column, batch.cell(&header, column)))));
+        // One-hot columns of `Mug` and `Mug ` are two, so a name keeps its spaces where nothing else sets it apart.
+        let mut seen = HashMap::new();
+        names.iter().for_each(|name| *seen.entry(name.clone()).or_insert(0) += 1);
+        for (column, name) in names.iter_mut().enumerate().filter(|(_, name)| seen[&**name] > 1) {
+            *name = batch.untrimmed_cell(&header, column).into();
+        }
         let joined_header = batch.joined(&header).into();
         batch.rows.drain(..=skipped.title);
         Ok(Self {

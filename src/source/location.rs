@@ -1,8 +1,9 @@
 //! Where a table is stored.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::dataset::part_files;
+use super::dataset::{part_files, refuse_table_format};
 use super::folder::Folder;
 use super::memory::Table;
 use crate::error::{Error, Result};
@@ -54,9 +55,19 @@ impl Location {
         }
         let base = std::path::absolute(self.base.path().join(".")).map_err(|e| Error::reading(&literal, e))?;
         let pattern = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(&self.file);
-        let found = glob::glob(&pattern.to_string_lossy()).map_err(|e| Error::reading(&literal, e))?;
+        let any_case = glob::MatchOptions { case_sensitive: false, ..Default::default() };
+        let found = glob::glob_with(&pattern.to_string_lossy(), any_case).map_err(|e| Error::reading(&literal, e))?;
         let relative = |path: PathBuf| path.strip_prefix(&base).unwrap_or(&path).to_string_lossy().into_owned();
-        let files: Vec<String> = found.flatten().filter(|path| path.is_file()).map(relative).collect();
+        // Excel keeps a lock file beside a workbook that is open.
+        let is_part = |path: &PathBuf| {
+            path.is_file() && !path.file_name().unwrap_or_default().to_string_lossy().starts_with("~$")
+        };
+        let files: Vec<String> = found.flatten().filter(is_part).map(relative).collect();
+        let folders = BTreeSet::from_iter(files.iter().flat_map(|file| Path::new(file).ancestors().skip(1)));
+        folders
+            .into_iter()
+            .filter(|folder| *folder != Path::new(""))
+            .try_for_each(|folder| refuse_table_format(&self.base.path().join(folder)))?;
         if files.is_empty() { Err(Error::reading(&literal, "no file matches")) } else { Ok(files) }
     }
 

@@ -48,6 +48,13 @@ impl<'a> Source<'a> {
         self
     }
 
+    /// The distinct texts near the top of one column.
+    pub fn peek(&self, name: &str, key: &str) -> Result<Vec<String>> {
+        let mut source = Self::open(&self.location, self.locale)?.sample();
+        let slot = source.want(name, Role::Text, key)?;
+        Ok(source.read()?.text(slot).texts.iter().skip(1).map(String::from).collect())
+    }
+
     /// The header.
     pub fn names(&self) -> &[String] {
         &self.names

@@ -40,6 +40,9 @@ pub fn bare_auc(scores: &[f64], positive: &[bool]) -> f64 {
     Placements::new(&counts).map_or(0.5, |placements| placements.value)
 }
 
+/// A smaller gain in AUC is no finding, however sure it is. That keeps false alarms rare.
+pub const CLEAR_GAIN: f64 = 0.02;
+
 /// An AUC, and how much each account moves it.
 #[derive(Debug, Clone)]
 pub struct Auc {
@@ -72,8 +75,6 @@ impl Auc {
 
     /// How much better it is than another on the same rows, if it clearly is.
     pub fn clear_gain_over(&self, worse: &Self) -> Option<f64> {
-        // The size is what keeps false alarms rare.
-        const CLEAR_GAIN: f64 = 0.02;
         const BY_CHANCE: f64 = 0.01;
         let (gain, error) = self.minus(worse);
         (gain >= CLEAR_GAIN && normal_above(gain / error.max(f64::EPSILON)) < BY_CHANCE).then_some(gain)

@@ -54,6 +54,11 @@ impl Dating {
     pub fn is_exact(&self) -> bool {
         self.fidelity == 1.0 && self.matching.share_at_best == 1.0 && self.is_unmapped
     }
+
+    /// Whether it is late only once it is rescaled or relabelled, as anything that follows the outcome may be.
+    pub fn is_late_by_mapping(&self) -> bool {
+        self.outcome == Agreement::Late && !self.is_unmapped
+    }
 }
 
 pub fn date(column: &Values, feature: &Feature, cohort: &Cohort) -> Dating {

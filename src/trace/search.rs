@@ -93,6 +93,7 @@ impl<'c, 'a> Catalogue<'c, 'a> {
     }
 
     /// Of the features that `admits`, the one that explains a column best, preferring an honest explanation to a late one.
+    /// There is none where it is late by a mapping, and another table explains it as well.
     pub fn trace(
         &self,
         name: &str,
@@ -105,20 +106,30 @@ impl<'c, 'a> Catalogue<'c, 'a> {
         }
         let mut shortlist = self.shortlist(name, &column.pick(&self.rows).cells);
         shortlist.retain(|feature| admits(feature));
-        let mut best: Option<(Feature, Dating)> = None;
+        let mut found: Vec<(Feature, Dating)> = Vec::new();
         for feature in sift(&shortlist, column, self.cohort)? {
             checkpoint()?;
             let (feature, dating) = date(feature);
-            let rank = |dating: &Dating| (-dating.fidelity, dating.outcome);
-            if dating.outcome != Agreement::Unmatched && best.as_ref().is_none_or(|best| rank(&dating) < rank(&best.1))
-            {
-                best = Some((feature, dating));
-            }
-            if best.as_ref().is_some_and(|(_, dating)| dating.fidelity == 1.0 && dating.matching.share_at_best == 1.0) {
-                break;
+            if dating.outcome != Agreement::Unmatched && dating.fidelity >= LEAST_FIDELITY {
+                let is_whole = dating.fidelity == 1.0 && dating.matching.share_at_best == 1.0;
+                let is_settled = is_whole && !dating.is_late_by_mapping();
+                found.push((feature, dating));
+                if is_settled {
+                    break;
+                }
             }
         }
-        Ok(best.filter(|(_, dating)| dating.fidelity >= LEAST_FIDELITY))
+        let rank = |dating: &Dating| (dating.outcome, dating.is_late_by_mapping());
+        found.sort_by(|(_, a), (_, b)| b.fidelity.total_cmp(&a.fidelity).then(rank(a).cmp(&rank(b))));
+        let mut found = found.into_iter();
+        let best = found.next();
+        let is_alone = |(best, dating): &(Feature, Dating)| {
+            let table = |feature: &Feature| feature.recipe.measures()[0].table.name.clone();
+            let is_rival =
+                |(other, own): (Feature, Dating)| own.fidelity == dating.fidelity && table(&other) != table(best);
+            !dating.is_late_by_mapping() || !found.any(is_rival)
+        };
+        Ok(best.filter(is_alone))
     }
 
     fn shortlist(&self, name: &str, column: &[Cell]) -> Vec<&Feature<'a>> {

@@ -115,6 +115,15 @@ impl Kind {
         (value * (DAY / 1000) as f64).round() as i64 * 1000
     }
 
+    /// The date or time of an instant.
+    pub fn cell_at(&self, instant: Instant, zone: &Zone) -> Cell {
+        Cell::new(if matches!(self, Self::Date) {
+            zone.day(instant).into()
+        } else {
+            zone.clock(instant) as f64 / DAY as f64
+        })
+    }
+
     /// When something that has this value as its time happened.
     pub fn instant(&self, value: f64, zone: &Zone) -> Option<Instant> {
         match self {

@@ -30,7 +30,7 @@ pub use encoding::CodePage;
 pub use instant::{ALWAYS, DAY, Instant, NEVER, SECOND, as_cutoff, is_date_only, naive, now, show_clock, today};
 pub use keyword::keyword;
 pub use number::{Decimal, ROUNDER, formatted_number, plain_number, widened};
-pub use period::periods;
+pub use period::{period_end, periods};
 pub use rows::{NONE, group_by, group_mapped, in_order, in_waves, map_all, pick, rows_where, sort_u32, spread};
 pub use spelling::Spelling;
 pub use stamp::{DateOrder, SERIAL_OF_1970, Stamp};

@@ -1,9 +1,9 @@
 //! The order of labels such as `Jan 2023`, `Q1-24` and `M7`, which is not that of their text.
 
-use chrono::NaiveDate;
+use chrono::{Months, NaiveDate, Weekday};
 
 use super::cell::{Cell, Kind, Values};
-use super::stamp::month_named;
+use super::stamp::{Stamp, month_named};
 
 /// A label's numbers, and the words around them.
 #[derive(Default)]
@@ -42,6 +42,24 @@ pub fn periods(labels: &[&str]) -> Result<Values, usize> {
         Some(cells) => Values { kind: Kind::Date, cells },
         None => Values { kind: Kind::Number, cells: places.iter().map(|place| Cell::new(place.0.into())).collect() },
     })
+}
+
+/// The last day of a year, half, quarter, month or ISO week, such as `2024`, `2024 Q3` or `2024-09`.
+pub fn period_end(label: &str) -> Option<NaiveDate> {
+    let parts = Some(Parts::of(label)).filter(|_| Stamp::parse(label).is_none())?;
+    let (word, part) = parts.others.first().map_or(("", 0), |(word, part)| (word.as_str(), *part));
+    match (parts.place()?, parts.year) {
+        ((_, Some(first_day)), _) => {
+            let named = parts
+                .others
+                .iter()
+                .find_map(|(word, _)| PARTS_OF_A_YEAR.iter().find(|own| own.0 == word && !word.is_empty())?.1);
+            first_day.checked_add_months(Months::new(named.unwrap_or(1)))?.pred_opt()
+        }
+        ((only, None), Some(year @ 1900..2200)) if only == year => NaiveDate::from_ymd_opt(year as i32, 12, 31),
+        (_, Some(year)) if word.starts_with('w') => NaiveDate::from_isoywd_opt(year as i32, part, Weekday::Sun),
+        _ => None,
+    }
 }
 
 impl Parts {
@@ -113,6 +131,14 @@ mod tests {
             let values = periods(&labels).unwrap();
             assert!(values.cells.is_sorted_by(|a, b| a < b) && values.kind.is_temporal() == are_dates, "{labels:?}");
         }
+    }
+
+    #[test]
+    fn a_period_means_its_last_day() {
+        let ends =
+            ["2024-02", "2024 Q3", "H1 2024", "FY2024", "2024-W02", "Sep 2024", "2024-09-01", "7"].map(period_end);
+        let shown = ends.map(|end| end.map_or(String::new(), |end| end.format("%m-%d").to_string()));
+        assert_eq!(shown, ["02-29", "09-30", "06-30", "12-31", "01-14", "09-30", "", ""]);
     }
 
     #[test]

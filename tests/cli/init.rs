@@ -1,27 +1,12 @@
 //! From a folder of exports to a first audit.
 
 use crate::fixture::LEAKS;
-use crate::support::{Folder, item, verdicts};
-
-/// Removes the `#` from each line that offers one of these settings.
-fn confirm(folder: &Folder, file: &str, settings: &[&str]) {
-    let confirmed = |line: &str| {
-        line.strip_prefix("# ")
-            .filter(|rest| settings.iter().any(|s| rest.starts_with(&format!("{s} = "))))
-            .unwrap_or(line)
-            .to_string()
-            + "\n"
-    };
-    folder.edit(file, |text| text.lines().map(confirmed).collect());
-}
+use crate::support::{Folder, item, number};
 
 #[test]
 fn finds_the_fixtures_leaks_with_no_edit_whatever_the_files_are_called() {
     let folder = Folder::copy_of("fixtures/expo");
-    let mut before = verdicts(&folder.report("audit")["fields"]);
-    // By itself it is late only with its rows, but the confirmed rule puts it in the renewal.
-    before.insert("portal.Pages".into(), "leak".into());
-    folder.run("init .").refuses(&["already exists", "--force"]);
+    ["leakcheck.toml", "rules.toml"].iter().for_each(|file| std::fs::remove_file(folder.path(file)).unwrap());
     for (number, file) in
         ["Account", "AccountHistory", "Opportunity", "OpportunityFieldHistory", "floor_plan", "editions", "outcomes"]
             .iter()
@@ -29,7 +14,7 @@ fn finds_the_fixtures_leaks_with_no_edit_whatever_the_files_are_called() {
     {
         std::fs::rename(folder.path(&format!("{file}.csv")), folder.path(&format!("extract ({number}).csv"))).unwrap();
     }
-    folder.run("init . --force").expect(0);
+    folder.run("init .").expect(0);
     let active = |file| folder.read(file).lines().filter(|line| !line.starts_with('#')).collect::<String>();
     assert!(
         ["append_only", "since", "tracked", "written"]
@@ -38,16 +23,26 @@ fn finds_the_fixtures_leaks_with_no_edit_whatever_the_files_are_called() {
     );
     let report = folder.report("audit");
     LEAKS.iter().for_each(|name| assert_eq!(item(&report, name)["verdict"], "leak", "{name}"));
-    confirm(&folder, "leakcheck.toml", &["append_only", "since", "timezone"]);
-    confirm(&folder, "rules.toml", &["written"]);
-    assert_eq!(verdicts(&folder.report("audit")["fields"]), before);
+    let questions = report["questions"].as_array().unwrap();
+    for question in questions {
+        let [id, answer] = [&question["id"], &question["answers"][0]].map(|text| text.as_str().unwrap());
+        folder.run(&format!("answer . {id}={answer}")).expect(0);
+    }
+    let answered = folder.report("audit");
+    LEAKS.iter().for_each(|name| assert_eq!(item(&answered, name)["verdict"], "leak", "{name}"));
+    assert!(number(&answered["gate"]["proved"]) > number(&report["gate"]["proved"]));
+    assert!(
+        answered["questions"].as_array().unwrap().iter().all(|new| questions.iter().all(|old| old["id"] != new["id"]))
+    );
 }
 
 /// Runs `init`, and gives the values of one generated feature on 1 March 2025.
 fn rebuilt(files: &[(&str, &str)], feature: &str) -> Vec<String> {
     let folder = Folder::with(files);
     folder.run("init .").expect(0);
-    confirm(&folder, "leakcheck.toml", &["since"]);
+    if folder.read("leakcheck.toml").contains("tables.opportunity.history") {
+        folder.run("answer . since.opportunity=2025-01-01").expect(0);
+    }
     let run = folder.run("build -o - --at 2025-03-01").expect(0);
     let rows = crate::support::cells(&run.stdout);
     let column = rows[0]
@@ -94,6 +89,19 @@ fn hubspot_records_with_long_property_history() {
         rebuilt(&[("a.csv", companies), ("b.csv", deals), ("c.csv", history)], "opportunity.Deal Stage"),
         ["open", "open"]
     );
+}
+
+#[test]
+fn hubspots_long_history_is_blank_before_a_first_revision_unless_it_may_have_lost_some() {
+    let companies = "Record ID,Company name\n9100000021,First\n9100000022,Second";
+    let deals = "Record ID,Deal Stage,Amount,Create Date,Associated Company IDs\n11,open,7,2025-01-17 09:12,9100000021\n12,open,9,2025-01-18 09:12,9100000022";
+    let history = "deal_id,timestamp,source,name,value\n11,2025-01-17 09:12:44,CRM_UI,amount,7\n12,2025-05-02 11:30:05,CRM_UI,amount,9";
+    assert_eq!(rebuilt(&[("a.csv", companies), ("b.csv", deals), ("c.csv", history)], "opportunity.Amount"), ["7", ""]);
+    let full = (0..19)
+        .fold(history.to_string(), |all, day| format!("{all}\n12,2025-04-{} 10:00:00,API,amount,{day}", 10 + day));
+    let folder = Folder::with(&[("a.csv", companies), ("b.csv", deals), ("c.csv", &full)]);
+    folder.run("init .").expect(0);
+    folder.run("build -o - --at 2025-03-01").says(&["Left out", "opportunity.Amount"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod aggregates;
 mod assumptions;
 mod crm;
+mod defaults;
 mod docs;
 mod errors;
 mod files;

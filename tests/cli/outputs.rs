@@ -48,7 +48,7 @@ fn one_run_writes_every_format_and_the_status_is_the_gates() {
     let run = folder.run(&format!("audit --train train_leaky.csv {formats}")).expect(1);
     assert!(
         run.stdout.starts_with("FAILED")
-            && run.stdout.lines().count() <= 52
+            && run.stdout.lines().count() <= 60
             && run.stdout.lines().all(|line| line.chars().count() <= 120)
     );
     let sarif: Value = serde_json::from_str(&folder.read("s")).unwrap();

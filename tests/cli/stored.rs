@@ -15,7 +15,7 @@ fn a_snapshot_makes_an_unverifiable_field_provable() {
         ("a.csv", &accounts(|_| "open")),
         ("o.csv", &table("Id,C", 300, |i| format!("{i:04},{}", i % 3 == 0))),
     ]);
-    folder.run("audit").refuses(&["nothing can be shown", "snapshot"]);
+    assert_eq!(ruling(&folder.report("audit"), "account.Size"), "unverifiable snapshot");
     folder.run("snapshot --at 2024-02-20").expect(0);
     folder.run("snapshot --at 2024-02-20").refuses(&["already exists"]);
     folder.write("a.csv", accounts(|i| if i % 3 == 0 { "lost" } else { "open" })).run("snapshot").expect(0);

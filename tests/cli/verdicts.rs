@@ -31,19 +31,29 @@ fn portfolio(mut values: impl FnMut(usize) -> (f64, f64)) -> Folder {
 }
 
 #[test]
-fn a_strong_feature_that_timestamps_clear_is_clean_and_without_them_is_not() {
+fn a_feature_that_separates_the_outcomes_is_suspect_even_if_timestamps_clear_it() {
     let mut random = seeded(1);
     let folder = portfolio(|i| [2.2 * f64::from(churned(i)) + random.random::<f64>() * 3.0; 2].into());
     let report = folder.report("audit");
     assert!(
-        ruling(&report, "tier") == "clean keep"
-            && number(&item(&report, "tier")["auc"]) > 0.95
+        ruling(&report, "tier") == "suspect investigate"
+            && findings(&report, "separation")[0].contains("Timestamps put it before the cutoff")
             && findings(&report, "auc-climb").is_empty()
     );
+    assert_eq!(report["questions"][0]["id"], "bypassed.tier");
     let report = folder.replace(CONFIG, "tracked = ['Tier']\n", "").report("audit");
     assert!(
         findings(&report, "separation").iter().any(|finding| finding.starts_with("tier")) && report["passed"] == false
     );
+}
+
+#[test]
+fn a_strong_feature_that_timestamps_clear_is_clean() {
+    let mut random = seeded(1);
+    let report =
+        portfolio(|i| [0.9 * f64::from(churned(i)) + (0..4).map(|_| random.random::<f64>()).sum::<f64>(); 2].into())
+            .report("audit");
+    assert!(ruling(&report, "tier") == "clean keep" && number(&item(&report, "tier")["auc"]) > 0.8);
 }
 
 #[test]

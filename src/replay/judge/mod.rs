@@ -1,6 +1,7 @@
 //! Reads the tables that came back from the copies. Nothing here runs anything.
 
 mod columns;
+mod labels;
 mod lateness;
 mod rows;
 mod sources;

@@ -3,14 +3,20 @@
 //! Where rows are drawn by chance, each one that is there stands for as many as second controls with its label lose.
 //! A draw by the label alone then changes no total, and any other use of the future does.
 
+use std::collections::BTreeMap;
+
 use super::trials::{Trial, Trials};
 use crate::cohort::Case;
 use crate::replay::given::Given;
+use crate::rewind::Source;
 use crate::stats::tails::{FAMILY_ERROR, normal_above};
 use crate::stats::{scramble, variance};
 
 /// Accounts are left out in this many groups, to see how much a total varies.
 const GROUPS: u64 = 50;
+
+/// So small a share of the rows cannot move an AUC by much.
+const FEW_ROWS: f64 = 0.02;
 
 #[derive(Debug, Default)]
 pub struct RowFaults {
@@ -23,8 +29,13 @@ pub struct RowFaults {
     pub is_sampled: bool,
 }
 
-/// `is_wanting` says whether a row that the table lacks should be there.
-pub fn judge_rows(trials: &Trials, given: &Given, is_wanting: impl Fn(&Case) -> bool) -> RowFaults {
+/// `is_wanting` says whether a row that the table lacks should be there, and `changed` what rewinding changes for it.
+pub fn judge_rows(
+    trials: &Trials,
+    given: &Given,
+    is_wanting: impl Fn(&Case) -> bool,
+    changed: impl Fn(&Case) -> Vec<Source>,
+) -> RowFaults {
     let lost = trials.seconds().filter(|trial| trial.own.is_none()).count();
     let is_sampled = lost > 0 || trials.controls.iter().any(|control| control.1.is_none());
     let gone = |tried: Vec<&Trial>| -> Vec<Case> {
@@ -46,18 +57,38 @@ pub fn judge_rows(trials: &Trials, given: &Given, is_wanting: impl Fn(&Case) -> 
         })
     };
     let absent = Vec::from_iter(trials.rewound().filter(|trial| !in_table(trial) && is_wanting(&trial.case)));
-    let do_appear = !is_sampled
-        || is_beyond_chance(trials, given, |weight, is_kept| {
-            absent
-                .iter()
-                .filter(|trial| is_kept(trial))
-                .map(|trial| weight(trial.own) - weight(trials.second(trial)))
-                .sum()
+    let are_more = |absent: &[&Trial]| {
+        is_beyond_chance(trials, given, |weight, is_kept| {
+            let kept = absent.iter().filter(|trial| is_kept(trial));
+            kept.map(|trial| weight(trial.own) - weight(trials.second(trial))).sum()
+        })
+    };
+    // The few that one source keeps out, as a later cancellation does, are lost among all that the draw left out.
+    let mut by_source: BTreeMap<Source, Vec<&Trial>> = BTreeMap::new();
+    for &trial in absent.iter().filter(|_| is_sampled) {
+        changed(&trial.case).into_iter().for_each(|source| by_source.entry(source).or_default().push(trial));
+    }
+    let do_appear = !is_sampled || are_more(&absent) || by_source.values().any(|absent| are_more(absent));
+    // A filter on an undated cell matters if it is strict, or if it keeps out a share of either outcome.
+    let (exchanged, kept_out): (Vec<&Trial>, Vec<&Trial>) = trials.exchanged().partition(in_table);
+    let tried = exchanged.len();
+    let of_outcome = |label: bool| {
+        let has = |row: Option<usize>| row.is_some_and(|row| trials.table.labels[row] == Some(label));
+        let came = kept_out.iter().filter(|trial| {
+            has(trial.own) && trials.second(trial).or(trial.control).is_none() && is_wanting(&trial.case)
         });
+        (came.count(), exchanged.iter().filter(|trial| has(trial.control)).count())
+    };
+    let keeps_out =
+        [false, true].map(of_outcome).iter().any(|&(came, there)| came > 1 && came as f64 > FEW_ROWS * there as f64);
+    let mut on_unknown = gone(exchanged);
+    if !keeps_out && on_unknown.len() as f64 <= FEW_ROWS * tried as f64 {
+        on_unknown.clear();
+    }
     RowFaults {
         vanished: gone(trials.rewound().filter(in_table).collect()),
         appeared: trials.rewound().filter(|trial| do_appear && has_new_row(trial)).map(|trial| trial.case).collect(),
-        on_unknown: gone(trials.exchanged().collect()),
+        on_unknown,
         lost_by_chance: lost as f64 / trials.seconds().count().max(1) as f64,
         is_sampled,
     }

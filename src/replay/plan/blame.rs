@@ -81,7 +81,7 @@ impl Planner<'_> {
         };
         let mut drawn = Vec::from_iter((0..INSTANTS).filter_map(draw));
         drawn.dedup();
-        drawn.into_iter().map(|write| Change::RewindLater(*case, Case::at(case.account, write))).collect()
+        drawn.into_iter().map(|write| Change::RewindTo(*case, Case::at(case.account, write))).collect()
     }
 }
 

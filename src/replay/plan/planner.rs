@@ -41,10 +41,12 @@ pub struct Planner<'a> {
     pub(super) holders: HashSet<u32>,
     /// How many rows a copy should have at most.
     pub(super) budget: usize,
+    /// The cutoffs are bare dates, and the pipeline's labels may show that they mean the start of the day.
+    pub(super) may_start_the_day: bool,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(twinner: Twinner<'a>, given: &'a Given, exports: &'a Exports) -> Self {
+    pub fn new(twinner: Twinner<'a>, given: &'a Given, exports: &'a Exports, may_start_the_day: bool) -> Self {
         let sizes = twinner.rows_by_account();
         let mut order = Vec::from_iter(0..sizes.len() as u32);
         order.par_sort_unstable_by_key(|&account| scramble(account.into()));
@@ -53,7 +55,7 @@ impl<'a> Planner<'a> {
         audited.for_each(|(case, _)| is_audited[case.account as usize] = true);
         let holders = exports.tables.iter().flat_map(|table| holders_of(table, sizes.len())).collect();
         let budget = MOST_ROWS.min(MOST_GROWTH * sizes.iter().sum::<usize>());
-        Self { twinner, given, exports, order, sizes, is_audited, holders, budget }
+        Self { twinner, given, exports, order, sizes, is_audited, holders, budget, may_start_the_day }
     }
 
     /// A copy with the first few of `groups`, each the twins of one account, up to `most_rows`.

@@ -46,9 +46,13 @@ impl Planner<'_> {
             let absent = self.absent_case(account);
             let mut changes = vec![Change::Nothing];
             changes.extend(own.iter().chain(&absent).map(|&case| Change::Rewind(case)));
+            changes.extend(own.iter().filter(|_| self.may_start_the_day).filter_map(|case| self.at_day_start(case)));
             if let Some(&case) = own.first() {
                 changes.extend(self.of_unknowns(case, purged, TWINS_PER_SOURCE[usize::from(has_room)], &mut tried));
             }
+            changes.extend(
+                absent.filter(|case| !self.twinner.unknown(case).is_empty()).map(|case| Change::Exchange(case, None)),
+            );
             // It comes last, so that where ties are broken by order, it differs from the first whenever another does.
             if has_room || absent.is_some() || place % SECOND_CONTROLS == 0 {
                 changes.push(Change::Nothing);
@@ -93,6 +97,13 @@ impl Planner<'_> {
         rows.truncate(most);
         rows.iter().for_each(|&row| *tried.cutoffs.entry(self.given.cutoff_of(row)).or_default() += 1);
         rows.into_iter().map(|row| self.given.cases[row]).collect()
+    }
+
+    /// A twin without the cutoff's own day, if anything was written for the account on it.
+    fn at_day_start(&self, case: &Case) -> Option<Change> {
+        let start = Case::at(case.account, self.exports.zone.shift(case.cutoff, -1));
+        let next_write = *self.twinner.later_writes(&self.twinner.changed(&start), &start).first()?;
+        (next_write < case.cutoff).then_some(Change::RewindTo(*case, start))
     }
 
     /// A cutoff at which an account existed and has no row: one that follows a row of its own, if there is any.

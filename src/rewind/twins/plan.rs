@@ -45,8 +45,8 @@ pub enum Change {
     /// It is as it stood at the cutoff. Its later outcomes are gone, and its unsettled labels are redrawn.
     Rewind(Case),
     RewindOnly(Case, Source),
-    /// Its tables are as they stood at the second cutoff, which is later than its row's. Its outcomes stay.
-    RewindLater(Case, Case),
+    /// Its tables are as they stood at the second cutoff, which is not its row's. Its outcomes stay.
+    RewindTo(Case, Case),
     /// What cannot be rebuilt at the cutoff holds other values, in one source or in all.
     Exchange(Case, Option<Source>),
     /// It has no rows in the table with this position.
@@ -60,7 +60,7 @@ impl Change {
             Self::Nothing => None,
             Self::Rewind(case)
             | Self::RewindOnly(case, _)
-            | Self::RewindLater(case, _)
+            | Self::RewindTo(case, _)
             | Self::Exchange(case, _)
             | Self::Empty(case, _) => Some(case),
         }
@@ -68,7 +68,7 @@ impl Change {
 
     pub(super) fn target(self) -> Option<Target> {
         let (case, extent) = match self {
-            Self::Rewind(case) | Self::RewindLater(_, case) => (case, Extent::All),
+            Self::Rewind(case) | Self::RewindTo(_, case) => (case, Extent::All),
             Self::RewindOnly(case, Source::Export(source)) => (case, Extent::Only(source)),
             Self::Exchange(case, None) => (case, Extent::ExchangeUnknowns(None)),
             Self::Exchange(case, Some(Source::Export(source))) => (case, Extent::ExchangeUnknowns(Some(source))),

@@ -63,11 +63,9 @@ fn a_rewound_twin_borrows_its_keys_and_has_no_future() {
     assert!(["A2", "A3"].contains(&id) && twins == [0, 1]);
     assert_eq!(accounts, ["A1,a2,2,p".into(), format!("{id},a1,1,p")]);
     assert!(log.len() == 2 && log.iter().all(|row| row.starts_with("A1,")));
-    assert!(
-        stands.len() == 3
-            && ["S3", "S4"].contains(&&stands[1][..2])
-            && stands[1].ends_with(&format!("{id},2024-01-01"))
-    );
+    let own = Vec::from_iter(stands.iter().filter(|row| !row.contains(",A1,")));
+    assert!(stands.len() == 3 && own.len() == 1 && own[0].ends_with(&format!("{id},2024-01-01")), "{stands:?}");
+    assert!(!["S1,", "S2,"].contains(&&own[0][..3]), "{stands:?}");
     assert!(outcomes.len() == 3 && outcomes[1].starts_with(&format!("{id},2024-02-01,")));
 }
 

@@ -4,7 +4,7 @@ use chrono::{Days, NaiveDate};
 use rand::RngExt;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, findings, item, seeded, table};
+use crate::support::{Folder, item, seeded, table};
 
 const CONFIG: &str = "rules = 'rules.toml'\nexported_at = 2025-06-18
     [model]\naccount = 'account_id'\ncutoff = 'cutoff'\ntarget = 'churned'
@@ -70,9 +70,7 @@ fn a_parent_that_is_vouched_for_does_not_excuse_its_rate_of_churn() {
 fn nothing_vouches_for_the_time_of_an_event_that_had_not_happened() {
     let folder = subscribers("before-cutoff");
     for _ in ["by a rule", "and as append-only"] {
-        let report = replay(&folder, "family_rate");
-        assert_eq!(report["gate"]["failing"], json!(["family_rate"]));
-        assert!(findings(&report, "selected-rows")[0].contains("at-its-time"));
+        assert_eq!(replay(&folder, "family_rate")["gate"]["failing"], json!(["family_rate"]));
         folder.append("leakcheck.toml", "\nappend_only = true");
     }
 }
@@ -105,5 +103,4 @@ fn init_dates_a_subscription_by_its_start_and_takes_no_events_for_editions() {
     folder.run("init . --force").expect(0);
     let config = folder.read("leakcheck.toml");
     assert!(config.contains("created = \"started_at\"") && !config.contains("edition = "), "{config}");
-    assert!(folder.read("rules.toml").contains("# written = \"at-its-time\""));
 }

@@ -2,19 +2,20 @@
 
 use std::collections::HashMap;
 
-use leakcheck::Table;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::world::{self, Rows, World, day};
+use super::world::{Rows, Shape, World, day};
 use crate::support::seeded;
 
 const CUTOFFS: [u64; 3] = [180, 240, 300];
+pub const HEADER: [&str; 5] = ["account", "cutoff", "churned", "recent", "x"];
 const HORIZON: u64 = 60;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Source {
     Orders,
+    /// Or, of subscriptions, their cancellations.
     Refunds,
     /// The seats that were given up, which a log dates.
     Seats,
@@ -123,7 +124,10 @@ impl Pipeline {
     /// The source's rows, as a key, a day, an amount and an account.
     pub fn events(&self, world: &World) -> Rows {
         let (accounts, orders) = (by_first_cell(&world.accounts), by_first_cell(&world.orders));
+        let ended = world.accounts.iter().filter(|row| world.shape == Shape::Subscriptions && !row[5].is_empty());
+        let ended = Rows::from_iter(ended.map(|row| vec![row[0].clone(), row[5].clone()]));
         let rows = match self.source {
+            Source::Refunds if world.shape == Shape::Subscriptions => &ended,
             Source::Orders => &world.orders,
             Source::Refunds => &world.refunds,
             Source::Seats => &world.log,
@@ -150,7 +154,14 @@ impl Pipeline {
                 let own = orders.get(&account[0]).map_or(&[][..], Vec::as_slice);
                 let between =
                     |from: &String, to: &String| own.iter().filter(|order| *from < order[1] && order[1] <= *to).count();
-                let (recent, churned) = (between(&start, &today) as f64, between(&today, &end) == 0);
+                let recent = between(&start, &today) as f64;
+                let (is_active, churned) = match world.shape {
+                    Shape::Subscriptions => {
+                        let has_left_by = |day: &String| !account[5].is_empty() && account[5] <= *day;
+                        (account[1] <= today && !has_left_by(&today), has_left_by(&end))
+                    }
+                    _ => (recent > 0.0, between(&today, &end) == 0),
+                };
                 let is_kept = match self.sampling {
                     Sampling::None => true,
                     Sampling::ByChance => random.random_bool(0.6),
@@ -164,7 +175,7 @@ impl Pipeline {
                     start < event[1] && event[1] <= last_read && (self.key != Key::Neighbours || event[3] != account[0])
                 });
                 let x = read.map(|event| event[2].parse::<f64>().unwrap()).sum();
-                rows.extend((is_kept && recent > 0.0).then(|| Row {
+                rows.extend((is_kept && is_active).then(|| Row {
                     account: account[0].clone(),
                     cutoff,
                     churned,
@@ -203,7 +214,8 @@ pub fn auc(rows: &[Row], value: impl Fn(&Row) -> f64) -> f64 {
     0.5 + (wins as f64 / (2 * stayed.len() * (rows.len() - stayed.len())) as f64 - 0.5).abs()
 }
 
-pub fn rows_table(rows: &[Row]) -> Table {
+/// Under [`HEADER`].
+pub fn cells(rows: &[Row]) -> Rows {
     let cells = |row: &Row| {
         vec![
             row.account.clone(),
@@ -213,5 +225,5 @@ pub fn rows_table(rows: &[Row]) -> Table {
             row.x.to_string(),
         ]
     };
-    world::table(&["account", "cutoff", "churned", "recent", "x"], &rows.iter().map(cells).collect())
+    rows.iter().map(cells).collect()
 }

@@ -14,18 +14,56 @@ pub const CONFIG: &str = "rules = 'rules.toml'
     [tables.orders]\nid = 'order'\naccount = 'account'\ncreated = 'at'\nappend_only = true
     [tables.refunds]\naccount = 'account'\ncreated = 'at'\nappend_only = true";
 pub const RULES: &str = "[[field]]\nmatch = ['town', 'email']\nwritten = 'before-cutoff'";
-const HEADERS: [(&str, &[&str]); 4] = [
-    ("accounts", &["account", "at", "town", "email", "seats"]),
-    ("orders", &["account", "at", "order"]),
-    ("refunds", &["account", "at", "order"]),
-    ("log", &["account", "at", "field", "old", "new"]),
-];
+const FILES: [&str; 4] = ["accounts", "orders", "refunds", "log"];
 const EXPORTED: u64 = 420;
 
-/// Cells in the order of [`HEADERS`].
+/// How a world is exported.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// For [`CONFIG`].
+    Described,
+    Shop,
+    /// Accounts cancel, and that is their label.
+    Subscriptions,
+    /// A loader stamps the rows of events.
+    Warehouse,
+}
+
+impl Shape {
+    /// Of each of [`FILES`].
+    fn headers(self) -> [&'static str; 4] {
+        let log = "customer_id,changed_at,field,old_value,new_value";
+        match self {
+            Self::Described => {
+                ["account,at,town,email,seats", "account,at,order", "account,at,order", "account,at,field,old,new"]
+            }
+            Self::Shop => [
+                "customer_id,signup_date,town,email,seats",
+                "customer_id,order_date,order_id",
+                "customer_id,refunded_at,order_id",
+                log,
+            ],
+            Self::Subscriptions => [
+                "member_id,started_at,town,email,seats,cancelled_at",
+                "member_id,visited_at,visit_id",
+                "member_id,opened_at,visit_id",
+                "member_id,changed_at,field,old_value,new_value",
+            ],
+            Self::Warehouse => [
+                "customer_id,created_at,town,email,seats",
+                "customer_id,created_at,id,_loaded_at",
+                "customer_id,created_at,order_id,_loaded_at",
+                log,
+            ],
+        }
+    }
+}
+
+/// Cells in the order of the headers, of which each shape has the first few.
 pub type Rows = Vec<Vec<String>>;
 
 pub struct World {
+    pub shape: Shape,
     pub accounts: Rows,
     pub orders: Rows,
     pub refunds: Rows,
@@ -43,8 +81,8 @@ pub fn table(header: &[&str], rows: &Rows) -> Table {
     DataFrame::new(rows.len(), header.iter().enumerate().map(column).collect()).unwrap().into()
 }
 
-fn rows(tables: &Tables, name: &str) -> Rows {
-    let frame = tables.iter().find(|table| table.0 == name).unwrap().1.frame().unwrap();
+fn rows(table: &Table) -> Rows {
+    let frame = table.frame().unwrap();
     let mut rows = vec![Vec::new(); frame.height()];
     for column in frame.columns() {
         let texts = column.cast(&DataType::String).unwrap();
@@ -57,12 +95,12 @@ fn rows(tables: &Tables, name: &str) -> Rows {
 
 impl World {
     /// Ids are numbers in half of the worlds, and churn is rare in a third.
-    pub fn draw(seed: u64) -> Self {
+    pub fn draw(seed: u64, shape: Shape) -> Self {
         let mut random = seeded(!seed);
         let (prefix, life) = (["", "C"][random.random_range(0..2)], [900, 900, 5000][random.random_range(0..3)]);
         let accounts = random.random_range(400..1200);
         let shocks = Vec::from_iter((0..accounts / 8).map(|_| 150 + random.random_range(0..life)));
-        let mut world = Self { accounts: Vec::new(), orders: Vec::new(), refunds: Vec::new(), log: Vec::new() };
+        let mut world = Self { shape, accounts: Vec::new(), orders: Vec::new(), refunds: Vec::new(), log: Vec::new() };
         for number in 0..accounts {
             let (id, town, start) = (
                 format!("{prefix}{}", 1000 + number),
@@ -94,7 +132,11 @@ impl World {
                 format!("town {town}"),
                 format!("u{number}@shop.example"),
                 seats.to_string(),
+                if end < EXPORTED { day(end) } else { String::new() },
             ]);
+        }
+        for row in world.orders.iter_mut().chain(&mut world.refunds) {
+            row.push(format!("{} 23:00:00", row[1]));
         }
         [&mut world.orders, &mut world.refunds, &mut world.log]
             .into_iter()
@@ -102,28 +144,40 @@ impl World {
         world
     }
 
-    fn all(&self) -> impl Iterator<Item = ((&str, &[&str]), &Rows)> {
-        HEADERS.into_iter().zip([&self.accounts, &self.orders, &self.refunds, &self.log])
+    fn all(&self) -> impl Iterator<Item = (&str, Vec<&str>, &Rows)> {
+        let rows = [&self.accounts, &self.orders, &self.refunds, &self.log];
+        FILES
+            .into_iter()
+            .zip(self.shape.headers())
+            .zip(rows)
+            .map(|((name, header), rows)| (name, header.split(',').collect(), rows))
     }
 
     pub fn tables(&self) -> Tables {
-        self.all().map(|((name, header), rows)| (name.into(), table(header, rows))).collect()
+        self.all().map(|(name, header, rows)| (name.into(), table(&header, rows))).collect()
     }
 
-    pub fn read(tables: &Tables) -> Self {
-        let [accounts, orders, refunds, log] = HEADERS.map(|(name, _)| rows(tables, name));
-        Self { accounts, orders, refunds, log }
+    /// From tables in the order of [`Self::tables`].
+    pub fn read(tables: &Tables, shape: Shape) -> Self {
+        let [accounts, orders, refunds, log] = [0, 1, 2, 3].map(|place| rows(&tables[place].1));
+        Self { shape, accounts, orders, refunds, log }
     }
 
+    pub fn export(&self, folder: &Folder) {
+        self.all().for_each(|(name, header, rows)| _ = folder.write(&format!("{name}.csv"), as_csv(&header, rows)));
+    }
+
+    /// Exports it with [`CONFIG`].
     pub fn save(&self, folder: &Folder) {
-        let mut config = CONFIG.replace("'log'", "'log.csv'");
-        for ((name, header), rows) in self.all() {
-            folder.write(
-                &format!("{name}.csv"),
-                csv(&[vec![header.iter().map(|name| name.to_string()).collect()], rows.clone()].concat()),
-            );
-            config = config.replace(&format!("[tables.{name}]"), &format!("[tables.{name}]\nfile = '{name}.csv'"));
-        }
-        folder.write("leakcheck.toml", config);
+        self.export(folder);
+        let with_file = |config: String, name| {
+            config.replace(&format!("[tables.{name}]"), &format!("[tables.{name}]\nfile = '{name}.csv'"))
+        };
+        folder.write("leakcheck.toml", FILES.into_iter().fold(CONFIG.replace("'log'", "'log.csv'"), with_file));
     }
+}
+
+pub fn as_csv(header: &[&str], rows: &Rows) -> String {
+    let header = Vec::from_iter(header.iter().map(|name| name.to_string()));
+    csv(&Vec::from_iter([&header].into_iter().chain(rows).map(|row| row[..header.len()].to_vec())))
 }
