@@ -72,8 +72,8 @@ def test_the_notebook_runs_and_shows_its_reports() -> None:
     notebook = nbformat.read(Path(__file__).parents[1] / "example.ipynb", as_version=4)
     nbclient.NotebookClient(notebook).execute()
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
-    reports = [data["text/plain"][:6] for data in shown if data.get("text/html", "").startswith("<iframe")]
-    assert reports == ["FAILED", "PASSED"]
+    reports = [data["text/plain"].split(":")[0] for data in shown if data.get("text/html", "").startswith("<iframe")]
+    assert reports == ["FAILED", "NOTHING FOUND"]
 
 
 def test_categories_of_any_type_come_back(orders: pd.DataFrame) -> None:
