@@ -66,8 +66,7 @@ pub fn before_any_audit(config: &Config, exports: &Exports) -> Vec<Question> {
 fn topic_of(source: &str, config: &Config, exports: &Exports) -> Option<Topic> {
     let (name, column) = source.split_once('.')?;
     let (table, settings) = (exports.table(name)?, config.settings.tables.get(name)?);
-    let is_unruled =
-        |source: &str| config.rules.find(source).is_none_or(|rule| rule.built_in || rule.written.is_none());
+    let is_unruled = |source: &str| config.rules.find(source).is_none_or(|rule| rule.stated_phase().is_none());
     if let Some((dating, _)) = &table.times.may_have_arrived {
         let is_period = settings.created.as_ref().is_some_and(|own| names::fold(own) == names::fold(dating));
         let about = format!("{name}.{dating}");

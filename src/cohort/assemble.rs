@@ -119,11 +119,7 @@ pub fn table(
     let unread = slots.unread_times.iter().filter_map(unread).collect();
     table.weigh_times(unread, end, zone);
     if let Some(created) = slots.created {
-        table.weigh_periods(
-            frame.name(created),
-            rule(created).filter(|rule| !rule.built_in).and_then(|rule| rule.written),
-            zone,
-        );
+        table.weigh_periods(frame.name(created), rule(created).and_then(|rule| rule.stated_phase()), zone);
     }
     note_oddities(&table, &raw, &mut ledger);
     table.ids = raw.export.slots.id.map(|slot| raw.export.frame.into_text(slot));

@@ -166,10 +166,10 @@ fn accounts<'a>(tables: &'a [TableHistory], mut ids: Vec<Vec<&'a str>>, aliases:
 
 /// The end of the exports, where many of their events are later than `newest_write`. A few may be scheduled.
 fn after_events(tables: &[Table], newest_write: Instant) -> Instant {
+    let since_then = newest_write..now();
     let events = tables.iter().flat_map(Table::all_fields).filter(|field| field.is_written_at_its_time());
-    let mut later = Vec::from_iter(
-        events.flat_map(|field| &field.times).copied().filter(|time| (newest_write..now()).contains(time)),
-    );
+    let mut later =
+        Vec::from_iter(events.flat_map(|field| &field.times).copied().filter(|time| since_then.contains(time)));
     later.sort_unstable();
     later.len().checked_sub(LEAST_EVENTS).map_or(newest_write, |place| later[place] + 1)
 }

@@ -46,7 +46,7 @@ pub fn resting<'a>(
 /// Whether `separation` is all that stands against a proved column, of which no rule has spoken.
 fn only_separates(own: &Assessment) -> bool {
     own.subject.status().is_proved()
-        && own.subject.rule.as_ref().is_none_or(|rule| rule.built_in || rule.written.is_none())
+        && own.subject.rule.as_ref().is_none_or(|rule| rule.stated_phase().is_none())
         && own.flags.iter().all(|flag| flag.verdict.is_none() || flag.rule == SEPARATION.id)
 }
 

@@ -118,6 +118,11 @@ pub struct FieldRule {
 }
 
 impl FieldRule {
+    /// When it is written, if this is the user's own rule and says so.
+    pub fn stated_phase(&self) -> Option<Phase> {
+        self.written.filter(|_| !self.built_in)
+    }
+
     /// Who writes it and when, as in "written by sales during renewal".
     pub fn describe(&self) -> String {
         let writer = self.writer.as_ref().map(|writer| format!(" by {writer}")).unwrap_or_default();

@@ -128,7 +128,7 @@ impl Field {
 
     /// When the user's own rule says that it is written.
     pub fn phase(&self) -> Option<Phase> {
-        self.rule.as_ref().filter(|rule| !rule.built_in)?.written
+        self.rule.as_ref()?.stated_phase()
     }
 
     pub fn is_event(&self) -> bool {

@@ -130,7 +130,8 @@ impl Table {
                 > 1.0 - MANY
         });
         // Without a stated export date, a time past the newest write may simply be the newest.
-        let is_ahead = are_many(&|record| times[record] > now())
+        let now = now();
+        let is_ahead = are_many(&|record| times[record] > now)
             || (are_many(&is_after_export) && (end.is_stated || is_always_filled));
         let outruns_modified = are_many(&|record| times[record] > self.modified(record).saturating_add(STAMP_LAG));
         let not_yet = field.today.iter().zip(times).find(|(cell, time)| **time == ALWAYS && !cell.is_blank());

@@ -49,12 +49,10 @@ impl Trials {
     /// Each row that was tried, with whether its past decided its label. It is empty if labels come from elsewhere, or
     /// from cells that cannot be rebuilt.
     pub fn decided(&self) -> Vec<(usize, bool)> {
-        if self.seconds().chain(self.exchanged()).any(|trial| self.changes_label(trial)) && self.open_label().is_none()
-            || self.seconds().any(|trial| self.changes_label(trial))
-        {
+        let (open, changes) = (self.open_label(), |trial: &Trial| self.changes_label(trial));
+        if self.seconds().any(changes) || (open.is_none() && self.exchanged().any(changes)) {
             return Vec::new();
         }
-        let open = self.open_label();
         self.rewound().filter_map(|trial| Some((trial.given?, Some(self.label(trial.own)?) != open))).collect()
     }
 }
